@@ -1,0 +1,3 @@
+//! A durable session store and broker for agents.
+
+pub mod model;

@@ -1,0 +1,121 @@
+//! Items: the things that are said and done in a turn.
+
+mod body;
+mod content;
+mod input;
+mod speech;
+mod tools;
+
+use std::{borrow::Cow, sync::Arc};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+pub use self::{body::*, content::*, input::*, speech::*, tools::*};
+use super::{InvalidJson, ItemId, Json, JsonObject, ToolResult};
+
+/// An item with its id. It serializes as the JSON that it was made from, unknown fields included,
+/// and [`body`](Self::body) is the typed view of that JSON. Cloning is cheap.
+#[derive(Debug, Clone)]
+pub struct ThreadItem(Arc<Parsed>);
+
+#[derive(Debug)]
+struct Parsed {
+    id: ItemId,
+    json: Json,
+    body: ItemBody,
+}
+
+#[derive(Serialize)]
+struct WithId<'a> {
+    #[serde(flatten)]
+    body: &'a ItemBody,
+    id: &'a ItemId,
+}
+
+impl ThreadItem {
+    /// An item made from its typed form.
+    pub fn new(id: ItemId, body: impl Into<ItemBody>) -> Self {
+        let body = body.into();
+        let json = Json::of(&WithId { body: &body, id: &id });
+        Self(Arc::new(Parsed { id, json, body }))
+    }
+
+    /// The item's id.
+    pub fn id(&self) -> &ItemId {
+        &self.0.id
+    }
+
+    /// The typed view.
+    pub fn body(&self) -> &ItemBody {
+        &self.0.body
+    }
+
+    /// The whole item, unknown fields included.
+    pub fn json(&self) -> &Json {
+        &self.0.json
+    }
+
+    /// The item with the members of `changes`, a JSON object, in place of its own.
+    pub(crate) fn patched(&self, changes: &impl Serialize) -> Result<Self, InvalidJson> {
+        let mut members: JsonObject = self.json().parse()?;
+        members.extend(Json::of(changes).parse::<JsonObject>()?);
+        Json::of(&members).try_into()
+    }
+
+    /// A call, finished by its result.
+    pub(crate) fn with_result(&self, result: &ToolResult) -> Result<Self, InvalidJson> {
+        use serde_json::json;
+        let status = if result.is_error { ItemStatus::Failed } else { ItemStatus::Completed };
+        self.patched(&match self.body() {
+            ItemBody::CommandExecution(_) => json!({"status": status, "aggregatedOutput": result.text()}),
+            ItemBody::McpToolCall(_) => {
+                json!({"status": status, "result": {"content": [{"type": "text", "text": result.text()}]}})
+            }
+            _ => json!({"status": status, "contentItems": result.content, "success": !result.is_error}),
+        })
+    }
+}
+
+impl TryFrom<Json> for ThreadItem {
+    type Error = InvalidJson;
+
+    fn try_from(json: Json) -> Result<Self, InvalidJson> {
+        #[derive(Deserialize)]
+        struct Head {
+            id: ItemId,
+            r#type: String,
+        }
+        let Head { id, r#type } = json.parse()?;
+        let body = ItemBody::parse(r#type, &json)?;
+        Ok(Self(Arc::new(Parsed { id, json, body })))
+    }
+}
+
+impl PartialEq for ThreadItem {
+    fn eq(&self, other: &Self) -> bool {
+        self.json().same_value(other.json())
+    }
+}
+
+impl Serialize for ThreadItem {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for ThreadItem {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Json::deserialize(deserializer)?.try_into().map_err(de::Error::custom)
+    }
+}
+
+impl JsonSchema for ThreadItem {
+    fn schema_name() -> Cow<'static, str> {
+        "ThreadItem".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        ItemBody::json_schema(generator)
+    }
+}

@@ -1,0 +1,25 @@
+//! Threads, turns and items: the data that every other module speaks in. No I/O happens here.
+
+mod cut;
+mod goal;
+mod id;
+mod item;
+mod json;
+mod message;
+mod settings;
+mod thread;
+mod time;
+mod turn;
+mod window;
+
+pub(crate) use cut::*;
+pub use goal::*;
+pub use id::*;
+pub use item::*;
+pub use json::*;
+pub use message::*;
+pub use settings::*;
+pub use thread::*;
+pub(crate) use time::*;
+pub use turn::*;
+pub(crate) use window::*;

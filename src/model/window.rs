@@ -1,0 +1,88 @@
+//! The part of a path that a context is made from.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{Cut, Depth, ItemId, Message, Settings, ThreadGoal, ThreadItem, TokenUsage, TurnId};
+
+/// One stored message, decoded.
+#[derive(Debug, Clone)]
+pub(crate) struct Step {
+    pub depth: Depth,
+    /// None for a message that was injected into the context, which is no part of the history.
+    pub turn_id: Option<TurnId>,
+    pub parts: Vec<Part>,
+    /// The provider's message that the parts are a projection of.
+    pub original: Option<Message>,
+    /// Counted when first needed.
+    pub tokens: OnceLock<u64>,
+}
+
+/// What a step does to one item.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Part {
+    /// The item first appears, finished or in progress.
+    Begin(ThreadItem),
+    /// An item that an earlier step began in progress gets its result. This is the whole item.
+    Finish {
+        /// The step that began it.
+        begun: Depth,
+        item: ThreadItem,
+    },
+}
+
+/// Everything that a thread's context is made from.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Window {
+    /// The depth of the path's last entry.
+    pub head: Depth,
+    pub settings: Arc<Settings>,
+    pub goal: Option<ThreadGoal>,
+    /// The pinned items, each with the depth of the step that began it.
+    pub pinned: Vec<(Depth, ItemId)>,
+    /// The latest compaction on the path.
+    pub compaction: Option<Arc<Compacted>>,
+    /// In order: the steps that the compaction kept or that hold a pinned item, and all from its
+    /// `from` on. Compaction items are not among them.
+    pub steps: Vec<Arc<Step>>,
+    /// The usage last reported, with the depth that the path had reached by then.
+    pub usage: Option<(Depth, TokenUsage)>,
+}
+
+/// A compaction on a path.
+#[derive(Debug, Clone)]
+pub(crate) struct Compacted {
+    pub depth: Depth,
+    /// Its `contextCompaction` item.
+    pub item: ThreadItem,
+    pub cut: Cut,
+}
+
+/// What a model is to be sent, before it is put into an API's shape.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct View {
+    /// The instructions and the goal.
+    pub instructions: Option<String>,
+    /// The steps in order. A compaction's summary is a step that begins its item.
+    pub steps: Vec<Arc<Step>>,
+    /// The depth of the compaction in force, or 0. Reasoning from before it has lost its prefix.
+    pub compacted_at: Depth,
+}
+
+impl Step {
+    pub fn new(
+        depth: Depth,
+        turn_id: Option<TurnId>,
+        parts: Vec<Part>,
+        original: Option<Message>,
+    ) -> Self {
+        Self { depth, turn_id, parts, original, tokens: OnceLock::new() }
+    }
+}
+
+impl Part {
+    pub fn item(&self) -> &ThreadItem {
+        match self {
+            Self::Begin(item) | Self::Finish { item, .. } => item,
+        }
+    }
+}
