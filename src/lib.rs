@@ -1,3 +1,4 @@
 //! A durable session store and broker for agents.
 
 pub mod model;
+pub(crate) mod provider;
