@@ -181,6 +181,7 @@ pub struct CollabAgentToolCall {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
     /// Each receiver's last known `{status, message}`, by thread id.
+    #[schemars(with = "std::collections::BTreeMap<String, Json>")]
     pub agents_states: JsonObject,
 }
 
