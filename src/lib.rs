@@ -1,4 +1,5 @@
 //! A durable session store and broker for agents.
 
 pub mod model;
+pub mod protocol;
 pub(crate) mod provider;

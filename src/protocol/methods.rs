@@ -1,0 +1,138 @@
+//! The table of methods that a client can call.
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::*;
+
+/// The params of a request to the server.
+pub trait Request: Serialize + DeserializeOwned {
+    /// The method's name.
+    const METHOD: &'static str;
+    /// Its result.
+    type Response: Serialize + DeserializeOwned;
+}
+
+/// Hands the macro `$then` every method that the service handles, as rows of
+/// `$(#[doc = $doc:literal])* $method:literal => $handler:ident($params:ident) -> $response:ident;`.
+///
+/// `initialize` belongs to the connection, and relayed requests have a table of their own.
+macro_rules! for_each_method {
+    ($then:ident) => {
+        $then! {
+            /// Creates a thread, or finds the one with this `externalId`, and subscribes to it.
+            "thread/start" => thread_start(ThreadStartParams) -> ThreadStartResponse;
+            /// Subscribes to a thread, and returns its turns or replays the changes missed.
+            "thread/resume" => thread_resume(ThreadResumeParams) -> ThreadResumeResponse;
+            /// Creates a thread that shares another's path up to a point, and subscribes to it.
+            "thread/fork" => thread_fork(ThreadForkParams) -> ThreadForkResponse;
+            /// Reads a thread without subscribing to it.
+            "thread/read" => thread_read(ThreadReadParams) -> ThreadReadResponse;
+            /// Ends this connection's subscription to a thread.
+            "thread/unsubscribe" => thread_unsubscribe(ThreadUnsubscribeParams) -> ThreadUnsubscribeResponse;
+
+            /// Lists stored threads.
+            "thread/list" => thread_list(ThreadListParams) -> ThreadListResponse;
+            /// Asks for `thread/updated` whenever a stored thread changes.
+            "thread/list/subscribe" => thread_list_subscribe(ThreadListSubscribeParams) -> ThreadListSubscribeResponse;
+            /// Stops `thread/updated`.
+            "thread/list/unsubscribe" => thread_list_unsubscribe(ThreadListUnsubscribeParams) -> ThreadListUnsubscribeResponse;
+            /// Lists the threads that are loaded, ephemeral ones too.
+            "thread/loaded/list" => thread_loaded_list(ThreadLoadedListParams) -> ThreadLoadedListResponse;
+            /// Lists the turns on a thread's path.
+            "thread/turns/list" => thread_turns_list(ThreadTurnsListParams) -> ThreadTurnsListResponse;
+            /// Lists the items on a thread's path.
+            "thread/items/list" => thread_items_list(ThreadItemsListParams) -> ThreadItemsListResponse;
+
+            /// Gives a thread its title.
+            "thread/name/set" => thread_name_set(ThreadSetNameParams) -> ThreadSetNameResponse;
+            /// Changes a thread's `metadata`, `gitInfo` or project.
+            "thread/metadata/update" => thread_metadata_update(ThreadMetadataUpdateParams) -> ThreadMetadataUpdateResponse;
+            /// Changes a thread's settings from here on.
+            "thread/settings/update" => thread_settings_update(ThreadSettingsUpdateParams) -> ThreadSettingsUpdateResponse;
+            /// Sets or changes a thread's goal.
+            "thread/goal/set" => thread_goal_set(ThreadGoalSetParams) -> ThreadGoalSetResponse;
+            /// Reads a thread's goal.
+            "thread/goal/get" => thread_goal_get(ThreadGoalGetParams) -> ThreadGoalGetResponse;
+            /// Removes a thread's goal.
+            "thread/goal/clear" => thread_goal_clear(ThreadGoalClearParams) -> ThreadGoalClearResponse;
+            /// Takes a thread out of the default list. It stays readable.
+            "thread/archive" => thread_archive(ThreadArchiveParams) -> ThreadArchiveResponse;
+            /// Brings an archived thread back.
+            "thread/unarchive" => thread_unarchive(ThreadUnarchiveParams) -> ThreadUnarchiveResponse;
+            /// Removes a thread for good. Its forks stay whole.
+            "thread/delete" => thread_delete(ThreadDeleteParams) -> ThreadDeleteResponse;
+
+            /// Stores a whole turn in one write.
+            "turn/record" => turn_record(TurnRecordParams) -> TurnRecordResponse;
+            /// Opens a turn for this connection to append to.
+            "turn/open" => turn_open(TurnOpenParams) -> TurnOpenResponse;
+            /// Adds items to the open turn, or completes ones that are `inProgress`.
+            "item/append" => item_append(ItemAppendParams) -> ItemAppendResponse;
+            /// Ends the open turn.
+            "turn/close" => turn_close(TurnCloseParams) -> TurnCloseResponse;
+            /// Adds messages to the context without showing them in the history.
+            "thread/inject_items" => thread_inject_items(ThreadInjectItemsParams) -> ThreadInjectItemsResponse;
+            /// Gives what a model should be sent next, in the shape of its API.
+            "thread/context" => thread_context(ThreadContextParams) -> ThreadContextResponse;
+
+            /// Stores the user's message, and has an attached agent or the built-in runner answer.
+            "turn/start" => turn_start(TurnStartParams) -> TurnStartResponse;
+            /// Adds a user message to the running turn.
+            "turn/steer" => turn_steer(TurnSteerParams) -> TurnSteerResponse;
+            /// Stops the running turn. Its items are kept.
+            "turn/interrupt" => turn_interrupt(TurnInterruptParams) -> TurnInterruptResponse;
+            /// Offers this connection as an agent, which will be sent `turn/run`.
+            "agent/attach" => agent_attach(AgentAttachParams) -> AgentAttachResponse;
+            /// Lists the attached agents.
+            "agent/list" => agent_list(AgentListParams) -> AgentListResponse;
+
+            /// Moves the head to before a turn. What follows stays, as a branch.
+            "thread/revert" => thread_revert(ThreadRevertParams) -> ThreadRevertResponse;
+            /// Moves the head to any item of the thread, on a branch that it left too.
+            "thread/checkout" => thread_checkout(ThreadCheckoutParams) -> ThreadCheckoutResponse;
+            /// Gives a thread's family of forks and its own branches.
+            "thread/tree" => thread_tree(ThreadTreeParams) -> ThreadTreeResponse;
+            /// Reads an item on any branch, with its neighbours.
+            "item/read" => item_read(ItemReadParams) -> ItemReadResponse;
+            /// Pins or labels an item.
+            "item/annotate" => item_annotate(ItemAnnotateParams) -> ItemAnnotateResponse;
+            /// Removes a text, or an item's content, from every fork, preview, summary and index.
+            "item/redact" => item_redact(ItemRedactParams) -> ItemRedactResponse;
+
+            /// Makes the context smaller. The history stays whole.
+            "thread/compact" => thread_compact(ThreadCompactParams) -> ThreadCompactResponse;
+            /// Compacts in a turn of its own, and reports through notifications.
+            "thread/compact/start" => thread_compact_start(ThreadCompactStartParams) -> ThreadCompactStartResponse;
+
+            /// Finds items, best first.
+            "item/search" => item_search(ItemSearchParams) -> ItemSearchResponse;
+            /// Finds threads by their messages.
+            "thread/search" => thread_search(ThreadSearchParams) -> ThreadSearchResponse;
+
+            /// Lists the model that this connection's turns would use.
+            "model/list" => model_list(ModelListParams) -> ModelListResponse;
+            /// Says that no account is needed.
+            "account/read" => account_read(GetAccountParams) -> GetAccountResponse;
+            /// Gives this connection's model settings, never the key.
+            "config/read" => config_read(ConfigReadParams) -> ConfigReadResponse;
+            /// Says that no settings are imposed.
+            "configRequirements/read" => config_requirements_read(ConfigRequirementsReadParams) -> ConfigRequirementsReadResponse;
+            /// Says that the server has no skills.
+            "skills/list" => skills_list(SkillsListParams) -> SkillsListResponse;
+        }
+    };
+}
+pub(crate) use for_each_method;
+
+macro_rules! impl_request {
+    ($($(#[$doc:meta])* $method:literal => $($handler:ident)?($params:ident) -> $response:ident;)*) => {
+        $(impl Request for $params {
+            const METHOD: &'static str = $method;
+            type Response = $response;
+        })*
+    };
+}
+
+for_each_method!(impl_request);
+for_each_relayed_request!(impl_request);
+impl_request! { "initialize" => (InitializeParams) -> InitializeResponse; }

@@ -1,0 +1,51 @@
+//! The wire protocol: every method and notification, with its types, and the errors.
+//!
+//! Each is declared once, in a table. Dispatch, the JSON Schema, the reference page and the
+//! clients' types all come from there.
+
+mod compact;
+mod error;
+mod handshake;
+mod list;
+mod live;
+mod manage;
+mod methods;
+mod notifications;
+mod open;
+mod record;
+mod relay;
+mod search;
+mod server_requests;
+mod settings;
+mod stream;
+mod thread_events;
+mod tree;
+mod turn_events;
+
+use serde::{Deserialize, Deserializer};
+
+pub use self::{
+    compact::*, error::*, handshake::*, list::*, live::*, manage::*, methods::*, notifications::*,
+    open::*, record::*, relay::*, search::*, server_requests::*, settings::*, stream::*,
+    thread_events::*, tree::*, turn_events::*,
+};
+
+/// Declares results that only report the `seq` of a write.
+macro_rules! written {
+    ($($name:ident: $method:literal,)*) => {$(
+        #[doc = concat!("Result of `", $method, "`.")]
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+        pub struct $name {
+            /// The thread's `seq` after the write.
+            pub seq: Seq,
+        }
+    )*};
+}
+use written;
+
+/// Reads a field where null (`Some(None)`) says something other than leaving it out (`None`).
+fn nullable<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Option<T>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
