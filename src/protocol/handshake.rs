@@ -129,6 +129,7 @@ pub struct ConfigReadResponse {
     /// The settings that apply to this connection.
     pub config: Config,
     /// Always empty.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub origins: JsonObject,
 }
 

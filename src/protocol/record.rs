@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::written;
 use crate::model::{
-    Format, ItemId, ItemInput, Json, JsonObject, Seq, ThreadId, Turn, TurnError, TurnId, TurnStatus,
+    Format, ItemId, ItemInput, Json, Seq, ThreadId, Turn, TurnError, TurnId, TurnStatus,
 };
 
 /// An item, or with a provider's `format` one message in that API's own shape.
@@ -14,7 +14,7 @@ use crate::model::{
 #[expect(dead_code, reason = "only describes `items` in the schema")]
 enum MessageInput {
     Item(ItemInput),
-    Message(JsonObject),
+    Message(serde_json::Map<String, serde_json::Value>),
 }
 
 /// Params of `turn/record`.

@@ -165,6 +165,7 @@ pub struct PermissionsRequestApprovalParams {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// What it wants to be allowed, in Codex's shape.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub permissions: JsonObject,
 }
 
@@ -173,6 +174,7 @@ pub struct PermissionsRequestApprovalParams {
 #[serde(rename_all = "camelCase")]
 pub struct PermissionsRequestApprovalResponse {
     /// What is allowed, in Codex's shape.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub permissions: JsonObject,
     /// For how long: `turn` or `session`.
     #[serde(skip_serializing_if = "Option::is_none")]
