@@ -1,5 +1,6 @@
 //! A durable session store and broker for agents.
 
+pub(crate) mod codegen;
 pub mod model;
 pub mod protocol;
 pub(crate) mod provider;

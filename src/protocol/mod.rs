@@ -3,6 +3,7 @@
 //! Each is declared once, in a table. Dispatch, the JSON Schema, the reference page and the
 //! clients' types all come from there.
 
+pub(crate) mod catalog;
 mod compact;
 mod error;
 mod handshake;

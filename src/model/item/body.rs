@@ -1,6 +1,6 @@
 //! The table of item types.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
 use super::{speech::*, tools::*};
@@ -9,14 +9,13 @@ use crate::model::{InvalidJson, Json};
 macro_rules! item_types {
     ($($(#[$doc:meta])* $tag:literal => $name:ident,)*) => {
         /// What an item says, by its `type`.
-        #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+        #[derive(Debug, Clone, PartialEq, Serialize)]
         #[serde(tag = "type")]
         #[non_exhaustive]
         pub enum ItemBody {
             $($(#[$doc])* #[serde(rename = $tag)] $name($name),)*
             /// A type that this version does not know. Its fields are in the item's JSON.
             #[serde(untagged)]
-            #[schemars(skip)]
             Unknown {
                 /// The item's `type`.
                 r#type: String,
@@ -30,6 +29,13 @@ macro_rules! item_types {
                     $(Self::$name(_) => $tag,)*
                     Self::Unknown { r#type } => r#type,
                 }
+            }
+
+            /// Each known `type`, with the name and the schema of its body.
+            pub(super) fn schemas(
+                generator: &mut SchemaGenerator,
+            ) -> Vec<(&'static str, &'static str, Schema)> {
+                vec![$(($tag, stringify!($name), $name::json_schema(generator))),*]
             }
 
             pub(super) fn parse(r#type: String, json: &Json) -> Result<Self, InvalidJson> {

@@ -3,9 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::schema::admit_unknown_types;
+
 /// One part of a user's message.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "camelCase")]
+#[schemars(transform = admit_unknown_types)]
 #[non_exhaustive]
 pub enum UserInput {
     /// Text.
@@ -90,6 +93,7 @@ impl UserInput {
 /// One part of a tool's answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[schemars(transform = admit_unknown_types)]
 #[non_exhaustive]
 pub enum ToolOutput {
     /// Text.

@@ -1,8 +1,5 @@
 //! Items as clients write them.
 
-use std::borrow::Cow;
-
-use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
 use super::{ItemBody, ThreadItem};
@@ -91,15 +88,5 @@ impl From<ItemBody> for ItemInput {
 impl From<ThreadItem> for ItemInput {
     fn from(item: ThreadItem) -> Self {
         Self(item.json().clone())
-    }
-}
-
-impl JsonSchema for ItemInput {
-    fn schema_name() -> Cow<'static, str> {
-        "ItemInput".into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        ItemBody::json_schema(generator)
     }
 }

@@ -3,12 +3,12 @@
 mod body;
 mod content;
 mod input;
+mod schema;
 mod speech;
 mod tools;
 
-use std::{borrow::Cow, sync::Arc};
+use std::sync::Arc;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub use self::{body::*, content::*, input::*, speech::*, tools::*};
@@ -107,15 +107,5 @@ impl Serialize for ThreadItem {
 impl<'de> Deserialize<'de> for ThreadItem {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Json::deserialize(deserializer)?.try_into().map_err(de::Error::custom)
-    }
-}
-
-impl JsonSchema for ThreadItem {
-    fn schema_name() -> Cow<'static, str> {
-        "ThreadItem".into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        ItemBody::json_schema(generator)
     }
 }

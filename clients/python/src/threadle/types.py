@@ -1,0 +1,3141 @@
+# Generated from threadle's JSON Schema by `cargo run -- app-server regenerate --out .`. Do not edit.
+"""The types of threadle's protocol."""
+
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+
+class Agent(TypedDict):
+    """A connection's offer to answer turns."""
+    name: "str"
+    """The name that threads pick it by."""
+    threadId: "ThreadId | None"
+    """The only thread that it answers."""
+    cwd: "str | None"
+    """The only working folder whose threads it answers."""
+
+
+class AgentAttachParams(TypedDict):
+    """Params of `agent/attach`."""
+    name: "str"
+    """The name that threads pick the agent by."""
+    threadId: NotRequired["ThreadId | None"]
+    """Answer this thread only."""
+    cwd: NotRequired["str | None"]
+    """Answer only the threads of this working folder."""
+
+
+class AgentAttachResponse(TypedDict):
+    """Result of `agent/attach`."""
+    agent: "Agent"
+    """The offer, as `agent/list` shows it."""
+
+
+class AgentInterruptParams(TypedDict):
+    """Params of `turn/interrupt`, as an agent is told of it."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn to stop working on."""
+
+
+class AgentListParams(TypedDict):
+    """Params of `agent/list`."""
+
+
+class AgentListResponse(TypedDict):
+    """Result of `agent/list`."""
+    data: "list[Agent]"
+    """The attached agents."""
+
+
+class AgentMessageDeltaNotification(TypedDict):
+    """Params of `item/agentMessage/delta`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    itemId: "ItemId"
+    """The item, as `item/started` named it."""
+    delta: "str"
+    """Text to add to the message."""
+
+
+class AgentMessageInput(TypedDict):
+    """What the agent said."""
+    type: "Literal['agentMessage']"
+    id: NotRequired["ItemId"]
+    text: "str"
+    """The message, as Markdown."""
+    phase: NotRequired["MessagePhase | None"]
+    """Whether this is the answer or a remark on the way."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class AgentMessageItem(TypedDict):
+    """What the agent said."""
+    type: "Literal['agentMessage']"
+    id: "ItemId"
+    text: "str"
+    """The message, as Markdown."""
+    phase: NotRequired["MessagePhase | None"]
+    """Whether this is the answer or a remark on the way."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class AgentResponse(TypedDict):
+    """An agent's acknowledgement. It sends this at once, and then does the work."""
+
+
+class AgentSteerParams(TypedDict):
+    """Params of `turn/steer`, as an agent is told of it."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The running turn."""
+    expectedTurnId: "TurnId"
+    """The same as `turnId`."""
+    input: "list[UserInput]"
+    """The user's message, which is already stored."""
+
+
+ApprovalDecision: TypeAlias = "Literal['accept'] | Literal['acceptForSession'] | Literal['decline'] | Literal['cancel'] | dict[str, Any]"
+"""The answer to a request for approval."""
+
+
+class BranchPoint(TypedDict):
+    """The item after which two paths part."""
+    turnId: "TurnId"
+    """The turn."""
+    itemId: "ItemId"
+    """The item."""
+
+
+class BranchSummaryInput(TypedDict):
+    """What happened on a branch that the thread left."""
+    type: "Literal['branchSummary']"
+    id: NotRequired["ItemId"]
+    summary: "str"
+    """The summary."""
+    fromItemId: "ItemId"
+    """The last item of that branch."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class BranchSummaryItem(TypedDict):
+    """What happened on a branch that the thread left."""
+    type: "Literal['branchSummary']"
+    id: "ItemId"
+    summary: "str"
+    """The summary."""
+    fromItemId: "ItemId"
+    """The last item of that branch."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+BranchSummaryRequest: TypeAlias = "str | bool"
+"""What to tell the model of a path that is left behind."""
+
+
+class ClientInfo(TypedDict):
+    """A client's identity."""
+    name: "str"
+    """Its name, which becomes the `originator` of the threads that it starts."""
+    title: NotRequired["str | None"]
+    """Its name for people."""
+    version: "str"
+    """Its version."""
+
+
+class CollabAgentToolCallInput(TypedDict):
+    """A call that starts or addresses another agent."""
+    type: "Literal['collabAgentToolCall']"
+    id: NotRequired["ItemId"]
+    tool: "str"
+    """The operation, such as `spawnAgent`, `sendInput` or `wait`."""
+    status: NotRequired["ItemStatus"]
+    """How far it has got."""
+    senderThreadId: "str"
+    """The calling thread."""
+    receiverThreadIds: NotRequired["list[str]"]
+    """The threads addressed."""
+    prompt: NotRequired["str | None"]
+    """What they were told."""
+    model: NotRequired["str | None"]
+    """The model asked for."""
+    agentsStates: NotRequired["dict[str, Any]"]
+    """Each receiver's last known `{status, message}`, by thread id."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class CollabAgentToolCallItem(TypedDict):
+    """A call that starts or addresses another agent."""
+    type: "Literal['collabAgentToolCall']"
+    id: "ItemId"
+    tool: "str"
+    """The operation, such as `spawnAgent`, `sendInput` or `wait`."""
+    status: "ItemStatus"
+    """How far it has got."""
+    senderThreadId: "str"
+    """The calling thread."""
+    receiverThreadIds: "list[str]"
+    """The threads addressed."""
+    prompt: NotRequired["str | None"]
+    """What they were told."""
+    model: NotRequired["str | None"]
+    """The model asked for."""
+    agentsStates: "dict[str, Any]"
+    """Each receiver's last known `{status, message}`, by thread id."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class CommandExecutionInput(TypedDict):
+    """A shell command and its output."""
+    type: "Literal['commandExecution']"
+    id: NotRequired["ItemId"]
+    command: "str"
+    """The command line."""
+    cwd: NotRequired["str"]
+    """The folder that it ran in."""
+    status: NotRequired["ItemStatus"]
+    """How far it has got."""
+    commandActions: NotRequired["list[Any]"]
+    """What the command does, as its harness understood it."""
+    aggregatedOutput: NotRequired["str | None"]
+    """Standard output and standard error, interleaved."""
+    exitCode: NotRequired["int | None"]
+    """The exit code."""
+    durationMs: NotRequired["int | None"]
+    """How long it ran."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class CommandExecutionItem(TypedDict):
+    """A shell command and its output."""
+    type: "Literal['commandExecution']"
+    id: "ItemId"
+    command: "str"
+    """The command line."""
+    cwd: "str"
+    """The folder that it ran in."""
+    status: "ItemStatus"
+    """How far it has got."""
+    commandActions: "list[Any]"
+    """What the command does, as its harness understood it."""
+    aggregatedOutput: NotRequired["str | None"]
+    """Standard output and standard error, interleaved."""
+    exitCode: NotRequired["int | None"]
+    """The exit code."""
+    durationMs: NotRequired["int | None"]
+    """How long it ran."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class CommandExecutionOutputDeltaNotification(TypedDict):
+    """Params of `item/commandExecution/outputDelta`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    itemId: "ItemId"
+    """The item, as `item/started` named it."""
+    delta: "str"
+    """Text to add to the output."""
+
+
+class CommandExecutionRequestApprovalParams(TypedDict):
+    """Params of `item/commandExecution/requestApproval`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    itemId: "ItemId"
+    """The `commandExecution` item."""
+    startedAtMs: NotRequired["int | None"]
+    """When the agent asked, in Unix milliseconds."""
+    command: NotRequired["str | None"]
+    """The command."""
+    cwd: NotRequired["str | None"]
+    """The folder that it would run in."""
+    reason: NotRequired["str | None"]
+    """Why it needs approval."""
+
+
+class CommandExecutionRequestApprovalResponse(TypedDict):
+    """Result of `item/commandExecution/requestApproval`."""
+    decision: "ApprovalDecision"
+    """The user's answer."""
+
+
+class CompactionPolicy(TypedDict):
+    """When and how a thread's context is compacted."""
+    contextWindow: NotRequired["int | None"]
+    """The model's window, in tokens. With none known, nothing is automatic."""
+    reserveTokens: NotRequired["int | None"]
+    """The room to leave free. Default: 16,384 or a quarter of the window, whichever is less."""
+    keepRecentTokens: NotRequired["int | None"]
+    """The tail to keep word for word. Default: 20,000 or half the target, whichever is less."""
+    targetTokens: NotRequired["int | None"]
+    """The size to compact to. Default: half the window."""
+    overheadTokens: NotRequired["int | None"]
+    """Tokens that each request carries beside the context, such as tool definitions."""
+    strategy: NotRequired["CompactionStrategy | None"]
+    """How the summary is made. Default: `extractive`."""
+    auto: NotRequired["bool | None"]
+    """Whether to compact when the context passes `contextWindow - reserveTokens`. Default: true."""
+
+
+CompactionStrategy: TypeAlias = "Literal['extractive'] | Literal['model'] | Literal['provided']"
+"""How a compaction's summary is made."""
+
+
+class Config(TypedDict):
+    """The settings that apply to a connection, under the keys of Codex's `config.toml`."""
+    model: "str | None"
+    """The built-in runner's model."""
+    model_context_window: "int | None"
+    """The default window for automatic compaction, in tokens."""
+
+
+class ConfigReadParams(TypedDict):
+    """Params of `config/read`."""
+
+
+class ConfigReadResponse(TypedDict):
+    """Result of `config/read`."""
+    config: "Config"
+    """The settings that apply to this connection."""
+    origins: "dict[str, Any]"
+    """Always empty."""
+
+
+class ConfigRequirementsReadParams(TypedDict):
+    """Params of `configRequirements/read`."""
+
+
+class ConfigRequirementsReadResponse(TypedDict):
+    """Result of `configRequirements/read`."""
+    requirements: "Any"
+    """Always null: threadle imposes none."""
+
+
+class ContextCompactionInput(TypedDict):
+    """The point where the context was compacted. The history before it stays readable."""
+    type: "Literal['contextCompaction']"
+    id: NotRequired["ItemId"]
+    summary: NotRequired["str | None"]
+    """What stands in the context for the items that left it."""
+    strategy: NotRequired["CompactionStrategy | None"]
+    """How the summary was made."""
+    firstKeptItemId: NotRequired["ItemId | None"]
+    """The first item of the tail that stayed in the context."""
+    opaque: NotRequired["OpaqueContent | None"]
+    """A summary that its provider encrypted."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class ContextCompactionItem(TypedDict):
+    """The point where the context was compacted. The history before it stays readable."""
+    type: "Literal['contextCompaction']"
+    id: "ItemId"
+    summary: NotRequired["str | None"]
+    """What stands in the context for the items that left it."""
+    strategy: NotRequired["CompactionStrategy | None"]
+    """How the summary was made."""
+    firstKeptItemId: NotRequired["ItemId | None"]
+    """The first item of the tail that stayed in the context."""
+    opaque: NotRequired["OpaqueContent | None"]
+    """A summary that its provider encrypted."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class CustomInput(TypedDict):
+    """An extension's own state, which branches with the thread."""
+    type: "Literal['custom']"
+    id: NotRequired["ItemId"]
+    kind: "str"
+    """The extension's name for this sort of item."""
+    data: NotRequired["Any"]
+    """Any JSON value."""
+    inContext: NotRequired["bool | None"]
+    """Whether the model is shown it. Default: false."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class CustomItem(TypedDict):
+    """An extension's own state, which branches with the thread."""
+    type: "Literal['custom']"
+    id: "ItemId"
+    kind: "str"
+    """The extension's name for this sort of item."""
+    data: "Any"
+    """Any JSON value."""
+    inContext: NotRequired["bool | None"]
+    """Whether the model is shown it. Default: false."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+CwdFilter: TypeAlias = "str | list[str]"
+"""One working folder, or any of several."""
+
+
+class DynamicToolCallInput(TypedDict):
+    """A call to a tool that the client defines."""
+    type: "Literal['dynamicToolCall']"
+    id: NotRequired["ItemId"]
+    namespace: NotRequired["str | None"]
+    """The group that the tool belongs to."""
+    tool: "str"
+    """The tool's name."""
+    arguments: NotRequired["Any"]
+    """The arguments."""
+    status: NotRequired["ItemStatus"]
+    """How far it has got."""
+    contentItems: NotRequired["list[ToolOutput] | None"]
+    """The tool's answer."""
+    success: NotRequired["bool | None"]
+    """Whether the tool reported success."""
+    durationMs: NotRequired["int | None"]
+    """How long it ran."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class DynamicToolCallItem(TypedDict):
+    """A call to a tool that the client defines."""
+    type: "Literal['dynamicToolCall']"
+    id: "ItemId"
+    namespace: NotRequired["str | None"]
+    """The group that the tool belongs to."""
+    tool: "str"
+    """The tool's name."""
+    arguments: "Any"
+    """The arguments."""
+    status: "ItemStatus"
+    """How far it has got."""
+    contentItems: NotRequired["list[ToolOutput] | None"]
+    """The tool's answer."""
+    success: NotRequired["bool | None"]
+    """Whether the tool reported success."""
+    durationMs: NotRequired["int | None"]
+    """How long it ran."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class DynamicToolCallParams(TypedDict):
+    """Params of `item/tool/call`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    callId: "ItemId"
+    """The `dynamicToolCall` item."""
+    namespace: NotRequired["str | None"]
+    """The tool's namespace."""
+    tool: "str"
+    """The tool's name."""
+    arguments: "Any"
+    """Its arguments."""
+
+
+class DynamicToolCallResponse(TypedDict):
+    """Result of `item/tool/call`."""
+    contentItems: "list[ToolOutput]"
+    """What the tool returned."""
+    success: "bool"
+    """Whether it worked."""
+
+
+class EnteredReviewModeInput(TypedDict):
+    """The start of a review."""
+    type: "Literal['enteredReviewMode']"
+    id: NotRequired["ItemId"]
+    review: "str"
+    """What is under review."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class EnteredReviewModeItem(TypedDict):
+    """The start of a review."""
+    type: "Literal['enteredReviewMode']"
+    id: "ItemId"
+    review: "str"
+    """What is under review."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class ErrorData(TypedDict):
+    """The cause of an error, for programs. Some kinds add members."""
+    kind: "ErrorKind"
+    """The cause."""
+
+
+ErrorKind: TypeAlias = "Literal['parseError'] | Literal['invalidRequest'] | Literal['methodNotFound'] | Literal['invalidParams'] | Literal['notInitialized'] | Literal['notFound'] | Literal['conflict'] | Literal['tooLarge'] | Literal['busy'] | Literal['archived'] | Literal['forbidden'] | Literal['noAgent'] | Literal['modelUnavailable'] | Literal['modelFailed'] | Literal['cannotCompact'] | Literal['storageFull'] | Literal['storage'] | Literal['damaged'] | Literal['internal']"
+"""The cause of an error, for programs. Later versions may add kinds."""
+
+
+class ErrorNotification(TypedDict):
+    """Params of `error`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    error: "TurnError"
+    """What went wrong."""
+    willRetry: "bool"
+    """Whether the turn goes on with another try."""
+
+
+class ExitedReviewModeInput(TypedDict):
+    """The end of a review."""
+    type: "Literal['exitedReviewMode']"
+    id: NotRequired["ItemId"]
+    review: "str"
+    """The findings."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class ExitedReviewModeItem(TypedDict):
+    """The end of a review."""
+    type: "Literal['exitedReviewMode']"
+    id: "ItemId"
+    review: "str"
+    """The findings."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class FileChangeInput(TypedDict):
+    """Edits to files."""
+    type: "Literal['fileChange']"
+    id: NotRequired["ItemId"]
+    changes: "list[FileUpdateChange]"
+    """One change a file."""
+    status: NotRequired["ItemStatus"]
+    """How far it has got."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class FileChangeItem(TypedDict):
+    """Edits to files."""
+    type: "Literal['fileChange']"
+    id: "ItemId"
+    changes: "list[FileUpdateChange]"
+    """One change a file."""
+    status: "ItemStatus"
+    """How far it has got."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class FileChangeOutputDeltaNotification(TypedDict):
+    """Params of `item/fileChange/outputDelta`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    itemId: "ItemId"
+    """The item, as `item/started` named it."""
+    delta: "str"
+    """Text to add to the output."""
+
+
+class FileChangePatchUpdatedNotification(TypedDict):
+    """Params of `item/fileChange/patchUpdated`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    itemId: "ItemId"
+    """The item, as `item/started` named it."""
+    changes: "list[FileUpdateChange]"
+    """The edits so far."""
+
+
+class FileChangeRequestApprovalParams(TypedDict):
+    """Params of `item/fileChange/requestApproval`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    itemId: "ItemId"
+    """The `fileChange` item."""
+    startedAtMs: NotRequired["int | None"]
+    """When the agent asked, in Unix milliseconds."""
+    reason: NotRequired["str | None"]
+    """Why it needs approval."""
+    grantRoot: NotRequired["str | None"]
+    """A folder that the agent would like to write in from now on."""
+
+
+class FileChangeRequestApprovalResponse(TypedDict):
+    """Result of `item/fileChange/requestApproval`."""
+    decision: "ApprovalDecision"
+    """The user's answer."""
+
+
+class FileUpdateChange(TypedDict):
+    """An edit to one file."""
+    path: "str"
+    """The file."""
+    kind: "PatchChangeKind"
+    """What happened to it."""
+    diff: "str"
+    """A unified diff, or the content of a new file."""
+
+
+Format: TypeAlias = "Literal['items'] | Literal['openaiResponses'] | Literal['openaiChat'] | Literal['anthropic']"
+"""The shape that messages are written or read in."""
+
+
+class FunctionCallOutputInput(TypedDict):
+    """A tool's output that belongs to no recorded call."""
+    type: "Literal['functionCallOutput']"
+    id: NotRequired["ItemId"]
+    name: "str"
+    """The tool's name."""
+    namespace: NotRequired["str | None"]
+    """The group that the tool belongs to."""
+    output: "Any"
+    """A text, or a list of Responses API content parts."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class FunctionCallOutputItem(TypedDict):
+    """A tool's output that belongs to no recorded call."""
+    type: "Literal['functionCallOutput']"
+    id: "ItemId"
+    name: "str"
+    """The tool's name."""
+    namespace: NotRequired["str | None"]
+    """The group that the tool belongs to."""
+    output: "Any"
+    """A text, or a list of Responses API content parts."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class GetAccountParams(TypedDict):
+    """Params of `account/read`."""
+
+
+class GetAccountResponse(TypedDict):
+    """Result of `account/read`."""
+    account: "Any"
+    """Always null: threadle has no accounts."""
+    requiresOpenaiAuth: "bool"
+    """Always false."""
+
+
+class GitInfo(TypedDict):
+    """The state of a git repository."""
+    sha: "str | None"
+    """The commit."""
+    branch: "str | None"
+    """The branch."""
+    originUrl: "str | None"
+    """The remote's address."""
+
+
+class GitInfoUpdate(TypedDict):
+    """Changes to a thread's `gitInfo`. Null clears a field; one that is left out stays."""
+    sha: NotRequired["str | None"]
+    """The commit."""
+    branch: NotRequired["str | None"]
+    """The branch."""
+    originUrl: NotRequired["str | None"]
+    """The remote's address."""
+
+
+HistoryMode: TypeAlias = "Literal['paginated']"
+"""How a thread's history is read."""
+
+
+class HookPromptFragment(TypedDict):
+    """One piece of a hook prompt."""
+    text: "str"
+    """The text."""
+    hookRunId: "str"
+    """What produced it."""
+
+
+class HookPromptInput(TypedDict):
+    """Text that the harness, not the user, put before the model."""
+    type: "Literal['hookPrompt']"
+    id: NotRequired["ItemId"]
+    fragments: "list[HookPromptFragment]"
+    """The pieces of text, in order."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class HookPromptItem(TypedDict):
+    """Text that the harness, not the user, put before the model."""
+    type: "Literal['hookPrompt']"
+    id: "ItemId"
+    fragments: "list[HookPromptFragment]"
+    """The pieces of text, in order."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class ImageGenerationInput(TypedDict):
+    """An image that the agent had made."""
+    type: "Literal['imageGeneration']"
+    id: NotRequired["ItemId"]
+    status: NotRequired["str"]
+    """How far it has got, in the provider's words."""
+    revisedPrompt: NotRequired["str | None"]
+    """The prompt that the provider used."""
+    result: NotRequired["str | None"]
+    """The image, in base64."""
+    fileId: NotRequired["str | None"]
+    """The image, as a file at the provider."""
+    savedPath: NotRequired["str | None"]
+    """Where it was saved."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class ImageGenerationItem(TypedDict):
+    """An image that the agent had made."""
+    type: "Literal['imageGeneration']"
+    id: "ItemId"
+    status: "str"
+    """How far it has got, in the provider's words."""
+    revisedPrompt: NotRequired["str | None"]
+    """The prompt that the provider used."""
+    result: NotRequired["str | None"]
+    """The image, in base64."""
+    fileId: NotRequired["str | None"]
+    """The image, as a file at the provider."""
+    savedPath: NotRequired["str | None"]
+    """Where it was saved."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class ImageViewInput(TypedDict):
+    """An image that the agent looked at."""
+    type: "Literal['imageView']"
+    id: NotRequired["ItemId"]
+    path: "str"
+    """The image's file."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class ImageViewItem(TypedDict):
+    """An image that the agent looked at."""
+    type: "Literal['imageView']"
+    id: "ItemId"
+    path: "str"
+    """The image's file."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class InitializeCapabilities(TypedDict):
+    """What a client wants of its connection."""
+    extendedItems: NotRequired["bool | None"]
+    """See and write the item types that Codex lacks: `custom`, `branchSummary` and unknown ones."""
+    optOutNotificationMethods: NotRequired["list[str] | None"]
+    """Notifications not to send, by exact name."""
+
+
+class InitializeParams(TypedDict):
+    """Params of `initialize`."""
+    clientInfo: "ClientInfo"
+    """Who is calling."""
+    capabilities: NotRequired["InitializeCapabilities | None"]
+    """What the client wants of this connection."""
+
+
+class InitializeResponse(TypedDict):
+    """Result of `initialize`."""
+    userAgent: "str"
+    """`threadle/`, then the version of Codex whose protocol the server tracks."""
+    threadleVersion: "str"
+    """The server's own version."""
+    codexHome: "str"
+    """The data folder."""
+    platformFamily: "str"
+    """The family of the server's system, such as `unix`."""
+    platformOs: "str"
+    """The server's system, such as `linux`."""
+
+
+class InitializedNotification(TypedDict):
+    """Params of `initialized`."""
+
+
+class ItemAnnotateParams(TypedDict):
+    """Params of `item/annotate`. What is left out stays as it is."""
+    threadId: "ThreadId"
+    """The thread."""
+    itemId: "ItemId"
+    """The item."""
+    turnId: NotRequired["TurnId | None"]
+    """The turn, where more than one has an item with that id."""
+    pinned: NotRequired["bool | None"]
+    """Whether compaction must keep it word for word."""
+    label: NotRequired["str | None"]
+    """A label for people. Null clears it."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ItemAnnotateResponse(TypedDict):
+    """Result of `item/annotate`."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ItemAnnotatedNotification(TypedDict):
+    """Params of `item/annotated`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    itemId: "ItemId"
+    """The item."""
+    pinned: "bool"
+    """Whether compaction must keep it."""
+    label: "str | None"
+    """Its label."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ItemAppendParams(TypedDict):
+    """Params of `item/append`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    items: "list[MessageInput]"
+    """What was said and done, in order."""
+    format: NotRequired["Format | None"]
+    """The shape of `items` and `usage`. Default: `items`."""
+    usage: NotRequired["Any"]
+    """The tokens used: a `TokenUsage`, or the provider's own `usage` object."""
+    appendId: NotRequired["str | None"]
+    """The caller's own key for this call, which makes a retry safe when the items have no ids."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ItemAppendResponse(TypedDict):
+    """Result of `item/append`."""
+    itemIds: "list[ItemId]"
+    """The ids of the items that were written, in order."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ItemCompletedNotification(TypedDict):
+    """Params of `item/completed`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    item: "ThreadItem"
+    """The whole item."""
+    completedAtMs: "int"
+    """When it was completed, in Unix milliseconds."""
+    seq: "int"
+    """The number of this change."""
+
+
+ItemId: TypeAlias = "str"
+"""An item's id: up to 256 bytes, unique within its turn."""
+
+
+ItemInput: TypeAlias = "UserMessageInput | HookPromptInput | AgentMessageInput | FunctionCallOutputInput | PlanInput | ReasoningInput | CommandExecutionInput | FileChangeInput | McpToolCallInput | DynamicToolCallInput | CollabAgentToolCallInput | SubAgentActivityInput | WebSearchInput | ImageViewInput | SleepInput | ImageGenerationInput | EnteredReviewModeInput | ExitedReviewModeInput | ContextCompactionInput | CustomInput | BranchSummaryInput"
+"""An item to record. Its `id`, and fields with an obvious default, may be left out."""
+
+
+class ItemReadParams(TypedDict):
+    """Params of `item/read`."""
+    threadId: "ThreadId"
+    """The thread."""
+    itemId: "ItemId"
+    """The item, on any branch."""
+    turnId: NotRequired["TurnId | None"]
+    """The turn, where more than one has an item with that id."""
+    before: NotRequired["int | None"]
+    """How many earlier items to give. Default: none."""
+    after: NotRequired["int | None"]
+    """How many later items to give. Default: none."""
+
+
+class ItemReadResponse(TypedDict):
+    """Result of `item/read`."""
+    item: "ThreadItem"
+    """The item."""
+    turnId: "TurnId"
+    """Its turn."""
+    before: "list[ThreadItem]"
+    """The items before it, oldest first."""
+    after: "list[ThreadItem]"
+    """The items after it, oldest first."""
+    pinned: NotRequired["bool | None"]
+    """Whether compaction must keep it."""
+    label: NotRequired["str | None"]
+    """The label that it was given."""
+
+
+class ItemRedactParams(TypedDict):
+    """Params of `item/redact`."""
+    threadId: "ThreadId"
+    """The thread."""
+    itemId: "ItemId"
+    """The item."""
+    turnId: NotRequired["TurnId | None"]
+    """The turn, where more than one has an item with that id."""
+    text: NotRequired["str | None"]
+    """The text to remove. Default: the item's whole content."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ItemRedactResponse(TypedDict):
+    """Result of `item/redact`."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ItemRedactedNotification(TypedDict):
+    """Params of `item/redacted`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    itemId: "ItemId"
+    """The item. Drop any copy of it, and read it again."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ItemSearchHit(TypedDict):
+    """An item that matches a query."""
+    threadId: "ThreadId"
+    """A thread whose path has the item."""
+    turnId: "TurnId"
+    """Its turn."""
+    itemId: "ItemId"
+    """The item."""
+    type: "str"
+    """Its type."""
+    snippet: "str"
+    """The text around the match."""
+    score: "float"
+    """How well it matches. Higher is better."""
+    inContext: "bool"
+    """Whether the thread's context still has it."""
+
+
+class ItemSearchParams(TypedDict):
+    """Params of `item/search`."""
+    query: "str"
+    """What to look for."""
+    threadId: NotRequired["ThreadId | None"]
+    """Only this thread's path, inherited and compacted items too."""
+    cwd: NotRequired["str | None"]
+    """Only threads with this working folder."""
+    types: NotRequired["list[str] | None"]
+    """Only items of these types."""
+    includeChildren: NotRequired["bool | None"]
+    """With `threadId`, also the threads of its sub-agents."""
+    limit: NotRequired["int | None"]
+    """The size of the page, from 1 to 100. Default: 25."""
+    cursor: NotRequired["str | None"]
+    """Where to go on from: a cursor of an earlier page."""
+
+
+class ItemSearchResponse(TypedDict):
+    """Result of `item/search`."""
+    data: "list[ItemSearchHit]"
+    """The hits, best first."""
+    nextCursor: "str | None"
+    """The cursor of the next page, or null at the end."""
+
+
+class ItemStartedNotification(TypedDict):
+    """Params of `item/started`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    item: "ThreadItem"
+    """The item so far."""
+    startedAtMs: NotRequired["int"]
+    """When it started, in Unix milliseconds."""
+    seq: NotRequired["int | None"]
+    """The number of this change, where an item was stored as `inProgress`."""
+
+
+ItemStatus: TypeAlias = "Literal['inProgress'] | Literal['completed'] | Literal['failed'] | Literal['declined'] | Literal['interrupted']"
+"""How far a call has got."""
+
+
+class McpServerElicitationRequestParams(TypedDict):
+    """Params of `mcpServer/elicitation/request`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: NotRequired["TurnId | None"]
+    """The turn."""
+    serverName: "str"
+    """The MCP server that asks."""
+    mode: "str"
+    """How to ask, such as `form` or `url`."""
+    message: NotRequired["str | None"]
+    """What to tell the user."""
+    requestedSchema: NotRequired["Any"]
+    """A JSON Schema of the form."""
+    url: NotRequired["str | None"]
+    """The page to open."""
+
+
+class McpServerElicitationRequestResponse(TypedDict):
+    """Result of `mcpServer/elicitation/request`."""
+    action: "str"
+    """`accept`, `decline` or `cancel`."""
+    content: NotRequired["Any"]
+    """The form, filled in."""
+
+
+class McpToolCallError(TypedDict):
+    """Why an MCP call failed."""
+    message: "str"
+    """The cause."""
+
+
+class McpToolCallInput(TypedDict):
+    """A call to a tool of an MCP server."""
+    type: "Literal['mcpToolCall']"
+    id: NotRequired["ItemId"]
+    server: "str"
+    """The server's name."""
+    tool: "str"
+    """The tool's name."""
+    status: NotRequired["ItemStatus"]
+    """How far it has got."""
+    arguments: NotRequired["Any"]
+    """The arguments."""
+    result: NotRequired["McpToolCallResult | None"]
+    """The tool's answer."""
+    error: NotRequired["McpToolCallError | None"]
+    """Why it failed."""
+    durationMs: NotRequired["int | None"]
+    """How long it ran."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class McpToolCallItem(TypedDict):
+    """A call to a tool of an MCP server."""
+    type: "Literal['mcpToolCall']"
+    id: "ItemId"
+    server: "str"
+    """The server's name."""
+    tool: "str"
+    """The tool's name."""
+    status: "ItemStatus"
+    """How far it has got."""
+    arguments: "Any"
+    """The arguments."""
+    result: NotRequired["McpToolCallResult | None"]
+    """The tool's answer."""
+    error: NotRequired["McpToolCallError | None"]
+    """Why it failed."""
+    durationMs: NotRequired["int | None"]
+    """How long it ran."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class McpToolCallProgressNotification(TypedDict):
+    """Params of `item/mcpToolCall/progress`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    itemId: "ItemId"
+    """The item, as `item/started` named it."""
+    message: "str"
+    """How the call is going."""
+
+
+class McpToolCallResult(TypedDict):
+    """An MCP tool's answer."""
+    content: "list[Any]"
+    """MCP content blocks."""
+    structuredContent: NotRequired["Any"]
+    """The answer as data."""
+
+
+MessageInput: TypeAlias = "ItemInput | dict[str, Any]"
+"""An item, or with a provider's `format` one message in that API's own shape."""
+
+
+MessagePhase: TypeAlias = "Literal['commentary'] | Literal['partial_answer'] | Literal['final_answer']"
+"""The part that an agent's message plays in its turn."""
+
+
+class Model(TypedDict):
+    """A model that turns can be run with."""
+    id: "str"
+    """The same as `model`."""
+    model: "str"
+    """The name to give as a thread's `model`."""
+    displayName: "str"
+    """The name for people."""
+    description: "str"
+    """What answers when it is chosen."""
+    hidden: "bool"
+    """Whether a picker should leave it out."""
+    isDefault: "bool"
+    """Whether a thread that names no model gets it."""
+    defaultReasoningEffort: "str"
+    """The effort that a thread gets unless it sets one."""
+    supportedReasoningEfforts: "list[Any]"
+    """The efforts that it is known to take, in Codex's shape."""
+
+
+class ModelListParams(TypedDict):
+    """Params of `model/list`."""
+
+
+class ModelListResponse(TypedDict):
+    """Result of `model/list`."""
+    data: "list[Model]"
+    """The models."""
+    nextCursor: "str | None"
+    """Always null: the list is one page."""
+
+
+class OpaqueContent(TypedDict):
+    """A signed or encrypted block, which is sent back only to the API that issued it."""
+    format: "Format"
+    """The API that issued it."""
+    model: NotRequired["str | None"]
+    """The model that issued it."""
+    data: "Any"
+    """The block, in that API's own shape."""
+
+
+class PatchChangeKindAdd(TypedDict):
+    """It was created."""
+    type: "Literal['add']"
+
+
+class PatchChangeKindDelete(TypedDict):
+    """It was deleted."""
+    type: "Literal['delete']"
+
+
+class PatchChangeKindUpdate(TypedDict):
+    """It was edited."""
+    type: "Literal['update']"
+    move_path: NotRequired["str | None"]
+    """Its new path, if it moved."""
+
+
+PatchChangeKind: TypeAlias = "PatchChangeKindAdd | PatchChangeKindDelete | PatchChangeKindUpdate"
+"""What happened to a file."""
+
+
+class PermissionsRequestApprovalParams(TypedDict):
+    """Params of `item/permissions/requestApproval`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    itemId: "ItemId"
+    """The call that asks."""
+    startedAtMs: NotRequired["int | None"]
+    """When the agent asked, in Unix milliseconds."""
+    cwd: NotRequired["str | None"]
+    """The folder that relative paths start from."""
+    reason: NotRequired["str | None"]
+    """Why the agent wants them."""
+    permissions: "dict[str, Any]"
+    """What it wants to be allowed, in Codex's shape."""
+
+
+class PermissionsRequestApprovalResponse(TypedDict):
+    """Result of `item/permissions/requestApproval`."""
+    permissions: "dict[str, Any]"
+    """What is allowed, in Codex's shape."""
+    scope: NotRequired["str | None"]
+    """For how long: `turn` or `session`."""
+
+
+class PlanDeltaNotification(TypedDict):
+    """Params of `item/plan/delta`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    itemId: "ItemId"
+    """The item, as `item/started` named it."""
+    delta: "str"
+    """Text to add to the plan."""
+
+
+class PlanInput(TypedDict):
+    """The agent's plan."""
+    type: "Literal['plan']"
+    id: NotRequired["ItemId"]
+    text: "str"
+    """The plan, as Markdown."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class PlanItem(TypedDict):
+    """The agent's plan."""
+    type: "Literal['plan']"
+    id: "ItemId"
+    text: "str"
+    """The plan, as Markdown."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class ReasoningInput(TypedDict):
+    """The model's thinking."""
+    type: "Literal['reasoning']"
+    id: NotRequired["ItemId"]
+    summary: NotRequired["list[str]"]
+    """The provider's summary of it, in parts."""
+    content: NotRequired["list[str]"]
+    """The thinking itself, in parts, where the provider shows it."""
+    opaque: NotRequired["OpaqueContent | None"]
+    """What the provider needs in order to take the thinking back."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class ReasoningItem(TypedDict):
+    """The model's thinking."""
+    type: "Literal['reasoning']"
+    id: "ItemId"
+    summary: "list[str]"
+    """The provider's summary of it, in parts."""
+    content: "list[str]"
+    """The thinking itself, in parts, where the provider shows it."""
+    opaque: NotRequired["OpaqueContent | None"]
+    """What the provider needs in order to take the thinking back."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class ReasoningSummaryPartAddedNotification(TypedDict):
+    """Params of `item/reasoning/summaryPartAdded`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    itemId: "ItemId"
+    """The item, as `item/started` named it."""
+    summaryIndex: NotRequired["int"]
+    """The new part's place in `summary`."""
+
+
+class ReasoningSummaryTextDeltaNotification(TypedDict):
+    """Params of `item/reasoning/summaryTextDelta`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    itemId: "ItemId"
+    """The item, as `item/started` named it."""
+    delta: "str"
+    """Text to add to the part."""
+    summaryIndex: NotRequired["int"]
+    """The part's place in `summary`."""
+
+
+class ReasoningTextDeltaNotification(TypedDict):
+    """Params of `item/reasoning/textDelta`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    itemId: "ItemId"
+    """The item, as `item/started` named it."""
+    delta: "str"
+    """Text to add to the part."""
+    contentIndex: NotRequired["int"]
+    """The part's place in `content`."""
+
+
+class RpcError(TypedDict):
+    """Why a request failed."""
+    code: "int"
+    """The JSON-RPC code. A refused operation gets -32600."""
+    message: "str"
+    """The object, the cause and the next step, for people."""
+    data: "ErrorData"
+    """The cause, for programs."""
+
+
+SandboxMode: TypeAlias = "Literal['read-only'] | Literal['workspace-write'] | Literal['danger-full-access']"
+"""What an agent's commands may touch."""
+
+
+class ServerRequestResolvedNotification(TypedDict):
+    """Params of `serverRequest/resolved`."""
+    threadId: "ThreadId"
+    """The thread."""
+    requestId: "int"
+    """The id of the server's request."""
+
+
+class Settings(TypedDict):
+    """How a thread's turns are to be run. What only an executor can honour is kept for the agent."""
+    cwd: "str"
+    """The working folder."""
+    model: NotRequired["str | None"]
+    """The model's name."""
+    modelProvider: NotRequired["str | None"]
+    """Who serves the model."""
+    effort: NotRequired["str | None"]
+    """How hard the model should reason."""
+    summary: NotRequired["str | None"]
+    """How much of its reasoning the model should summarise."""
+    serviceTier: NotRequired["str | None"]
+    """The provider's service tier."""
+    personality: NotRequired["str | None"]
+    """The manner that the agent should take."""
+    baseInstructions: NotRequired["str | None"]
+    """The system prompt."""
+    developerInstructions: NotRequired["str | None"]
+    """Instructions that follow the system prompt."""
+    approvalPolicy: NotRequired["Any"]
+    """When the agent must ask first, in Codex's shape."""
+    approvalsReviewer: NotRequired["str | None"]
+    """Who answers requests for approval."""
+    sandboxPolicy: NotRequired["Any"]
+    """What the agent's commands may touch, in Codex's shape."""
+    collaborationMode: NotRequired["Any"]
+    """The mode of working, in Codex's shape."""
+    dynamicTools: NotRequired["list[Any] | None"]
+    """Tools that the client runs, in Codex's shape."""
+    config: NotRequired["Any"]
+    """Any other settings for the agent."""
+    agent: NotRequired["str | None"]
+    """The name of the attached agent that answers this thread."""
+    compaction: NotRequired["CompactionPolicy | None"]
+    """When and how the context is compacted."""
+
+
+class SkillsListParams(TypedDict):
+    """Params of `skills/list`."""
+
+
+class SkillsListResponse(TypedDict):
+    """Result of `skills/list`."""
+    data: "list[Any]"
+    """Always empty: skills belong to the agent."""
+
+
+class SleepInput(TypedDict):
+    """A pause."""
+    type: "Literal['sleep']"
+    id: NotRequired["ItemId"]
+    durationMs: "int"
+    """Its length."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class SleepItem(TypedDict):
+    """A pause."""
+    type: "Literal['sleep']"
+    id: "ItemId"
+    durationMs: "int"
+    """Its length."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+SortDirection: TypeAlias = "Literal['asc'] | Literal['desc']"
+"""The order of a list."""
+
+
+class SubAgentActivityInput(TypedDict):
+    """News of a sub-agent."""
+    type: "Literal['subAgentActivity']"
+    id: NotRequired["ItemId"]
+    kind: "str"
+    """`started`, `interacted`, `interrupted` or `completed`."""
+    agentThreadId: "str"
+    """The sub-agent's thread."""
+    agentPath: "str"
+    """The sub-agent's place among the agents."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class SubAgentActivityItem(TypedDict):
+    """News of a sub-agent."""
+    type: "Literal['subAgentActivity']"
+    id: "ItemId"
+    kind: "str"
+    """`started`, `interacted`, `interrupted` or `completed`."""
+    agentThreadId: "str"
+    """The sub-agent's thread."""
+    agentPath: "str"
+    """The sub-agent's place among the agents."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class TerminalInteractionNotification(TypedDict):
+    """Params of `item/commandExecution/terminalInteraction`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    itemId: "ItemId"
+    """The item, as `item/started` named it."""
+    processId: "str"
+    """The running command."""
+    stdin: "str"
+    """What was typed into it."""
+
+
+class Thread(TypedDict):
+    """A conversation: a little metadata, and a path through a tree of turns."""
+    id: "ThreadId"
+    """The thread's id."""
+    sessionId: "ThreadId"
+    """The same as `id`."""
+    forkedFromId: "ThreadId | None"
+    """The thread that this one is a fork of."""
+    parentThreadId: "ThreadId | None"
+    """The thread whose sub-agent this one records."""
+    externalId: "str | None"
+    """The caller's own key for the thread."""
+    name: "str | None"
+    """The title."""
+    preview: "str"
+    """The start of the first user message."""
+    ephemeral: "bool"
+    """Whether it lives in memory only."""
+    archived: "bool"
+    """Whether it is archived."""
+    historyMode: "HistoryMode"
+    """How its history is read."""
+    modelProvider: "str"
+    """Who serves the model."""
+    model: "str | None"
+    """The model's name."""
+    reasoningEffort: "str | None"
+    """How hard the model should reason."""
+    createdAt: "int"
+    """When it was created, in Unix seconds."""
+    updatedAt: "int"
+    """When it last changed, in Unix seconds."""
+    recencyAt: "int | None"
+    """The same as `updatedAt`."""
+    status: "ThreadStatus"
+    """What it is doing."""
+    path: "str | None"
+    """`threadle://ID`, a name and not a file. Null for an ephemeral thread."""
+    cwd: "str"
+    """The working folder."""
+    cliVersion: "str"
+    """The version of Codex's protocol that the server tracks."""
+    originator: "str | None"
+    """The client that created it, or the tool that it was imported from."""
+    source: "str"
+    """Always `vscode`, which is how Codex marks a thread of its app-server."""
+    threadSource: "str | None"
+    """The creator's own word for what the thread is."""
+    projectId: "str | None"
+    """The project that the client files it under."""
+    gitInfo: "GitInfo | None"
+    """The repository's state, as the client reported it."""
+    metadata: "Any"
+    """The caller's own JSON object."""
+    seq: "int"
+    """The number of its latest durable change."""
+    turnCount: "int"
+    """The number of turns on its path."""
+    turns: "list[Turn]"
+    """Its turns, oldest first, where the method gives them."""
+
+
+ThreadActiveFlag: TypeAlias = "Literal['waitingOnApproval'] | Literal['waitingOnUserInput']"
+"""What an open turn is waiting for."""
+
+
+class ThreadArchiveParams(TypedDict):
+    """Params of `thread/archive`."""
+    threadId: "ThreadId"
+    """The thread."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadArchiveResponse(TypedDict):
+    """Result of `thread/archive`."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadArchivedNotification(TypedDict):
+    """Params of `thread/archived`."""
+    threadId: "ThreadId"
+    """The thread."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ThreadCheckedOutNotification(TypedDict):
+    """Params of `thread/checkedOut`."""
+    threadId: "ThreadId"
+    """The thread."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ThreadCheckoutParams(TypedDict):
+    """Params of `thread/checkout`. Give `itemId` or `beforeItemId`."""
+    threadId: "ThreadId"
+    """The thread."""
+    itemId: NotRequired["ItemId | None"]
+    """Make this item the last on the path."""
+    beforeItemId: NotRequired["ItemId | None"]
+    """End the path just before this item."""
+    turnId: NotRequired["TurnId | None"]
+    """The turn, where more than one has an item with that id."""
+    branchSummary: NotRequired["BranchSummaryRequest | None"]
+    """What to tell the model of the path left behind."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadCheckoutResponse(TypedDict):
+    """Result of `thread/checkout`."""
+    thread: "Thread"
+    """The thread, without its turns."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadClosedNotification(TypedDict):
+    """Params of `thread/closed`."""
+    threadId: "ThreadId"
+    """The thread."""
+
+
+class ThreadCompactParams(TypedDict):
+    """Params of `thread/compact`."""
+    threadId: "ThreadId"
+    """The thread."""
+    targetTokens: NotRequired["int | None"]
+    """The size to reach. Default, as best effort: half the window, or a quarter of the context."""
+    keepRecentTokens: NotRequired["int | None"]
+    """The tail to keep word for word. Default: 20,000 or half the target, whichever is less."""
+    strategy: NotRequired["CompactionStrategy | None"]
+    """How the summary is made. Default: `extractive`, or `provided` with a `summary`."""
+    summary: NotRequired["str | None"]
+    """The caller's own summary."""
+    instructions: NotRequired["str | None"]
+    """What the summary should attend to."""
+    dryRun: NotRequired["bool | None"]
+    """Report what would happen, and change nothing."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadCompactResponse(TypedDict):
+    """Result of `thread/compact`."""
+    compaction: "ThreadItem | None"
+    """The `contextCompaction` item, or null when nothing can be saved."""
+    tokensBefore: "int"
+    """The size of the context before."""
+    tokensAfter: "int"
+    """Its size after."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadCompactStartParams(TypedDict):
+    """Params of `thread/compact/start`."""
+    threadId: "ThreadId"
+    """The thread."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadCompactStartResponse(TypedDict):
+    """Result of `thread/compact/start`."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadContextParams(TypedDict):
+    """Params of `thread/context`."""
+    threadId: "ThreadId"
+    """The thread."""
+    format: NotRequired["Format | None"]
+    """The shape to read it in. Default: `items`."""
+    afterSeq: NotRequired["int | None"]
+    """The `seq` of a context that the caller holds. Only what extends it is returned."""
+
+
+class ThreadContextResponse(TypedDict):
+    """Result of `thread/context`."""
+    items: "list[Any]"
+    """What to send the model: `ThreadItem`s, or messages in the provider's shape."""
+    instructions: "str | None"
+    """The system prompt."""
+    tokens: "int"
+    """The size of the whole context."""
+    contextWindow: "int | None"
+    """The model's window, where it is known."""
+    pendingToolCalls: "list[ItemId]"
+    """The calls that have no result yet."""
+    seq: "int"
+    """The thread's `seq`, to pass as the next `afterSeq`."""
+    reset: "bool"
+    """Whether `items` is the whole context, in place of the one at `afterSeq`."""
+
+
+class ThreadDeleteParams(TypedDict):
+    """Params of `thread/delete`."""
+    threadId: "ThreadId"
+    """The thread."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadDeleteResponse(TypedDict):
+    """Result of `thread/delete`."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadDeletedNotification(TypedDict):
+    """Params of `thread/deleted`."""
+    threadId: "ThreadId"
+    """The thread."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ThreadForkParams(TypedDict):
+    """Params of `thread/fork`. With no branch point, the fork has the whole path."""
+    threadId: "ThreadId"
+    """The source."""
+    lastTurnId: NotRequired["TurnId | None"]
+    """Branch after this turn."""
+    beforeTurnId: NotRequired["TurnId | None"]
+    """Branch before this turn."""
+    lastItemId: NotRequired["ItemId | None"]
+    """Branch after this item."""
+    turnId: NotRequired["TurnId | None"]
+    """The turn of `lastItemId`, where more than one has an item with that id."""
+    branchSummary: NotRequired["BranchSummaryRequest | None"]
+    """What to tell the model of the path past the branch point."""
+    ephemeral: NotRequired["bool | None"]
+    """Keep the fork in memory only."""
+    excludeTurns: NotRequired["bool | None"]
+    """Leave `thread.turns` empty, to read them in pages."""
+    externalId: NotRequired["str | None"]
+    """The caller's own key for the fork."""
+    metadata: NotRequired["Any"]
+    """The fork's own JSON object."""
+    threadSource: NotRequired["str | None"]
+    """The caller's own word for what the fork is."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the source is at this `seq`."""
+    cwd: NotRequired["str | None"]
+    """The working folder."""
+    sandbox: NotRequired["SandboxMode | None"]
+    """A short way to give `sandboxPolicy`."""
+    model: NotRequired["str | None"]
+    """The model's name."""
+    modelProvider: NotRequired["str | None"]
+    """Who serves the model."""
+    effort: NotRequired["str | None"]
+    """How hard the model should reason."""
+    summary: NotRequired["str | None"]
+    """How much of its reasoning the model should summarise."""
+    serviceTier: NotRequired["str | None"]
+    """The provider's service tier."""
+    personality: NotRequired["str | None"]
+    """The manner that the agent should take."""
+    baseInstructions: NotRequired["str | None"]
+    """The system prompt."""
+    developerInstructions: NotRequired["str | None"]
+    """Instructions that follow the system prompt."""
+    approvalPolicy: NotRequired["Any"]
+    """When the agent must ask first, in Codex's shape."""
+    approvalsReviewer: NotRequired["str | None"]
+    """Who answers requests for approval."""
+    sandboxPolicy: NotRequired["Any"]
+    """What the agent's commands may touch, in Codex's shape."""
+    collaborationMode: NotRequired["Any"]
+    """The mode of working, in Codex's shape."""
+    dynamicTools: NotRequired["list[Any] | None"]
+    """Tools that the client runs, in Codex's shape."""
+    config: NotRequired["Any"]
+    """Any other settings for the agent."""
+    agent: NotRequired["str | None"]
+    """The name of the attached agent that is to answer the thread."""
+    compaction: NotRequired["CompactionPolicy | None"]
+    """When and how the context is compacted."""
+
+
+class ThreadForkResponse(TypedDict):
+    """Result of `thread/fork`."""
+    thread: "Thread"
+    """The thread."""
+    model: "str"
+    """The model's name, or `none`."""
+    modelProvider: "str"
+    """Who serves the model, or `none`."""
+    reasoningEffort: "str | None"
+    """How hard the model should reason."""
+    serviceTier: "str | None"
+    """The provider's service tier."""
+    cwd: "str"
+    """The working folder."""
+    approvalPolicy: "Any"
+    """When the agent must ask first, in Codex's shape."""
+    approvalsReviewer: "str"
+    """Who answers requests for approval."""
+    sandbox: "Any"
+    """What the agent's commands may touch, in Codex's shape."""
+    compaction: NotRequired["CompactionPolicy | None"]
+    """When and how the context is compacted."""
+    seq: "int"
+    """The thread's `seq`."""
+
+
+class ThreadGoal(TypedDict):
+    """What a thread is for. Compaction keeps it word for word."""
+    threadId: "ThreadId"
+    """The thread."""
+    objective: "str"
+    """What is to be achieved."""
+    status: "ThreadGoalStatus"
+    """Where the work stands."""
+    tokenBudget: "int | None"
+    """The tokens that may be spent on it."""
+    tokensUsed: "int"
+    """The tokens reported since it was set."""
+    timeUsedSeconds: "int"
+    """The seconds from when it was set to its last change."""
+    createdAt: "int"
+    """When it was set, in Unix seconds."""
+    updatedAt: "int"
+    """When it last changed, in Unix seconds."""
+
+
+class ThreadGoalClearParams(TypedDict):
+    """Params of `thread/goal/clear`."""
+    threadId: "ThreadId"
+    """The thread."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadGoalClearResponse(TypedDict):
+    """Result of `thread/goal/clear`."""
+    cleared: "bool"
+    """Whether there was a goal."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadGoalClearedNotification(TypedDict):
+    """Params of `thread/goal/cleared`."""
+    threadId: "ThreadId"
+    """The thread."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ThreadGoalGetParams(TypedDict):
+    """Params of `thread/goal/get`."""
+    threadId: "ThreadId"
+    """The thread."""
+
+
+class ThreadGoalGetResponse(TypedDict):
+    """Result of `thread/goal/get`."""
+    goal: "ThreadGoal | None"
+    """The goal, if there is one."""
+
+
+class ThreadGoalSetParams(TypedDict):
+    """Params of `thread/goal/set`. What is left out stays as it is."""
+    threadId: "ThreadId"
+    """The thread."""
+    objective: NotRequired["str | None"]
+    """What is to be achieved. A new goal needs it."""
+    status: NotRequired["ThreadGoalStatus | None"]
+    """Where the work stands."""
+    tokenBudget: NotRequired["int | None"]
+    """The tokens that may be spent on it. Null clears the budget."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadGoalSetResponse(TypedDict):
+    """Result of `thread/goal/set`."""
+    goal: "ThreadGoal"
+    """The goal as it now stands."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+ThreadGoalStatus: TypeAlias = "Literal['active'] | Literal['paused'] | Literal['blocked'] | Literal['usageLimited'] | Literal['budgetLimited'] | Literal['complete']"
+"""Where the work on a goal stands."""
+
+
+class ThreadGoalUpdatedNotification(TypedDict):
+    """Params of `thread/goal/updated`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId | None"
+    """The turn that was open."""
+    goal: "ThreadGoal"
+    """Its goal."""
+    seq: "int"
+    """The number of this change."""
+
+
+ThreadId: TypeAlias = "str"
+"""A thread's id: a UUID."""
+
+
+class ThreadInjectItemsParams(TypedDict):
+    """Params of `thread/inject_items`."""
+    threadId: "ThreadId"
+    """The thread."""
+    items: "list[Any]"
+    """Items of OpenAI's Responses API."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadInjectItemsResponse(TypedDict):
+    """Result of `thread/inject_items`."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+ThreadItem: TypeAlias = "UserMessageItem | HookPromptItem | AgentMessageItem | FunctionCallOutputItem | PlanItem | ReasoningItem | CommandExecutionItem | FileChangeItem | McpToolCallItem | DynamicToolCallItem | CollabAgentToolCallItem | SubAgentActivityItem | WebSearchItem | ImageViewItem | SleepItem | ImageGenerationItem | EnteredReviewModeItem | ExitedReviewModeItem | ContextCompactionItem | CustomItem | BranchSummaryItem"
+"""Something said or done in a turn. Fields that are not listed are kept as they were sent. With `extendedItems`, so are unknown types."""
+
+
+class ThreadItemEntry(TypedDict):
+    """An item, with its place and times."""
+    turnId: "TurnId"
+    """Its turn."""
+    item: "ThreadItem"
+    """The item."""
+    startedAtMs: "int | None"
+    """When it started, in Unix milliseconds."""
+    completedAtMs: "int | None"
+    """When it was completed, in Unix milliseconds."""
+    pinned: NotRequired["bool | None"]
+    """Whether compaction must keep it."""
+    label: NotRequired["str | None"]
+    """The label that it was given."""
+
+
+class ThreadItemsInjectedNotification(TypedDict):
+    """Params of `thread/items/injected`."""
+    threadId: "ThreadId"
+    """The thread."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ThreadItemsListParams(TypedDict):
+    """Params of `thread/items/list`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: NotRequired["TurnId | None"]
+    """Only this turn's items."""
+    cursor: NotRequired["str | None"]
+    """Where to go on from: a cursor of an earlier page."""
+    limit: NotRequired["int | None"]
+    """The size of the page, from 1 to 100. Default: 25."""
+    sortDirection: NotRequired["SortDirection | None"]
+    """Default: `asc`."""
+
+
+class ThreadItemsListResponse(TypedDict):
+    """Result of `thread/items/list`."""
+    data: "list[ThreadItemEntry]"
+    """The items."""
+    nextCursor: "str | None"
+    """The cursor of the next page, or null at the end."""
+    backwardsCursor: "str | None"
+    """With the opposite `sortDirection`, a page that starts at this one's first entry."""
+
+
+class ThreadListParams(TypedDict):
+    """Params of `thread/list`. A thread must pass every filter; an empty list filters nothing."""
+    cursor: NotRequired["str | None"]
+    """Where to go on from: a cursor of an earlier page."""
+    limit: NotRequired["int | None"]
+    """The size of the page, from 1 to 100. Default: 25."""
+    sortKey: NotRequired["ThreadSortKey | None"]
+    """What to order by. Default: `created_at`."""
+    sortDirection: NotRequired["SortDirection | None"]
+    """Default: `desc`."""
+    archived: NotRequired["bool | None"]
+    """List the archived threads, in place of the others."""
+    cwd: NotRequired["CwdFilter | None"]
+    """Only threads with exactly this working folder."""
+    searchTerm: NotRequired["str | None"]
+    """Only threads whose name or preview contains this."""
+    externalId: NotRequired["str | None"]
+    """Only the thread with this key."""
+    metadata: NotRequired["Any"]
+    """Only threads whose `metadata` has each of this object's members."""
+    parentThreadId: NotRequired["ThreadId | None"]
+    """Only the threads of this one's sub-agents."""
+    ancestorThreadId: NotRequired["ThreadId | None"]
+    """Only the threads of this one's sub-agents, at any depth."""
+    modelProviders: NotRequired["list[str] | None"]
+    """Only threads with one of these providers."""
+    originators: NotRequired["list[str] | None"]
+    """Only threads that one of these clients created."""
+    sourceKinds: NotRequired["list[str] | None"]
+    """Codex's kinds of source. `vscode` matches the threads that have a turn."""
+    projectId: NotRequired["str | None"]
+    """Only threads filed under this project."""
+    sectionId: NotRequired["str | None"]
+    """Only threads in this section of Codex's. None is in any."""
+    includedThreadIds: NotRequired["list[ThreadId] | None"]
+    """Only these threads."""
+    excludedThreadIds: NotRequired["list[ThreadId] | None"]
+    """None of these threads."""
+
+
+class ThreadListResponse(TypedDict):
+    """Result of `thread/list`."""
+    data: "list[Thread]"
+    """The threads, without their turns."""
+    nextCursor: "str | None"
+    """The cursor of the next page, or null at the end."""
+    backwardsCursor: "str | None"
+    """With the opposite `sortDirection`, a page that starts at this one's first entry."""
+
+
+class ThreadListSubscribeParams(TypedDict):
+    """Params of `thread/list/subscribe`."""
+
+
+class ThreadListSubscribeResponse(TypedDict):
+    """Result of `thread/list/subscribe`."""
+
+
+class ThreadListUnsubscribeParams(TypedDict):
+    """Params of `thread/list/unsubscribe`."""
+
+
+class ThreadListUnsubscribeResponse(TypedDict):
+    """Result of `thread/list/unsubscribe`."""
+
+
+class ThreadLoadedListParams(TypedDict):
+    """Params of `thread/loaded/list`."""
+    cursor: NotRequired["str | None"]
+    """Where to go on from: a cursor of an earlier page."""
+    limit: NotRequired["int | None"]
+    """The size of the page. Default: all."""
+
+
+class ThreadLoadedListResponse(TypedDict):
+    """Result of `thread/loaded/list`."""
+    data: "list[ThreadId]"
+    """The threads' ids."""
+    nextCursor: "str | None"
+    """The cursor of the next page, or null at the end."""
+
+
+class ThreadMetadataUpdateParams(TypedDict):
+    """Params of `thread/metadata/update`. What is left out stays as it is."""
+    threadId: "ThreadId"
+    """The thread."""
+    metadata: NotRequired["Any"]
+    """A JSON object, in place of the present one."""
+    gitInfo: NotRequired["GitInfoUpdate | None"]
+    """Changes to the repository's state."""
+    projectId: NotRequired["str | None"]
+    """The project to file it under. An empty text clears it."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadMetadataUpdateResponse(TypedDict):
+    """Result of `thread/metadata/update`."""
+    thread: "Thread"
+    """The thread, without its turns."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadMetadataUpdatedNotification(TypedDict):
+    """Params of `thread/metadata/updated`."""
+    threadId: "ThreadId"
+    """The thread."""
+    thread: "Thread"
+    """The thread as it now stands, without its turns."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ThreadNameUpdatedNotification(TypedDict):
+    """Params of `thread/name/updated`."""
+    threadId: "ThreadId"
+    """The thread."""
+    threadName: "str | None"
+    """Its title."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ThreadReadParams(TypedDict):
+    """Params of `thread/read`."""
+    threadId: "ThreadId"
+    """The thread."""
+    includeTurns: NotRequired["bool | None"]
+    """Fill `thread.turns`, with all their items."""
+
+
+class ThreadReadResponse(TypedDict):
+    """Result of `thread/read`."""
+    thread: "Thread"
+    """The thread."""
+
+
+class ThreadResumeParams(TypedDict):
+    """Params of `thread/resume`."""
+    threadId: "ThreadId"
+    """The thread."""
+    excludeTurns: NotRequired["bool | None"]
+    """Leave `thread.turns` empty, to read them in pages."""
+    afterSeq: NotRequired["int | None"]
+    """Replay the changes after this one as notifications, and return no turns."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+    cwd: NotRequired["str | None"]
+    """The working folder."""
+    sandbox: NotRequired["SandboxMode | None"]
+    """A short way to give `sandboxPolicy`."""
+    model: NotRequired["str | None"]
+    """The model's name."""
+    modelProvider: NotRequired["str | None"]
+    """Who serves the model."""
+    effort: NotRequired["str | None"]
+    """How hard the model should reason."""
+    summary: NotRequired["str | None"]
+    """How much of its reasoning the model should summarise."""
+    serviceTier: NotRequired["str | None"]
+    """The provider's service tier."""
+    personality: NotRequired["str | None"]
+    """The manner that the agent should take."""
+    baseInstructions: NotRequired["str | None"]
+    """The system prompt."""
+    developerInstructions: NotRequired["str | None"]
+    """Instructions that follow the system prompt."""
+    approvalPolicy: NotRequired["Any"]
+    """When the agent must ask first, in Codex's shape."""
+    approvalsReviewer: NotRequired["str | None"]
+    """Who answers requests for approval."""
+    sandboxPolicy: NotRequired["Any"]
+    """What the agent's commands may touch, in Codex's shape."""
+    collaborationMode: NotRequired["Any"]
+    """The mode of working, in Codex's shape."""
+    dynamicTools: NotRequired["list[Any] | None"]
+    """Tools that the client runs, in Codex's shape."""
+    config: NotRequired["Any"]
+    """Any other settings for the agent."""
+    agent: NotRequired["str | None"]
+    """The name of the attached agent that is to answer the thread."""
+    compaction: NotRequired["CompactionPolicy | None"]
+    """When and how the context is compacted."""
+
+
+class ThreadResumeResponse(TypedDict):
+    """Result of `thread/resume`."""
+    thread: "Thread"
+    """The thread."""
+    model: "str"
+    """The model's name, or `none`."""
+    modelProvider: "str"
+    """Who serves the model, or `none`."""
+    reasoningEffort: "str | None"
+    """How hard the model should reason."""
+    serviceTier: "str | None"
+    """The provider's service tier."""
+    cwd: "str"
+    """The working folder."""
+    approvalPolicy: "Any"
+    """When the agent must ask first, in Codex's shape."""
+    approvalsReviewer: "str"
+    """Who answers requests for approval."""
+    sandbox: "Any"
+    """What the agent's commands may touch, in Codex's shape."""
+    compaction: NotRequired["CompactionPolicy | None"]
+    """When and how the context is compacted."""
+    seq: "int"
+    """The thread's `seq`."""
+    turnsBackwardsCursor: "str | None"
+    """A cursor for `thread/turns/list`, descending from the latest turn."""
+    itemsBackwardsCursor: "str | None"
+    """A cursor for `thread/items/list`, descending from the latest item."""
+    resync: "bool"
+    """The changes after `afterSeq` cannot be replayed: read the thread afresh."""
+
+
+class ThreadRevertParams(TypedDict):
+    """Params of `thread/revert`."""
+    threadId: "ThreadId"
+    """The thread."""
+    beforeTurnId: "TurnId"
+    """The first turn to leave behind."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadRevertResponse(TypedDict):
+    """Result of `thread/revert`."""
+    thread: "Thread"
+    """The thread, without its turns."""
+    turnsBackwardsCursor: "str | None"
+    """A cursor for `thread/turns/list`, descending from the latest turn."""
+    itemsBackwardsCursor: "str | None"
+    """A cursor for `thread/items/list`, descending from the latest item."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadRevertedNotification(TypedDict):
+    """Params of `thread/reverted`."""
+    threadId: "ThreadId"
+    """The thread."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ThreadSearchParams(TypedDict):
+    """Params of `thread/search`."""
+    searchTerm: "str"
+    """What to look for in the user's and the agent's messages."""
+    cursor: NotRequired["str | None"]
+    """Where to go on from: a cursor of an earlier page."""
+    limit: NotRequired["int | None"]
+    """The size of the page, from 1 to 100. Default: 25."""
+    sortKey: NotRequired["ThreadSortKey | None"]
+    """What to order by. Default: `created_at`."""
+    sortDirection: NotRequired["SortDirection | None"]
+    """Default: `desc`."""
+    sourceKinds: NotRequired["list[str] | None"]
+    """As in `thread/list`."""
+    archived: NotRequired["bool | None"]
+    """Search the archived threads, in place of the others."""
+
+
+class ThreadSearchResponse(TypedDict):
+    """Result of `thread/search`."""
+    data: "list[ThreadSearchResult]"
+    """The threads that match, once each."""
+    nextCursor: "str | None"
+    """The cursor of the next page, or null at the end."""
+    backwardsCursor: "str | None"
+    """With the opposite `sortDirection`, a page that starts at this one's first entry."""
+
+
+class ThreadSearchResult(TypedDict):
+    """A thread that matches a search."""
+    thread: "Thread"
+    """The thread, without its turns."""
+    snippet: "str"
+    """The text around a match."""
+
+
+class ThreadSetNameParams(TypedDict):
+    """Params of `thread/name/set`."""
+    threadId: "ThreadId"
+    """The thread."""
+    name: "str"
+    """The title. It is trimmed, and may not be blank."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadSetNameResponse(TypedDict):
+    """Result of `thread/name/set`."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadSettings(TypedDict):
+    """A thread's settings, with a default wherever Codex's clients need a value."""
+    cwd: "str"
+    """The working folder."""
+    model: "str"
+    """The model's name, or `none`."""
+    modelProvider: "str"
+    """Who serves the model, or `none`."""
+    effort: "str | None"
+    """How hard the model should reason."""
+    summary: "str | None"
+    """How much of its reasoning the model should summarise."""
+    serviceTier: "str | None"
+    """The provider's service tier."""
+    personality: "str | None"
+    """The manner that the agent should take."""
+    approvalPolicy: "Any"
+    """When the agent must ask first, in Codex's shape."""
+    approvalsReviewer: "str"
+    """Who answers requests for approval."""
+    sandboxPolicy: "Any"
+    """What the agent's commands may touch, in Codex's shape."""
+    collaborationMode: "Any"
+    """The mode of working, in Codex's shape."""
+    agent: NotRequired["str | None"]
+    """The name of the attached agent that answers the thread."""
+    compaction: NotRequired["CompactionPolicy | None"]
+    """When and how the context is compacted."""
+
+
+class ThreadSettingsUpdateParams(TypedDict):
+    """Params of `thread/settings/update`. What is left out stays as it is."""
+    threadId: "ThreadId"
+    """The thread."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+    cwd: NotRequired["str | None"]
+    """The working folder."""
+    sandbox: NotRequired["SandboxMode | None"]
+    """A short way to give `sandboxPolicy`."""
+    model: NotRequired["str | None"]
+    """The model's name."""
+    modelProvider: NotRequired["str | None"]
+    """Who serves the model."""
+    effort: NotRequired["str | None"]
+    """How hard the model should reason."""
+    summary: NotRequired["str | None"]
+    """How much of its reasoning the model should summarise."""
+    serviceTier: NotRequired["str | None"]
+    """The provider's service tier."""
+    personality: NotRequired["str | None"]
+    """The manner that the agent should take."""
+    baseInstructions: NotRequired["str | None"]
+    """The system prompt."""
+    developerInstructions: NotRequired["str | None"]
+    """Instructions that follow the system prompt."""
+    approvalPolicy: NotRequired["Any"]
+    """When the agent must ask first, in Codex's shape."""
+    approvalsReviewer: NotRequired["str | None"]
+    """Who answers requests for approval."""
+    sandboxPolicy: NotRequired["Any"]
+    """What the agent's commands may touch, in Codex's shape."""
+    collaborationMode: NotRequired["Any"]
+    """The mode of working, in Codex's shape."""
+    dynamicTools: NotRequired["list[Any] | None"]
+    """Tools that the client runs, in Codex's shape."""
+    config: NotRequired["Any"]
+    """Any other settings for the agent."""
+    agent: NotRequired["str | None"]
+    """The name of the attached agent that is to answer the thread."""
+    compaction: NotRequired["CompactionPolicy | None"]
+    """When and how the context is compacted."""
+
+
+class ThreadSettingsUpdateResponse(TypedDict):
+    """Result of `thread/settings/update`."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadSettingsUpdatedNotification(TypedDict):
+    """Params of `thread/settings/updated`."""
+    threadId: "ThreadId"
+    """The thread."""
+    threadSettings: "ThreadSettings"
+    """Its settings."""
+    seq: "int"
+    """The number of this change."""
+
+
+ThreadSortKey: TypeAlias = "Literal['created_at'] | Literal['updated_at'] | Literal['recency_at'] | Literal['section_position']"
+"""What threads are ordered by."""
+
+
+class ThreadStartParams(TypedDict):
+    """Params of `thread/start`."""
+    ephemeral: NotRequired["bool | None"]
+    """Keep the thread in memory only."""
+    externalId: NotRequired["str | None"]
+    """The caller's own key. If a thread has it already, that thread is returned."""
+    metadata: NotRequired["Any"]
+    """Any JSON object."""
+    parentThreadId: NotRequired["ThreadId | None"]
+    """The thread whose sub-agent this one records."""
+    threadSource: NotRequired["str | None"]
+    """The caller's own word for what the thread is."""
+    projectId: NotRequired["str | None"]
+    """The project to file it under."""
+    cwd: NotRequired["str | None"]
+    """The working folder."""
+    sandbox: NotRequired["SandboxMode | None"]
+    """A short way to give `sandboxPolicy`."""
+    model: NotRequired["str | None"]
+    """The model's name."""
+    modelProvider: NotRequired["str | None"]
+    """Who serves the model."""
+    effort: NotRequired["str | None"]
+    """How hard the model should reason."""
+    summary: NotRequired["str | None"]
+    """How much of its reasoning the model should summarise."""
+    serviceTier: NotRequired["str | None"]
+    """The provider's service tier."""
+    personality: NotRequired["str | None"]
+    """The manner that the agent should take."""
+    baseInstructions: NotRequired["str | None"]
+    """The system prompt."""
+    developerInstructions: NotRequired["str | None"]
+    """Instructions that follow the system prompt."""
+    approvalPolicy: NotRequired["Any"]
+    """When the agent must ask first, in Codex's shape."""
+    approvalsReviewer: NotRequired["str | None"]
+    """Who answers requests for approval."""
+    sandboxPolicy: NotRequired["Any"]
+    """What the agent's commands may touch, in Codex's shape."""
+    collaborationMode: NotRequired["Any"]
+    """The mode of working, in Codex's shape."""
+    dynamicTools: NotRequired["list[Any] | None"]
+    """Tools that the client runs, in Codex's shape."""
+    config: NotRequired["Any"]
+    """Any other settings for the agent."""
+    agent: NotRequired["str | None"]
+    """The name of the attached agent that is to answer the thread."""
+    compaction: NotRequired["CompactionPolicy | None"]
+    """When and how the context is compacted."""
+
+
+ThreadStartReason: TypeAlias = "Literal['start'] | Literal['fork'] | Literal['import'] | Literal['restore']"
+"""How a thread came to be."""
+
+
+class ThreadStartResponse(TypedDict):
+    """Result of `thread/start`."""
+    thread: "Thread"
+    """The thread."""
+    model: "str"
+    """The model's name, or `none`."""
+    modelProvider: "str"
+    """Who serves the model, or `none`."""
+    reasoningEffort: "str | None"
+    """How hard the model should reason."""
+    serviceTier: "str | None"
+    """The provider's service tier."""
+    cwd: "str"
+    """The working folder."""
+    approvalPolicy: "Any"
+    """When the agent must ask first, in Codex's shape."""
+    approvalsReviewer: "str"
+    """Who answers requests for approval."""
+    sandbox: "Any"
+    """What the agent's commands may touch, in Codex's shape."""
+    compaction: NotRequired["CompactionPolicy | None"]
+    """When and how the context is compacted."""
+    seq: "int"
+    """The thread's `seq`."""
+
+
+class ThreadStartedNotification(TypedDict):
+    """Params of `thread/started`."""
+    thread: "Thread"
+    """The thread, without its turns."""
+    reason: "ThreadStartReason"
+    """How it came to be."""
+    seq: "int"
+    """The thread's `seq`."""
+
+
+class ThreadStatusNotLoaded(TypedDict):
+    """Nobody has started or resumed it lately."""
+    type: "Literal['notLoaded']"
+
+
+class ThreadStatusIdle(TypedDict):
+    """It is loaded, with no open turn."""
+    type: "Literal['idle']"
+
+
+class ThreadStatusSystemError(TypedDict):
+    """Its last live turn failed."""
+    type: "Literal['systemError']"
+
+
+class ThreadStatusActive(TypedDict):
+    """It has an open turn."""
+    type: "Literal['active']"
+    activeFlags: "list[ThreadActiveFlag]"
+    """What the turn is waiting for."""
+
+
+ThreadStatus: TypeAlias = "ThreadStatusNotLoaded | ThreadStatusIdle | ThreadStatusSystemError | ThreadStatusActive"
+"""What a thread is doing."""
+
+
+class ThreadStatusChangedNotification(TypedDict):
+    """Params of `thread/status/changed`."""
+    threadId: "ThreadId"
+    """The thread."""
+    status: "ThreadStatus"
+    """What it is doing now."""
+
+
+class ThreadTokenUsage(TypedDict):
+    """The tokens that a thread has used."""
+    total: "TokenUsage"
+    """By all its model calls."""
+    last: "TokenUsage"
+    """By the latest."""
+    modelContextWindow: "int | None"
+    """The model's window, where it is known."""
+
+
+class ThreadTokenUsageUpdatedNotification(TypedDict):
+    """Params of `thread/tokenUsage/updated`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    tokenUsage: "ThreadTokenUsage"
+    """The tokens used."""
+    seq: NotRequired["int | None"]
+    """The number of this change, where the usage was a write of its own."""
+
+
+class ThreadTreeChangedNotification(TypedDict):
+    """Params of `thread/tree/changed`."""
+    threadId: "ThreadId"
+    """A thread whose `thread/tree` now reads differently."""
+
+
+class ThreadTreeParams(TypedDict):
+    """Params of `thread/tree`."""
+    threadId: "ThreadId"
+    """The thread."""
+
+
+class ThreadTreeResponse(TypedDict):
+    """Result of `thread/tree`."""
+    threads: "list[TreeThread]"
+    """The family: the threads that forks connect to this one, and this one."""
+    branches: "list[TreeBranch]"
+    """This thread's own branches: its path, and those that it left."""
+
+
+class ThreadTurnsListParams(TypedDict):
+    """Params of `thread/turns/list`."""
+    threadId: "ThreadId"
+    """The thread."""
+    cursor: NotRequired["str | None"]
+    """Where to go on from: a cursor of an earlier page."""
+    limit: NotRequired["int | None"]
+    """The size of the page, from 1 to 100. Default: 25."""
+    sortDirection: NotRequired["SortDirection | None"]
+    """Default: `desc`."""
+    itemsView: NotRequired["TurnItemsView | None"]
+    """How many of each turn's items to give. Default: `summary`."""
+
+
+class ThreadTurnsListResponse(TypedDict):
+    """Result of `thread/turns/list`."""
+    data: "list[Turn]"
+    """The turns."""
+    nextCursor: "str | None"
+    """The cursor of the next page, or null at the end."""
+    backwardsCursor: "str | None"
+    """With the opposite `sortDirection`, a page that starts at this one's first entry."""
+
+
+class ThreadUnarchiveParams(TypedDict):
+    """Params of `thread/unarchive`."""
+    threadId: "ThreadId"
+    """The thread."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadUnarchiveResponse(TypedDict):
+    """Result of `thread/unarchive`."""
+    thread: "Thread"
+    """The thread, without its turns."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class ThreadUnarchivedNotification(TypedDict):
+    """Params of `thread/unarchived`."""
+    threadId: "ThreadId"
+    """The thread."""
+    seq: "int"
+    """The number of this change."""
+
+
+class ThreadUnsubscribeParams(TypedDict):
+    """Params of `thread/unsubscribe`."""
+    threadId: "ThreadId"
+    """The thread."""
+
+
+class ThreadUnsubscribeResponse(TypedDict):
+    """Result of `thread/unsubscribe`."""
+    status: "ThreadUnsubscribeStatus"
+    """What was found."""
+
+
+ThreadUnsubscribeStatus: TypeAlias = "Literal['notLoaded'] | Literal['notSubscribed'] | Literal['unsubscribed']"
+"""What `thread/unsubscribe` found."""
+
+
+class ThreadUpdatedNotification(TypedDict):
+    """Params of `thread/updated`."""
+    thread: "Thread"
+    """The thread as it now stands, without its turns."""
+
+
+class TokenUsage(TypedDict):
+    """Tokens that a model read and wrote."""
+    totalTokens: "int"
+    """Input and output together."""
+    inputTokens: "int"
+    """Tokens read, cached ones included."""
+    cachedInputTokens: "int"
+    """Input tokens read from the provider's cache."""
+    cacheWriteInputTokens: "int"
+    """Input tokens written to the provider's cache."""
+    outputTokens: "int"
+    """Tokens written, reasoning included."""
+    reasoningOutputTokens: "int"
+    """Output tokens spent on reasoning."""
+
+
+class ToolOutputInputText(TypedDict):
+    """Text."""
+    type: "Literal['inputText']"
+    text: "str"
+    """The text."""
+
+
+class ToolOutputInputImage(TypedDict):
+    """An image."""
+    type: "Literal['inputImage']"
+    imageUrl: "str"
+    """A web address, or a `data:` URL."""
+
+
+class ToolOutputInputAudio(TypedDict):
+    """Sound."""
+    type: "Literal['inputAudio']"
+    audioUrl: "str"
+    """A web address, or a `data:` URL."""
+
+
+ToolOutput: TypeAlias = "ToolOutputInputText | ToolOutputInputImage | ToolOutputInputAudio"
+"""One part of a tool's answer."""
+
+
+class ToolRequestUserInputAnswer(TypedDict):
+    """The user's answer to one question."""
+    answers: "list[str]"
+    """What was chosen or typed."""
+
+
+class ToolRequestUserInputOption(TypedDict):
+    """An answer to choose."""
+    label: "str"
+    """The answer."""
+    description: "str"
+    """What choosing it means."""
+
+
+class ToolRequestUserInputParams(TypedDict):
+    """Params of `item/tool/requestUserInput`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    itemId: "ItemId"
+    """The call that asks."""
+    questions: "list[ToolRequestUserInputQuestion]"
+    """What is asked."""
+    isBlocking: NotRequired["bool | None"]
+    """Whether the turn waits for the answers."""
+
+
+class ToolRequestUserInputQuestion(TypedDict):
+    """A question for the user."""
+    id: "str"
+    """The key of its answer."""
+    header: "str"
+    """A short title."""
+    question: "str"
+    """The question."""
+    options: NotRequired["list[ToolRequestUserInputOption] | None"]
+    """Answers to choose from."""
+
+
+class ToolRequestUserInputResponse(TypedDict):
+    """Result of `item/tool/requestUserInput`."""
+    answers: "dict[str, ToolRequestUserInputAnswer]"
+    """The answers, by the id of their question."""
+
+
+class TreeBranch(TypedDict):
+    """A path that a thread is on, or once was."""
+    branchPoint: "BranchPoint | None"
+    """The last item that it shares with the branch that it grew from."""
+    lastTurnId: "TurnId | None"
+    """Its last turn."""
+    lastItemId: "ItemId | None"
+    """Its last item, which `thread/checkout` returns to."""
+    preview: "str"
+    """The start of what was first said on it."""
+    itemCount: "int"
+    """The number of items on it."""
+    active: "bool"
+    """Whether the thread's head is on it."""
+
+
+class TreeThread(TypedDict):
+    """A thread of a family."""
+    thread: "Thread"
+    """The thread, without its turns."""
+    forkedFromId: "ThreadId | None"
+    """The thread that it is a fork of."""
+    branchPoint: "BranchPoint | None"
+    """The last item that it took from its source."""
+
+
+class Turn(TypedDict):
+    """One request from the user, and all that the agent did about it."""
+    id: "TurnId"
+    """The turn's id. A fork keeps it."""
+    items: "list[ThreadItem]"
+    """The items that `itemsView` selects, oldest first."""
+    itemsView: "TurnItemsView"
+    """How many of the turn's items `items` holds."""
+    status: "TurnStatus"
+    """Whether it is running, or how it ended."""
+    error: "TurnError | None"
+    """Why it failed."""
+    startedAt: "int | None"
+    """When it started, in Unix seconds."""
+    completedAt: "int | None"
+    """When it ended, in Unix seconds."""
+    durationMs: "int | None"
+    """How long it ran."""
+    usage: NotRequired["TokenUsage | None"]
+    """The tokens that its model calls used, where they were reported."""
+
+
+class TurnCloseParams(TypedDict):
+    """Params of `turn/close`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The open turn."""
+    status: NotRequired["TurnStatus | None"]
+    """How it ended. Default: `completed`, or `failed` if there is an `error`."""
+    error: NotRequired["TurnError | None"]
+    """Why it failed."""
+    usage: NotRequired["Any"]
+    """The tokens used: a `TokenUsage`, or the provider's own `usage` object."""
+    format: NotRequired["Format | None"]
+    """The shape of `usage`."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class TurnCloseResponse(TypedDict):
+    """Result of `turn/close`."""
+    turn: "Turn"
+    """The turn."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class TurnCompletedNotification(TypedDict):
+    """Params of `turn/completed`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turn: "Turn"
+    """The turn, with its last agent message if it has one."""
+    seq: "int"
+    """The number of this change."""
+
+
+class TurnDiffUpdatedNotification(TypedDict):
+    """Params of `turn/diff/updated`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    diff: "str"
+    """All the turn's edits so far, as a unified diff."""
+
+
+class TurnError(TypedDict):
+    """Why a turn failed."""
+    message: "str"
+    """The cause, for people."""
+    codexErrorInfo: NotRequired["Any"]
+    """The cause as one of Codex's error codes, such as `\"contextWindowExceeded\"`."""
+    additionalDetails: NotRequired["str | None"]
+    """More about the cause."""
+
+
+TurnId: TypeAlias = "str"
+"""A turn's id: up to 256 bytes, unique on its thread's path."""
+
+
+class TurnInterruptParams(TypedDict):
+    """Params of `turn/interrupt`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The running turn."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class TurnInterruptResponse(TypedDict):
+    """Result of `turn/interrupt`."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+TurnItemsView: TypeAlias = "Literal['notLoaded'] | Literal['summary'] | Literal['full']"
+"""How many of a turn's items are given."""
+
+
+class TurnOpenParams(TypedDict):
+    """Params of `turn/open`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: NotRequired["TurnId | None"]
+    """The caller's own id for the turn. The last turn's id continues it, and takes it over."""
+    detached: NotRequired["bool | None"]
+    """Give the turn no owner, so that it outlives this connection."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class TurnOpenResponse(TypedDict):
+    """Result of `turn/open`."""
+    turn: "Turn"
+    """The turn."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class TurnPlanStep(TypedDict):
+    """A step of a plan."""
+    step: "str"
+    """What is to be done."""
+    status: "TurnPlanStepStatus"
+    """How far it has got."""
+
+
+TurnPlanStepStatus: TypeAlias = "Literal['pending'] | Literal['inProgress'] | Literal['completed']"
+"""How far a step of a plan has got."""
+
+
+class TurnPlanUpdatedNotification(TypedDict):
+    """Params of `turn/plan/updated`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn."""
+    explanation: NotRequired["str | None"]
+    """Why the plan changed."""
+    plan: "list[TurnPlanStep]"
+    """The steps."""
+
+
+class TurnRecordParams(TypedDict):
+    """Params of `turn/record`."""
+    threadId: "ThreadId"
+    """The thread."""
+    items: "list[MessageInput]"
+    """What was said and done, in order."""
+    format: NotRequired["Format | None"]
+    """The shape of `items` and `usage`. Default: `items`."""
+    turnId: NotRequired["TurnId | None"]
+    """The caller's own id for the turn, which makes a retry safe."""
+    status: NotRequired["TurnStatus | None"]
+    """How it ended. Default: `completed`."""
+    error: NotRequired["TurnError | None"]
+    """Why it failed."""
+    usage: NotRequired["Any"]
+    """The tokens used: a `TokenUsage`, or the provider's own `usage` object."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class TurnRecordResponse(TypedDict):
+    """Result of `turn/record`."""
+    turn: "Turn"
+    """The turn."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class TurnRunParams(TypedDict):
+    """Params of `turn/run`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turnId: "TurnId"
+    """The turn, which is open and belongs to this agent."""
+    input: "list[UserInput]"
+    """The user's message, which is already stored."""
+    settings: "Settings"
+    """The thread's settings."""
+    outputSchema: NotRequired["Any"]
+    """A JSON Schema that the final answer must fit."""
+
+
+class TurnStartParams(TypedDict):
+    """Params of `turn/start`. Settings apply to this turn and to later ones."""
+    threadId: "ThreadId"
+    """The thread."""
+    input: "list[UserInput]"
+    """The user's message, as `UserInput` parts."""
+    clientUserMessageId: NotRequired["str | None"]
+    """The caller's own key for the message, which makes a retry safe."""
+    beforeTurnId: NotRequired["TurnId | None"]
+    """Revert to before this turn first, in the same write."""
+    outputSchema: NotRequired["Any"]
+    """A JSON Schema that the final answer must fit."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+    cwd: NotRequired["str | None"]
+    """The working folder."""
+    sandbox: NotRequired["SandboxMode | None"]
+    """A short way to give `sandboxPolicy`."""
+    model: NotRequired["str | None"]
+    """The model's name."""
+    modelProvider: NotRequired["str | None"]
+    """Who serves the model."""
+    effort: NotRequired["str | None"]
+    """How hard the model should reason."""
+    summary: NotRequired["str | None"]
+    """How much of its reasoning the model should summarise."""
+    serviceTier: NotRequired["str | None"]
+    """The provider's service tier."""
+    personality: NotRequired["str | None"]
+    """The manner that the agent should take."""
+    baseInstructions: NotRequired["str | None"]
+    """The system prompt."""
+    developerInstructions: NotRequired["str | None"]
+    """Instructions that follow the system prompt."""
+    approvalPolicy: NotRequired["Any"]
+    """When the agent must ask first, in Codex's shape."""
+    approvalsReviewer: NotRequired["str | None"]
+    """Who answers requests for approval."""
+    sandboxPolicy: NotRequired["Any"]
+    """What the agent's commands may touch, in Codex's shape."""
+    collaborationMode: NotRequired["Any"]
+    """The mode of working, in Codex's shape."""
+    dynamicTools: NotRequired["list[Any] | None"]
+    """Tools that the client runs, in Codex's shape."""
+    config: NotRequired["Any"]
+    """Any other settings for the agent."""
+    agent: NotRequired["str | None"]
+    """The name of the attached agent that is to answer the thread."""
+    compaction: NotRequired["CompactionPolicy | None"]
+    """When and how the context is compacted."""
+
+
+class TurnStartResponse(TypedDict):
+    """Result of `turn/start`."""
+    turn: "Turn"
+    """The turn, as it starts."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class TurnStartedNotification(TypedDict):
+    """Params of `turn/started`."""
+    threadId: "ThreadId"
+    """The thread."""
+    turn: "Turn"
+    """The turn, without its items."""
+    seq: "int"
+    """The number of this change."""
+
+
+TurnStatus: TypeAlias = "Literal['completed'] | Literal['interrupted'] | Literal['failed'] | Literal['inProgress']"
+"""Whether a turn is running, or how it ended."""
+
+
+class TurnSteerParams(TypedDict):
+    """Params of `turn/steer`."""
+    threadId: "ThreadId"
+    """The thread."""
+    expectedTurnId: "TurnId"
+    """The running turn."""
+    input: "list[UserInput]"
+    """The user's message, as `UserInput` parts."""
+    clientUserMessageId: NotRequired["str | None"]
+    """The caller's own key for the message, which makes a retry safe."""
+    expectedSeq: NotRequired["int | None"]
+    """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class TurnSteerResponse(TypedDict):
+    """Result of `turn/steer`."""
+    turnId: "TurnId"
+    """The running turn."""
+    seq: "int"
+    """The thread's `seq` after the write."""
+
+
+class UserInputText(TypedDict):
+    """Text."""
+    type: "Literal['text']"
+    text: "str"
+    """The text."""
+    text_elements: NotRequired["list[Any]"]
+    """Spans of the text that an editor draws specially."""
+
+
+class UserInputImage(TypedDict):
+    """An image, by `url` or by `fileId`."""
+    type: "Literal['image']"
+    url: NotRequired["str | None"]
+    """A web address, or a `data:` URL."""
+    fileId: NotRequired["str | None"]
+    """A file at the provider."""
+    detail: NotRequired["str | None"]
+    """The resolution that the model should see it in."""
+
+
+class UserInputLocalImage(TypedDict):
+    """An image on the user's machine. The server does not open it."""
+    type: "Literal['localImage']"
+    path: "str"
+    """The image's file."""
+
+
+class UserInputAudio(TypedDict):
+    """Sound, by `url` or by `fileId`."""
+    type: "Literal['audio']"
+    url: NotRequired["str | None"]
+    """A web address, or a `data:` URL."""
+    fileId: NotRequired["str | None"]
+    """A file at the provider."""
+
+
+class UserInputLocalAudio(TypedDict):
+    """Sound on the user's machine. The server does not open it."""
+    type: "Literal['localAudio']"
+    path: "str"
+    """The recording's file."""
+
+
+class UserInputSkill(TypedDict):
+    """A skill that the user invoked."""
+    type: "Literal['skill']"
+    name: "str"
+    """The skill's name."""
+    path: "str"
+    """Where it is defined."""
+
+
+class UserInputMention(TypedDict):
+    """Something that the user pointed at."""
+    type: "Literal['mention']"
+    name: "str"
+    """How it was named."""
+    path: "str"
+    """Where it is."""
+
+
+UserInput: TypeAlias = "UserInputText | UserInputImage | UserInputLocalImage | UserInputAudio | UserInputLocalAudio | UserInputSkill | UserInputMention"
+"""One part of a user's message."""
+
+
+class UserMessageInput(TypedDict):
+    """What the user said."""
+    type: "Literal['userMessage']"
+    id: NotRequired["ItemId"]
+    content: "list[UserInput]"
+    """Text, images and mentions, in order."""
+    clientId: NotRequired["str | None"]
+    """The `clientUserMessageId` that it was sent with."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class UserMessageItem(TypedDict):
+    """What the user said."""
+    type: "Literal['userMessage']"
+    id: "ItemId"
+    content: "list[UserInput]"
+    """Text, images and mentions, in order."""
+    clientId: NotRequired["str | None"]
+    """The `clientUserMessageId` that it was sent with."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class WarningNotification(TypedDict):
+    """Params of `warning`."""
+    threadId: "ThreadId | None"
+    """The thread that it concerns."""
+    message: "str"
+    """The warning, for people."""
+
+
+class WebSearchInput(TypedDict):
+    """A web search."""
+    type: "Literal['webSearch']"
+    id: NotRequired["ItemId"]
+    query: "str"
+    """What was searched for."""
+    action: NotRequired["Any"]
+    """The search, page visit or look-up in a page that was made."""
+    results: NotRequired["list[Any] | None"]
+    """What was found."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+class WebSearchItem(TypedDict):
+    """A web search."""
+    type: "Literal['webSearch']"
+    id: "ItemId"
+    query: "str"
+    """What was searched for."""
+    action: NotRequired["Any"]
+    """The search, page visit or look-up in a page that was made."""
+    results: NotRequired["list[Any] | None"]
+    """What was found."""
+    startedAtMs: NotRequired["int | None"]
+    """When it started, in Unix milliseconds, if the writer said so."""
+    completedAtMs: NotRequired["int | None"]
+    """When it was completed, in Unix milliseconds, if the writer said so."""

@@ -1,0 +1,4 @@
+// Generated from threadle's JSON Schema by `cargo run -- app-server regenerate --out .`. Do not edit.
+
+export type * from "./methods.js";
+export type * from "./types.js";

@@ -1,0 +1,3280 @@
+// Generated from threadle's JSON Schema by `cargo run -- app-server regenerate --out .`. Do not edit.
+
+/** A connection's offer to answer turns. */
+export interface Agent {
+  /** The name that threads pick it by. */
+  name: string;
+  /** The only thread that it answers. */
+  threadId: ThreadId | null;
+  /** The only working folder whose threads it answers. */
+  cwd: string | null;
+}
+
+/** Params of `agent/attach`. */
+export interface AgentAttachParams {
+  /** The name that threads pick the agent by. */
+  name: string;
+  /** Answer this thread only. */
+  threadId?: ThreadId | null;
+  /** Answer only the threads of this working folder. */
+  cwd?: string | null;
+}
+
+/** Result of `agent/attach`. */
+export interface AgentAttachResponse {
+  /** The offer, as `agent/list` shows it. */
+  agent: Agent;
+}
+
+/** Params of `turn/interrupt`, as an agent is told of it. */
+export interface AgentInterruptParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn to stop working on. */
+  turnId: TurnId;
+}
+
+/** Params of `agent/list`. */
+export type AgentListParams = Record<string, never>;
+
+/** Result of `agent/list`. */
+export interface AgentListResponse {
+  /** The attached agents. */
+  data: Agent[];
+}
+
+/** Params of `item/agentMessage/delta`. */
+export interface AgentMessageDeltaNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** The item, as `item/started` named it. */
+  itemId: ItemId;
+  /** Text to add to the message. */
+  delta: string;
+}
+
+/** What the agent said. */
+export interface AgentMessageInput {
+  type: "agentMessage";
+  id?: ItemId;
+  /** The message, as Markdown. */
+  text: string;
+  /** Whether this is the answer or a remark on the way. */
+  phase?: MessagePhase | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** What the agent said. */
+export interface AgentMessageItem {
+  type: "agentMessage";
+  id: ItemId;
+  /** The message, as Markdown. */
+  text: string;
+  /** Whether this is the answer or a remark on the way. */
+  phase?: MessagePhase | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** An agent's acknowledgement. It sends this at once, and then does the work. */
+export type AgentResponse = Record<string, never>;
+
+/** Params of `turn/steer`, as an agent is told of it. */
+export interface AgentSteerParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The running turn. */
+  turnId: TurnId;
+  /** The same as `turnId`. */
+  expectedTurnId: TurnId;
+  /** The user's message, which is already stored. */
+  input: UserInput[];
+}
+
+/** The answer to a request for approval. */
+export type ApprovalDecision =
+  /** Go ahead. */
+  | "accept"
+  /** Go ahead, and do not ask about the like again. */
+  | "acceptForSession"
+  /** Do not, but go on with the turn. */
+  | "decline"
+  /** Do not, and stop the turn. */
+  | "cancel"
+  /** A decision that also amends a policy, in Codex's shape. */
+  | object;
+
+/** The item after which two paths part. */
+export interface BranchPoint {
+  /** The turn. */
+  turnId: TurnId;
+  /** The item. */
+  itemId: ItemId;
+}
+
+/** What happened on a branch that the thread left. */
+export interface BranchSummaryInput {
+  type: "branchSummary";
+  id?: ItemId;
+  /** The summary. */
+  summary: string;
+  /** The last item of that branch. */
+  fromItemId: ItemId;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** What happened on a branch that the thread left. */
+export interface BranchSummaryItem {
+  type: "branchSummary";
+  id: ItemId;
+  /** The summary. */
+  summary: string;
+  /** The last item of that branch. */
+  fromItemId: ItemId;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** What to tell the model of a path that is left behind. */
+export type BranchSummaryRequest =
+  /** The summary. */
+  | string
+  /** Whether to have one made. */
+  | boolean;
+
+/** A client's identity. */
+export interface ClientInfo {
+  /** Its name, which becomes the `originator` of the threads that it starts. */
+  name: string;
+  /** Its name for people. */
+  title?: string | null;
+  /** Its version. */
+  version: string;
+}
+
+/** A call that starts or addresses another agent. */
+export interface CollabAgentToolCallInput {
+  type: "collabAgentToolCall";
+  id?: ItemId;
+  /** The operation, such as `spawnAgent`, `sendInput` or `wait`. */
+  tool: string;
+  /** How far it has got. */
+  status?: ItemStatus;
+  /** The calling thread. */
+  senderThreadId: string;
+  /** The threads addressed. */
+  receiverThreadIds?: string[];
+  /** What they were told. */
+  prompt?: string | null;
+  /** The model asked for. */
+  model?: string | null;
+  /** Each receiver's last known `{status, message}`, by thread id. */
+  agentsStates?: object;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** A call that starts or addresses another agent. */
+export interface CollabAgentToolCallItem {
+  type: "collabAgentToolCall";
+  id: ItemId;
+  /** The operation, such as `spawnAgent`, `sendInput` or `wait`. */
+  tool: string;
+  /** How far it has got. */
+  status: ItemStatus;
+  /** The calling thread. */
+  senderThreadId: string;
+  /** The threads addressed. */
+  receiverThreadIds: string[];
+  /** What they were told. */
+  prompt?: string | null;
+  /** The model asked for. */
+  model?: string | null;
+  /** Each receiver's last known `{status, message}`, by thread id. */
+  agentsStates: object;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** A shell command and its output. */
+export interface CommandExecutionInput {
+  type: "commandExecution";
+  id?: ItemId;
+  /** The command line. */
+  command: string;
+  /** The folder that it ran in. */
+  cwd?: string;
+  /** How far it has got. */
+  status?: ItemStatus;
+  /** What the command does, as its harness understood it. */
+  commandActions?: unknown[];
+  /** Standard output and standard error, interleaved. */
+  aggregatedOutput?: string | null;
+  /** The exit code. */
+  exitCode?: number | null;
+  /** How long it ran. */
+  durationMs?: number | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** A shell command and its output. */
+export interface CommandExecutionItem {
+  type: "commandExecution";
+  id: ItemId;
+  /** The command line. */
+  command: string;
+  /** The folder that it ran in. */
+  cwd: string;
+  /** How far it has got. */
+  status: ItemStatus;
+  /** What the command does, as its harness understood it. */
+  commandActions: unknown[];
+  /** Standard output and standard error, interleaved. */
+  aggregatedOutput?: string | null;
+  /** The exit code. */
+  exitCode?: number | null;
+  /** How long it ran. */
+  durationMs?: number | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Params of `item/commandExecution/outputDelta`. */
+export interface CommandExecutionOutputDeltaNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** The item, as `item/started` named it. */
+  itemId: ItemId;
+  /** Text to add to the output. */
+  delta: string;
+}
+
+/** Params of `item/commandExecution/requestApproval`. */
+export interface CommandExecutionRequestApprovalParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** The `commandExecution` item. */
+  itemId: ItemId;
+  /** When the agent asked, in Unix milliseconds. */
+  startedAtMs?: number | null;
+  /** The command. */
+  command?: string | null;
+  /** The folder that it would run in. */
+  cwd?: string | null;
+  /** Why it needs approval. */
+  reason?: string | null;
+}
+
+/** Result of `item/commandExecution/requestApproval`. */
+export interface CommandExecutionRequestApprovalResponse {
+  /** The user's answer. */
+  decision: ApprovalDecision;
+}
+
+/** When and how a thread's context is compacted. */
+export interface CompactionPolicy {
+  /** The model's window, in tokens. With none known, nothing is automatic. */
+  contextWindow?: number | null;
+  /** The room to leave free. Default: 16,384 or a quarter of the window, whichever is less. */
+  reserveTokens?: number | null;
+  /** The tail to keep word for word. Default: 20,000 or half the target, whichever is less. */
+  keepRecentTokens?: number | null;
+  /** The size to compact to. Default: half the window. */
+  targetTokens?: number | null;
+  /** Tokens that each request carries beside the context, such as tool definitions. */
+  overheadTokens?: number | null;
+  /** How the summary is made. Default: `extractive`. */
+  strategy?: CompactionStrategy | null;
+  /** Whether to compact when the context passes `contextWindow - reserveTokens`. Default: true. */
+  auto?: boolean | null;
+}
+
+/** How a compaction's summary is made. */
+export type CompactionStrategy =
+  /** From the items themselves, deterministically and with no model. */
+  | "extractive"
+  /** By the model. */
+  | "model"
+  /** By the caller, or by the tool that the thread was imported from. */
+  | "provided";
+
+/** The settings that apply to a connection, under the keys of Codex's `config.toml`. */
+export interface Config {
+  /** The built-in runner's model. */
+  model: string | null;
+  /** The default window for automatic compaction, in tokens. */
+  model_context_window: number | null;
+}
+
+/** Params of `config/read`. */
+export type ConfigReadParams = Record<string, never>;
+
+/** Result of `config/read`. */
+export interface ConfigReadResponse {
+  /** The settings that apply to this connection. */
+  config: Config;
+  /** Always empty. */
+  origins: object;
+}
+
+/** Params of `configRequirements/read`. */
+export type ConfigRequirementsReadParams = Record<string, never>;
+
+/** Result of `configRequirements/read`. */
+export interface ConfigRequirementsReadResponse {
+  /** Always null: threadle imposes none. */
+  requirements: unknown;
+}
+
+/** The point where the context was compacted. The history before it stays readable. */
+export interface ContextCompactionInput {
+  type: "contextCompaction";
+  id?: ItemId;
+  /** What stands in the context for the items that left it. */
+  summary?: string | null;
+  /** How the summary was made. */
+  strategy?: CompactionStrategy | null;
+  /** The first item of the tail that stayed in the context. */
+  firstKeptItemId?: ItemId | null;
+  /** A summary that its provider encrypted. */
+  opaque?: OpaqueContent | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** The point where the context was compacted. The history before it stays readable. */
+export interface ContextCompactionItem {
+  type: "contextCompaction";
+  id: ItemId;
+  /** What stands in the context for the items that left it. */
+  summary?: string | null;
+  /** How the summary was made. */
+  strategy?: CompactionStrategy | null;
+  /** The first item of the tail that stayed in the context. */
+  firstKeptItemId?: ItemId | null;
+  /** A summary that its provider encrypted. */
+  opaque?: OpaqueContent | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** An extension's own state, which branches with the thread. */
+export interface CustomInput {
+  type: "custom";
+  id?: ItemId;
+  /** The extension's name for this sort of item. */
+  kind: string;
+  /** Any JSON value. */
+  data?: unknown;
+  /** Whether the model is shown it. Default: false. */
+  inContext?: boolean | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** An extension's own state, which branches with the thread. */
+export interface CustomItem {
+  type: "custom";
+  id: ItemId;
+  /** The extension's name for this sort of item. */
+  kind: string;
+  /** Any JSON value. */
+  data: unknown;
+  /** Whether the model is shown it. Default: false. */
+  inContext?: boolean | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** One working folder, or any of several. */
+export type CwdFilter =
+  /** This folder. */
+  | string
+  /** Any of these. */
+  | string[];
+
+/** A call to a tool that the client defines. */
+export interface DynamicToolCallInput {
+  type: "dynamicToolCall";
+  id?: ItemId;
+  /** The group that the tool belongs to. */
+  namespace?: string | null;
+  /** The tool's name. */
+  tool: string;
+  /** The arguments. */
+  arguments?: unknown;
+  /** How far it has got. */
+  status?: ItemStatus;
+  /** The tool's answer. */
+  contentItems?: ToolOutput[] | null;
+  /** Whether the tool reported success. */
+  success?: boolean | null;
+  /** How long it ran. */
+  durationMs?: number | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** A call to a tool that the client defines. */
+export interface DynamicToolCallItem {
+  type: "dynamicToolCall";
+  id: ItemId;
+  /** The group that the tool belongs to. */
+  namespace?: string | null;
+  /** The tool's name. */
+  tool: string;
+  /** The arguments. */
+  arguments: unknown;
+  /** How far it has got. */
+  status: ItemStatus;
+  /** The tool's answer. */
+  contentItems?: ToolOutput[] | null;
+  /** Whether the tool reported success. */
+  success?: boolean | null;
+  /** How long it ran. */
+  durationMs?: number | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Params of `item/tool/call`. */
+export interface DynamicToolCallParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** The `dynamicToolCall` item. */
+  callId: ItemId;
+  /** The tool's namespace. */
+  namespace?: string | null;
+  /** The tool's name. */
+  tool: string;
+  /** Its arguments. */
+  arguments: unknown;
+}
+
+/** Result of `item/tool/call`. */
+export interface DynamicToolCallResponse {
+  /** What the tool returned. */
+  contentItems: ToolOutput[];
+  /** Whether it worked. */
+  success: boolean;
+}
+
+/** The start of a review. */
+export interface EnteredReviewModeInput {
+  type: "enteredReviewMode";
+  id?: ItemId;
+  /** What is under review. */
+  review: string;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** The start of a review. */
+export interface EnteredReviewModeItem {
+  type: "enteredReviewMode";
+  id: ItemId;
+  /** What is under review. */
+  review: string;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** The cause of an error, for programs. Some kinds add members. */
+export interface ErrorData {
+  /** The cause. */
+  kind: ErrorKind;
+}
+
+/** The cause of an error, for programs. Later versions may add kinds. */
+export type ErrorKind =
+  /** The message is not JSON. */
+  | "parseError"
+  /** The message is not a JSON-RPC request, or makes no sense at this point. */
+  | "invalidRequest"
+  /** There is no such method. */
+  | "methodNotFound"
+  /** A param is missing or wrong. */
+  | "invalidParams"
+  /** The connection has not called `initialize`. */
+  | "notInitialized"
+  /** The thread, turn or item does not exist. */
+  | "notFound"
+  /** The thread is not in the state that the request expects, or an id has other content. */
+  | "conflict"
+  /** The message or the answer is over a limit. */
+  | "tooLarge"
+  /** Something else is under way. The same request may work later. */
+  | "busy"
+  /** The thread is archived. */
+  | "archived"
+  /** This connection may not do that. */
+  | "forbidden"
+  /** No agent is attached and no model is set, so nothing can answer a turn. */
+  | "noAgent"
+  /** The request needs a model, and none is set or it has no key. */
+  | "modelUnavailable"
+  /** The model was called, and failed. */
+  | "modelFailed"
+  /** What must be kept is larger than the target. */
+  | "cannotCompact"
+  /** The disk is full. Nothing was written. */
+  | "storageFull"
+  /** The store could not be read or written. */
+  | "storage"
+  /** Stored data failed its check. */
+  | "damaged"
+  /** A fault in the server. */
+  | "internal";
+
+/** Params of `error`. */
+export interface ErrorNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** What went wrong. */
+  error: TurnError;
+  /** Whether the turn goes on with another try. */
+  willRetry: boolean;
+}
+
+/** The end of a review. */
+export interface ExitedReviewModeInput {
+  type: "exitedReviewMode";
+  id?: ItemId;
+  /** The findings. */
+  review: string;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** The end of a review. */
+export interface ExitedReviewModeItem {
+  type: "exitedReviewMode";
+  id: ItemId;
+  /** The findings. */
+  review: string;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Edits to files. */
+export interface FileChangeInput {
+  type: "fileChange";
+  id?: ItemId;
+  /** One change a file. */
+  changes: FileUpdateChange[];
+  /** How far it has got. */
+  status?: ItemStatus;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Edits to files. */
+export interface FileChangeItem {
+  type: "fileChange";
+  id: ItemId;
+  /** One change a file. */
+  changes: FileUpdateChange[];
+  /** How far it has got. */
+  status: ItemStatus;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Params of `item/fileChange/outputDelta`. */
+export interface FileChangeOutputDeltaNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** The item, as `item/started` named it. */
+  itemId: ItemId;
+  /** Text to add to the output. */
+  delta: string;
+}
+
+/** Params of `item/fileChange/patchUpdated`. */
+export interface FileChangePatchUpdatedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** The item, as `item/started` named it. */
+  itemId: ItemId;
+  /** The edits so far. */
+  changes: FileUpdateChange[];
+}
+
+/** Params of `item/fileChange/requestApproval`. */
+export interface FileChangeRequestApprovalParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** The `fileChange` item. */
+  itemId: ItemId;
+  /** When the agent asked, in Unix milliseconds. */
+  startedAtMs?: number | null;
+  /** Why it needs approval. */
+  reason?: string | null;
+  /** A folder that the agent would like to write in from now on. */
+  grantRoot?: string | null;
+}
+
+/** Result of `item/fileChange/requestApproval`. */
+export interface FileChangeRequestApprovalResponse {
+  /** The user's answer. */
+  decision: ApprovalDecision;
+}
+
+/** An edit to one file. */
+export interface FileUpdateChange {
+  /** The file. */
+  path: string;
+  /** What happened to it. */
+  kind: PatchChangeKind;
+  /** A unified diff, or the content of a new file. */
+  diff: string;
+}
+
+/** The shape that messages are written or read in. */
+export type Format =
+  /** threadle's typed items. */
+  | "items"
+  /** Input and output items of OpenAI's Responses API. */
+  | "openaiResponses"
+  /** Messages of OpenAI's Chat Completions API. */
+  | "openaiChat"
+  /** Messages of Anthropic's Messages API. */
+  | "anthropic";
+
+/** A tool's output that belongs to no recorded call. */
+export interface FunctionCallOutputInput {
+  type: "functionCallOutput";
+  id?: ItemId;
+  /** The tool's name. */
+  name: string;
+  /** The group that the tool belongs to. */
+  namespace?: string | null;
+  /** A text, or a list of Responses API content parts. */
+  output: unknown;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** A tool's output that belongs to no recorded call. */
+export interface FunctionCallOutputItem {
+  type: "functionCallOutput";
+  id: ItemId;
+  /** The tool's name. */
+  name: string;
+  /** The group that the tool belongs to. */
+  namespace?: string | null;
+  /** A text, or a list of Responses API content parts. */
+  output: unknown;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Params of `account/read`. */
+export type GetAccountParams = Record<string, never>;
+
+/** Result of `account/read`. */
+export interface GetAccountResponse {
+  /** Always null: threadle has no accounts. */
+  account: unknown;
+  /** Always false. */
+  requiresOpenaiAuth: boolean;
+}
+
+/** The state of a git repository. */
+export interface GitInfo {
+  /** The commit. */
+  sha: string | null;
+  /** The branch. */
+  branch: string | null;
+  /** The remote's address. */
+  originUrl: string | null;
+}
+
+/** Changes to a thread's `gitInfo`. Null clears a field; one that is left out stays. */
+export interface GitInfoUpdate {
+  /** The commit. */
+  sha?: string | null;
+  /** The branch. */
+  branch?: string | null;
+  /** The remote's address. */
+  originUrl?: string | null;
+}
+
+/** How a thread's history is read. */
+export type HistoryMode =
+  /** In pages, with `thread/turns/list` and `thread/items/list`. */
+  | "paginated";
+
+/** One piece of a hook prompt. */
+export interface HookPromptFragment {
+  /** The text. */
+  text: string;
+  /** What produced it. */
+  hookRunId: string;
+}
+
+/** Text that the harness, not the user, put before the model. */
+export interface HookPromptInput {
+  type: "hookPrompt";
+  id?: ItemId;
+  /** The pieces of text, in order. */
+  fragments: HookPromptFragment[];
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Text that the harness, not the user, put before the model. */
+export interface HookPromptItem {
+  type: "hookPrompt";
+  id: ItemId;
+  /** The pieces of text, in order. */
+  fragments: HookPromptFragment[];
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** An image that the agent had made. */
+export interface ImageGenerationInput {
+  type: "imageGeneration";
+  id?: ItemId;
+  /** How far it has got, in the provider's words. */
+  status?: string;
+  /** The prompt that the provider used. */
+  revisedPrompt?: string | null;
+  /** The image, in base64. */
+  result?: string | null;
+  /** The image, as a file at the provider. */
+  fileId?: string | null;
+  /** Where it was saved. */
+  savedPath?: string | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** An image that the agent had made. */
+export interface ImageGenerationItem {
+  type: "imageGeneration";
+  id: ItemId;
+  /** How far it has got, in the provider's words. */
+  status: string;
+  /** The prompt that the provider used. */
+  revisedPrompt?: string | null;
+  /** The image, in base64. */
+  result?: string | null;
+  /** The image, as a file at the provider. */
+  fileId?: string | null;
+  /** Where it was saved. */
+  savedPath?: string | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** An image that the agent looked at. */
+export interface ImageViewInput {
+  type: "imageView";
+  id?: ItemId;
+  /** The image's file. */
+  path: string;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** An image that the agent looked at. */
+export interface ImageViewItem {
+  type: "imageView";
+  id: ItemId;
+  /** The image's file. */
+  path: string;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** What a client wants of its connection. */
+export interface InitializeCapabilities {
+  /** See and write the item types that Codex lacks: `custom`, `branchSummary` and unknown ones. */
+  extendedItems?: boolean | null;
+  /** Notifications not to send, by exact name. */
+  optOutNotificationMethods?: string[] | null;
+}
+
+/** Params of `initialize`. */
+export interface InitializeParams {
+  /** Who is calling. */
+  clientInfo: ClientInfo;
+  /** What the client wants of this connection. */
+  capabilities?: InitializeCapabilities | null;
+}
+
+/** Result of `initialize`. */
+export interface InitializeResponse {
+  /** `threadle/`, then the version of Codex whose protocol the server tracks. */
+  userAgent: string;
+  /** The server's own version. */
+  threadleVersion: string;
+  /** The data folder. */
+  codexHome: string;
+  /** The family of the server's system, such as `unix`. */
+  platformFamily: string;
+  /** The server's system, such as `linux`. */
+  platformOs: string;
+}
+
+/** Params of `initialized`. */
+export type InitializedNotification = Record<string, never>;
+
+/** Params of `item/annotate`. What is left out stays as it is. */
+export interface ItemAnnotateParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The item. */
+  itemId: ItemId;
+  /** The turn, where more than one has an item with that id. */
+  turnId?: TurnId | null;
+  /** Whether compaction must keep it word for word. */
+  pinned?: boolean | null;
+  /** A label for people. Null clears it. */
+  label?: string | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `item/annotate`. */
+export interface ItemAnnotateResponse {
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `item/annotated`. */
+export interface ItemAnnotatedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** The item. */
+  itemId: ItemId;
+  /** Whether compaction must keep it. */
+  pinned: boolean;
+  /** Its label. */
+  label: string | null;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `item/append`. */
+export interface ItemAppendParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** What was said and done, in order. */
+  items: MessageInput[];
+  /** The shape of `items` and `usage`. Default: `items`. */
+  format?: Format | null;
+  /** The tokens used: a `TokenUsage`, or the provider's own `usage` object. */
+  usage?: unknown;
+  /** The caller's own key for this call, which makes a retry safe when the items have no ids. */
+  appendId?: string | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `item/append`. */
+export interface ItemAppendResponse {
+  /** The ids of the items that were written, in order. */
+  itemIds: ItemId[];
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `item/completed`. */
+export interface ItemCompletedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** The whole item. */
+  item: ThreadItem;
+  /** When it was completed, in Unix milliseconds. */
+  completedAtMs: number;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** An item's id: up to 256 bytes, unique within its turn. */
+export type ItemId = string;
+
+/** An item to record. Its `id`, and fields with an obvious default, may be left out. */
+export type ItemInput =
+  | UserMessageInput
+  | HookPromptInput
+  | AgentMessageInput
+  | FunctionCallOutputInput
+  | PlanInput
+  | ReasoningInput
+  | CommandExecutionInput
+  | FileChangeInput
+  | McpToolCallInput
+  | DynamicToolCallInput
+  | CollabAgentToolCallInput
+  | SubAgentActivityInput
+  | WebSearchInput
+  | ImageViewInput
+  | SleepInput
+  | ImageGenerationInput
+  | EnteredReviewModeInput
+  | ExitedReviewModeInput
+  | ContextCompactionInput
+  | CustomInput
+  | BranchSummaryInput;
+
+/** Params of `item/read`. */
+export interface ItemReadParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The item, on any branch. */
+  itemId: ItemId;
+  /** The turn, where more than one has an item with that id. */
+  turnId?: TurnId | null;
+  /** How many earlier items to give. Default: none. */
+  before?: number | null;
+  /** How many later items to give. Default: none. */
+  after?: number | null;
+}
+
+/** Result of `item/read`. */
+export interface ItemReadResponse {
+  /** The item. */
+  item: ThreadItem;
+  /** Its turn. */
+  turnId: TurnId;
+  /** The items before it, oldest first. */
+  before: ThreadItem[];
+  /** The items after it, oldest first. */
+  after: ThreadItem[];
+  /** Whether compaction must keep it. */
+  pinned?: boolean | null;
+  /** The label that it was given. */
+  label?: string | null;
+}
+
+/** Params of `item/redact`. */
+export interface ItemRedactParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The item. */
+  itemId: ItemId;
+  /** The turn, where more than one has an item with that id. */
+  turnId?: TurnId | null;
+  /** The text to remove. Default: the item's whole content. */
+  text?: string | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `item/redact`. */
+export interface ItemRedactResponse {
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `item/redacted`. */
+export interface ItemRedactedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** The item. Drop any copy of it, and read it again. */
+  itemId: ItemId;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** An item that matches a query. */
+export interface ItemSearchHit {
+  /** A thread whose path has the item. */
+  threadId: ThreadId;
+  /** Its turn. */
+  turnId: TurnId;
+  /** The item. */
+  itemId: ItemId;
+  /** Its type. */
+  type: string;
+  /** The text around the match. */
+  snippet: string;
+  /** How well it matches. Higher is better. */
+  score: number;
+  /** Whether the thread's context still has it. */
+  inContext: boolean;
+}
+
+/** Params of `item/search`. */
+export interface ItemSearchParams {
+  /** What to look for. */
+  query: string;
+  /** Only this thread's path, inherited and compacted items too. */
+  threadId?: ThreadId | null;
+  /** Only threads with this working folder. */
+  cwd?: string | null;
+  /** Only items of these types. */
+  types?: string[] | null;
+  /** With `threadId`, also the threads of its sub-agents. */
+  includeChildren?: boolean | null;
+  /** The size of the page, from 1 to 100. Default: 25. */
+  limit?: number | null;
+  /** Where to go on from: a cursor of an earlier page. */
+  cursor?: string | null;
+}
+
+/** Result of `item/search`. */
+export interface ItemSearchResponse {
+  /** The hits, best first. */
+  data: ItemSearchHit[];
+  /** The cursor of the next page, or null at the end. */
+  nextCursor: string | null;
+}
+
+/** Params of `item/started`. */
+export interface ItemStartedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** The item so far. */
+  item: ThreadItem;
+  /** When it started, in Unix milliseconds. */
+  startedAtMs?: number;
+  /** The number of this change, where an item was stored as `inProgress`. */
+  seq?: number | null;
+}
+
+/** How far a call has got. */
+export type ItemStatus =
+  /** It has no result yet. Writing the item again completes it. */
+  | "inProgress"
+  /** It succeeded. */
+  | "completed"
+  /** It failed. */
+  | "failed"
+  /** The user refused it. For commands and file changes. */
+  | "declined"
+  /** It was cut short. For calls to other agents. */
+  | "interrupted";
+
+/** Params of `mcpServer/elicitation/request`. */
+export interface McpServerElicitationRequestParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId?: TurnId | null;
+  /** The MCP server that asks. */
+  serverName: string;
+  /** How to ask, such as `form` or `url`. */
+  mode: string;
+  /** What to tell the user. */
+  message?: string | null;
+  /** A JSON Schema of the form. */
+  requestedSchema?: unknown;
+  /** The page to open. */
+  url?: string | null;
+}
+
+/** Result of `mcpServer/elicitation/request`. */
+export interface McpServerElicitationRequestResponse {
+  /** `accept`, `decline` or `cancel`. */
+  action: string;
+  /** The form, filled in. */
+  content?: unknown;
+}
+
+/** Why an MCP call failed. */
+export interface McpToolCallError {
+  /** The cause. */
+  message: string;
+}
+
+/** A call to a tool of an MCP server. */
+export interface McpToolCallInput {
+  type: "mcpToolCall";
+  id?: ItemId;
+  /** The server's name. */
+  server: string;
+  /** The tool's name. */
+  tool: string;
+  /** How far it has got. */
+  status?: ItemStatus;
+  /** The arguments. */
+  arguments?: unknown;
+  /** The tool's answer. */
+  result?: McpToolCallResult | null;
+  /** Why it failed. */
+  error?: McpToolCallError | null;
+  /** How long it ran. */
+  durationMs?: number | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** A call to a tool of an MCP server. */
+export interface McpToolCallItem {
+  type: "mcpToolCall";
+  id: ItemId;
+  /** The server's name. */
+  server: string;
+  /** The tool's name. */
+  tool: string;
+  /** How far it has got. */
+  status: ItemStatus;
+  /** The arguments. */
+  arguments: unknown;
+  /** The tool's answer. */
+  result?: McpToolCallResult | null;
+  /** Why it failed. */
+  error?: McpToolCallError | null;
+  /** How long it ran. */
+  durationMs?: number | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Params of `item/mcpToolCall/progress`. */
+export interface McpToolCallProgressNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** The item, as `item/started` named it. */
+  itemId: ItemId;
+  /** How the call is going. */
+  message: string;
+}
+
+/** An MCP tool's answer. */
+export interface McpToolCallResult {
+  /** MCP content blocks. */
+  content: unknown[];
+  /** The answer as data. */
+  structuredContent?: unknown;
+}
+
+/** An item, or with a provider's `format` one message in that API's own shape. */
+export type MessageInput =
+  | ItemInput
+  | object;
+
+/** The part that an agent's message plays in its turn. */
+export type MessagePhase =
+  /** A remark made while working. */
+  | "commentary"
+  /** A part of the answer. */
+  | "partial_answer"
+  /** The answer. */
+  | "final_answer";
+
+/** A model that turns can be run with. */
+export interface Model {
+  /** The same as `model`. */
+  id: string;
+  /** The name to give as a thread's `model`. */
+  model: string;
+  /** The name for people. */
+  displayName: string;
+  /** What answers when it is chosen. */
+  description: string;
+  /** Whether a picker should leave it out. */
+  hidden: boolean;
+  /** Whether a thread that names no model gets it. */
+  isDefault: boolean;
+  /** The effort that a thread gets unless it sets one. */
+  defaultReasoningEffort: string;
+  /** The efforts that it is known to take, in Codex's shape. */
+  supportedReasoningEfforts: unknown[];
+}
+
+/** Params of `model/list`. */
+export type ModelListParams = Record<string, never>;
+
+/** Result of `model/list`. */
+export interface ModelListResponse {
+  /** The models. */
+  data: Model[];
+  /** Always null: the list is one page. */
+  nextCursor: string | null;
+}
+
+/** A signed or encrypted block, which is sent back only to the API that issued it. */
+export interface OpaqueContent {
+  /** The API that issued it. */
+  format: Format;
+  /** The model that issued it. */
+  model?: string | null;
+  /** The block, in that API's own shape. */
+  data: unknown;
+}
+
+/** What happened to a file. */
+export type PatchChangeKind =
+  /** It was created. */
+  | {
+      type: "add";
+    }
+  /** It was deleted. */
+  | {
+      type: "delete";
+    }
+  /** It was edited. */
+  | {
+      type: "update";
+      /** Its new path, if it moved. */
+      move_path?: string | null;
+    };
+
+/** Params of `item/permissions/requestApproval`. */
+export interface PermissionsRequestApprovalParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** The call that asks. */
+  itemId: ItemId;
+  /** When the agent asked, in Unix milliseconds. */
+  startedAtMs?: number | null;
+  /** The folder that relative paths start from. */
+  cwd?: string | null;
+  /** Why the agent wants them. */
+  reason?: string | null;
+  /** What it wants to be allowed, in Codex's shape. */
+  permissions: object;
+}
+
+/** Result of `item/permissions/requestApproval`. */
+export interface PermissionsRequestApprovalResponse {
+  /** What is allowed, in Codex's shape. */
+  permissions: object;
+  /** For how long: `turn` or `session`. */
+  scope?: string | null;
+}
+
+/** Params of `item/plan/delta`. */
+export interface PlanDeltaNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** The item, as `item/started` named it. */
+  itemId: ItemId;
+  /** Text to add to the plan. */
+  delta: string;
+}
+
+/** The agent's plan. */
+export interface PlanInput {
+  type: "plan";
+  id?: ItemId;
+  /** The plan, as Markdown. */
+  text: string;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** The agent's plan. */
+export interface PlanItem {
+  type: "plan";
+  id: ItemId;
+  /** The plan, as Markdown. */
+  text: string;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** The model's thinking. */
+export interface ReasoningInput {
+  type: "reasoning";
+  id?: ItemId;
+  /** The provider's summary of it, in parts. */
+  summary?: string[];
+  /** The thinking itself, in parts, where the provider shows it. */
+  content?: string[];
+  /** What the provider needs in order to take the thinking back. */
+  opaque?: OpaqueContent | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** The model's thinking. */
+export interface ReasoningItem {
+  type: "reasoning";
+  id: ItemId;
+  /** The provider's summary of it, in parts. */
+  summary: string[];
+  /** The thinking itself, in parts, where the provider shows it. */
+  content: string[];
+  /** What the provider needs in order to take the thinking back. */
+  opaque?: OpaqueContent | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Params of `item/reasoning/summaryPartAdded`. */
+export interface ReasoningSummaryPartAddedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** The item, as `item/started` named it. */
+  itemId: ItemId;
+  /** The new part's place in `summary`. */
+  summaryIndex?: number;
+}
+
+/** Params of `item/reasoning/summaryTextDelta`. */
+export interface ReasoningSummaryTextDeltaNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** The item, as `item/started` named it. */
+  itemId: ItemId;
+  /** Text to add to the part. */
+  delta: string;
+  /** The part's place in `summary`. */
+  summaryIndex?: number;
+}
+
+/** Params of `item/reasoning/textDelta`. */
+export interface ReasoningTextDeltaNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** The item, as `item/started` named it. */
+  itemId: ItemId;
+  /** Text to add to the part. */
+  delta: string;
+  /** The part's place in `content`. */
+  contentIndex?: number;
+}
+
+/** Why a request failed. */
+export interface RpcError {
+  /** The JSON-RPC code. A refused operation gets -32600. */
+  code: number;
+  /** The object, the cause and the next step, for people. */
+  message: string;
+  /** The cause, for programs. */
+  data: ErrorData;
+}
+
+/** What an agent's commands may touch. */
+export type SandboxMode =
+  /** They may only read. */
+  | "read-only"
+  /** They may write in the working folder. */
+  | "workspace-write"
+  /** They may do anything. */
+  | "danger-full-access";
+
+/** Params of `serverRequest/resolved`. */
+export interface ServerRequestResolvedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The id of the server's request. */
+  requestId: number;
+}
+
+/** How a thread's turns are to be run. What only an executor can honour is kept for the agent. */
+export interface Settings {
+  /** The working folder. */
+  cwd: string;
+  /** The model's name. */
+  model?: string | null;
+  /** Who serves the model. */
+  modelProvider?: string | null;
+  /** How hard the model should reason. */
+  effort?: string | null;
+  /** How much of its reasoning the model should summarise. */
+  summary?: string | null;
+  /** The provider's service tier. */
+  serviceTier?: string | null;
+  /** The manner that the agent should take. */
+  personality?: string | null;
+  /** The system prompt. */
+  baseInstructions?: string | null;
+  /** Instructions that follow the system prompt. */
+  developerInstructions?: string | null;
+  /** When the agent must ask first, in Codex's shape. */
+  approvalPolicy?: unknown;
+  /** Who answers requests for approval. */
+  approvalsReviewer?: string | null;
+  /** What the agent's commands may touch, in Codex's shape. */
+  sandboxPolicy?: unknown;
+  /** The mode of working, in Codex's shape. */
+  collaborationMode?: unknown;
+  /** Tools that the client runs, in Codex's shape. */
+  dynamicTools?: unknown[] | null;
+  /** Any other settings for the agent. */
+  config?: unknown;
+  /** The name of the attached agent that answers this thread. */
+  agent?: string | null;
+  /** When and how the context is compacted. */
+  compaction?: CompactionPolicy | null;
+}
+
+/** Params of `skills/list`. */
+export type SkillsListParams = Record<string, never>;
+
+/** Result of `skills/list`. */
+export interface SkillsListResponse {
+  /** Always empty: skills belong to the agent. */
+  data: unknown[];
+}
+
+/** A pause. */
+export interface SleepInput {
+  type: "sleep";
+  id?: ItemId;
+  /** Its length. */
+  durationMs: number;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** A pause. */
+export interface SleepItem {
+  type: "sleep";
+  id: ItemId;
+  /** Its length. */
+  durationMs: number;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** The order of a list. */
+export type SortDirection =
+  /** Oldest first. */
+  | "asc"
+  /** Newest first. */
+  | "desc";
+
+/** News of a sub-agent. */
+export interface SubAgentActivityInput {
+  type: "subAgentActivity";
+  id?: ItemId;
+  /** `started`, `interacted`, `interrupted` or `completed`. */
+  kind: string;
+  /** The sub-agent's thread. */
+  agentThreadId: string;
+  /** The sub-agent's place among the agents. */
+  agentPath: string;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** News of a sub-agent. */
+export interface SubAgentActivityItem {
+  type: "subAgentActivity";
+  id: ItemId;
+  /** `started`, `interacted`, `interrupted` or `completed`. */
+  kind: string;
+  /** The sub-agent's thread. */
+  agentThreadId: string;
+  /** The sub-agent's place among the agents. */
+  agentPath: string;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Params of `item/commandExecution/terminalInteraction`. */
+export interface TerminalInteractionNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** The item, as `item/started` named it. */
+  itemId: ItemId;
+  /** The running command. */
+  processId: string;
+  /** What was typed into it. */
+  stdin: string;
+}
+
+/** A conversation: a little metadata, and a path through a tree of turns. */
+export interface Thread {
+  /** The thread's id. */
+  id: ThreadId;
+  /** The same as `id`. */
+  sessionId: ThreadId;
+  /** The thread that this one is a fork of. */
+  forkedFromId: ThreadId | null;
+  /** The thread whose sub-agent this one records. */
+  parentThreadId: ThreadId | null;
+  /** The caller's own key for the thread. */
+  externalId: string | null;
+  /** The title. */
+  name: string | null;
+  /** The start of the first user message. */
+  preview: string;
+  /** Whether it lives in memory only. */
+  ephemeral: boolean;
+  /** Whether it is archived. */
+  archived: boolean;
+  /** How its history is read. */
+  historyMode: HistoryMode;
+  /** Who serves the model. */
+  modelProvider: string;
+  /** The model's name. */
+  model: string | null;
+  /** How hard the model should reason. */
+  reasoningEffort: string | null;
+  /** When it was created, in Unix seconds. */
+  createdAt: number;
+  /** When it last changed, in Unix seconds. */
+  updatedAt: number;
+  /** The same as `updatedAt`. */
+  recencyAt: number | null;
+  /** What it is doing. */
+  status: ThreadStatus;
+  /** `threadle://ID`, a name and not a file. Null for an ephemeral thread. */
+  path: string | null;
+  /** The working folder. */
+  cwd: string;
+  /** The version of Codex's protocol that the server tracks. */
+  cliVersion: string;
+  /** The client that created it, or the tool that it was imported from. */
+  originator: string | null;
+  /** Always `vscode`, which is how Codex marks a thread of its app-server. */
+  source: string;
+  /** The creator's own word for what the thread is. */
+  threadSource: string | null;
+  /** The project that the client files it under. */
+  projectId: string | null;
+  /** The repository's state, as the client reported it. */
+  gitInfo: GitInfo | null;
+  /** The caller's own JSON object. */
+  metadata: unknown;
+  /** The number of its latest durable change. */
+  seq: number;
+  /** The number of turns on its path. */
+  turnCount: number;
+  /** Its turns, oldest first, where the method gives them. */
+  turns: Turn[];
+}
+
+/** What an open turn is waiting for. */
+export type ThreadActiveFlag =
+  /** An approval. */
+  | "waitingOnApproval"
+  /** An answer from the user. */
+  | "waitingOnUserInput";
+
+/** Params of `thread/archive`. */
+export interface ThreadArchiveParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/archive`. */
+export interface ThreadArchiveResponse {
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `thread/archived`. */
+export interface ThreadArchivedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `thread/checkedOut`. */
+export interface ThreadCheckedOutNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `thread/checkout`. Give `itemId` or `beforeItemId`. */
+export interface ThreadCheckoutParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Make this item the last on the path. */
+  itemId?: ItemId | null;
+  /** End the path just before this item. */
+  beforeItemId?: ItemId | null;
+  /** The turn, where more than one has an item with that id. */
+  turnId?: TurnId | null;
+  /** What to tell the model of the path left behind. */
+  branchSummary?: BranchSummaryRequest | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/checkout`. */
+export interface ThreadCheckoutResponse {
+  /** The thread, without its turns. */
+  thread: Thread;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `thread/closed`. */
+export interface ThreadClosedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+}
+
+/** Params of `thread/compact`. */
+export interface ThreadCompactParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The size to reach. Default, as best effort: half the window, or a quarter of the context. */
+  targetTokens?: number | null;
+  /** The tail to keep word for word. Default: 20,000 or half the target, whichever is less. */
+  keepRecentTokens?: number | null;
+  /** How the summary is made. Default: `extractive`, or `provided` with a `summary`. */
+  strategy?: CompactionStrategy | null;
+  /** The caller's own summary. */
+  summary?: string | null;
+  /** What the summary should attend to. */
+  instructions?: string | null;
+  /** Report what would happen, and change nothing. */
+  dryRun?: boolean | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/compact`. */
+export interface ThreadCompactResponse {
+  /** The `contextCompaction` item, or null when nothing can be saved. */
+  compaction: ThreadItem | null;
+  /** The size of the context before. */
+  tokensBefore: number;
+  /** Its size after. */
+  tokensAfter: number;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `thread/compact/start`. */
+export interface ThreadCompactStartParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/compact/start`. */
+export interface ThreadCompactStartResponse {
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `thread/context`. */
+export interface ThreadContextParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The shape to read it in. Default: `items`. */
+  format?: Format | null;
+  /** The `seq` of a context that the caller holds. Only what extends it is returned. */
+  afterSeq?: number | null;
+}
+
+/** Result of `thread/context`. */
+export interface ThreadContextResponse {
+  /** What to send the model: `ThreadItem`s, or messages in the provider's shape. */
+  items: unknown[];
+  /** The system prompt. */
+  instructions: string | null;
+  /** The size of the whole context. */
+  tokens: number;
+  /** The model's window, where it is known. */
+  contextWindow: number | null;
+  /** The calls that have no result yet. */
+  pendingToolCalls: ItemId[];
+  /** The thread's `seq`, to pass as the next `afterSeq`. */
+  seq: number;
+  /** Whether `items` is the whole context, in place of the one at `afterSeq`. */
+  reset: boolean;
+}
+
+/** Params of `thread/delete`. */
+export interface ThreadDeleteParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/delete`. */
+export interface ThreadDeleteResponse {
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `thread/deleted`. */
+export interface ThreadDeletedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `thread/fork`. With no branch point, the fork has the whole path. */
+export interface ThreadForkParams {
+  /** The source. */
+  threadId: ThreadId;
+  /** Branch after this turn. */
+  lastTurnId?: TurnId | null;
+  /** Branch before this turn. */
+  beforeTurnId?: TurnId | null;
+  /** Branch after this item. */
+  lastItemId?: ItemId | null;
+  /** The turn of `lastItemId`, where more than one has an item with that id. */
+  turnId?: TurnId | null;
+  /** What to tell the model of the path past the branch point. */
+  branchSummary?: BranchSummaryRequest | null;
+  /** Keep the fork in memory only. */
+  ephemeral?: boolean | null;
+  /** Leave `thread.turns` empty, to read them in pages. */
+  excludeTurns?: boolean | null;
+  /** The caller's own key for the fork. */
+  externalId?: string | null;
+  /** The fork's own JSON object. */
+  metadata?: unknown;
+  /** The caller's own word for what the fork is. */
+  threadSource?: string | null;
+  /** Refuse with `conflict` unless the source is at this `seq`. */
+  expectedSeq?: number | null;
+  /** The working folder. */
+  cwd?: string | null;
+  /** A short way to give `sandboxPolicy`. */
+  sandbox?: SandboxMode | null;
+  /** The model's name. */
+  model?: string | null;
+  /** Who serves the model. */
+  modelProvider?: string | null;
+  /** How hard the model should reason. */
+  effort?: string | null;
+  /** How much of its reasoning the model should summarise. */
+  summary?: string | null;
+  /** The provider's service tier. */
+  serviceTier?: string | null;
+  /** The manner that the agent should take. */
+  personality?: string | null;
+  /** The system prompt. */
+  baseInstructions?: string | null;
+  /** Instructions that follow the system prompt. */
+  developerInstructions?: string | null;
+  /** When the agent must ask first, in Codex's shape. */
+  approvalPolicy?: unknown;
+  /** Who answers requests for approval. */
+  approvalsReviewer?: string | null;
+  /** What the agent's commands may touch, in Codex's shape. */
+  sandboxPolicy?: unknown;
+  /** The mode of working, in Codex's shape. */
+  collaborationMode?: unknown;
+  /** Tools that the client runs, in Codex's shape. */
+  dynamicTools?: unknown[] | null;
+  /** Any other settings for the agent. */
+  config?: unknown;
+  /** The name of the attached agent that is to answer the thread. */
+  agent?: string | null;
+  /** When and how the context is compacted. */
+  compaction?: CompactionPolicy | null;
+}
+
+/** Result of `thread/fork`. */
+export interface ThreadForkResponse {
+  /** The thread. */
+  thread: Thread;
+  /** The model's name, or `none`. */
+  model: string;
+  /** Who serves the model, or `none`. */
+  modelProvider: string;
+  /** How hard the model should reason. */
+  reasoningEffort: string | null;
+  /** The provider's service tier. */
+  serviceTier: string | null;
+  /** The working folder. */
+  cwd: string;
+  /** When the agent must ask first, in Codex's shape. */
+  approvalPolicy: unknown;
+  /** Who answers requests for approval. */
+  approvalsReviewer: string;
+  /** What the agent's commands may touch, in Codex's shape. */
+  sandbox: unknown;
+  /** When and how the context is compacted. */
+  compaction?: CompactionPolicy | null;
+  /** The thread's `seq`. */
+  seq: number;
+}
+
+/** What a thread is for. Compaction keeps it word for word. */
+export interface ThreadGoal {
+  /** The thread. */
+  threadId: ThreadId;
+  /** What is to be achieved. */
+  objective: string;
+  /** Where the work stands. */
+  status: ThreadGoalStatus;
+  /** The tokens that may be spent on it. */
+  tokenBudget: number | null;
+  /** The tokens reported since it was set. */
+  tokensUsed: number;
+  /** The seconds from when it was set to its last change. */
+  timeUsedSeconds: number;
+  /** When it was set, in Unix seconds. */
+  createdAt: number;
+  /** When it last changed, in Unix seconds. */
+  updatedAt: number;
+}
+
+/** Params of `thread/goal/clear`. */
+export interface ThreadGoalClearParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/goal/clear`. */
+export interface ThreadGoalClearResponse {
+  /** Whether there was a goal. */
+  cleared: boolean;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `thread/goal/cleared`. */
+export interface ThreadGoalClearedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `thread/goal/get`. */
+export interface ThreadGoalGetParams {
+  /** The thread. */
+  threadId: ThreadId;
+}
+
+/** Result of `thread/goal/get`. */
+export interface ThreadGoalGetResponse {
+  /** The goal, if there is one. */
+  goal: ThreadGoal | null;
+}
+
+/** Params of `thread/goal/set`. What is left out stays as it is. */
+export interface ThreadGoalSetParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** What is to be achieved. A new goal needs it. */
+  objective?: string | null;
+  /** Where the work stands. */
+  status?: ThreadGoalStatus | null;
+  /** The tokens that may be spent on it. Null clears the budget. */
+  tokenBudget?: number | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/goal/set`. */
+export interface ThreadGoalSetResponse {
+  /** The goal as it now stands. */
+  goal: ThreadGoal;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Where the work on a goal stands. */
+export type ThreadGoalStatus =
+  /** It is being pursued. */
+  | "active"
+  /** It was set aside. */
+  | "paused"
+  /** It waits for something. */
+  | "blocked"
+  /** The provider's limit stopped it. */
+  | "usageLimited"
+  /** Its token budget ran out. */
+  | "budgetLimited"
+  /** It is achieved. */
+  | "complete";
+
+/** Params of `thread/goal/updated`. */
+export interface ThreadGoalUpdatedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn that was open. */
+  turnId: TurnId | null;
+  /** Its goal. */
+  goal: ThreadGoal;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** A thread's id: a UUID. */
+export type ThreadId = string;
+
+/** Params of `thread/inject_items`. */
+export interface ThreadInjectItemsParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Items of OpenAI's Responses API. */
+  items: unknown[];
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/inject_items`. */
+export interface ThreadInjectItemsResponse {
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Something said or done in a turn. Fields that are not listed are kept as they were sent. With `extendedItems`, so are unknown types. */
+export type ThreadItem =
+  | UserMessageItem
+  | HookPromptItem
+  | AgentMessageItem
+  | FunctionCallOutputItem
+  | PlanItem
+  | ReasoningItem
+  | CommandExecutionItem
+  | FileChangeItem
+  | McpToolCallItem
+  | DynamicToolCallItem
+  | CollabAgentToolCallItem
+  | SubAgentActivityItem
+  | WebSearchItem
+  | ImageViewItem
+  | SleepItem
+  | ImageGenerationItem
+  | EnteredReviewModeItem
+  | ExitedReviewModeItem
+  | ContextCompactionItem
+  | CustomItem
+  | BranchSummaryItem;
+
+/** An item, with its place and times. */
+export interface ThreadItemEntry {
+  /** Its turn. */
+  turnId: TurnId;
+  /** The item. */
+  item: ThreadItem;
+  /** When it started, in Unix milliseconds. */
+  startedAtMs: number | null;
+  /** When it was completed, in Unix milliseconds. */
+  completedAtMs: number | null;
+  /** Whether compaction must keep it. */
+  pinned?: boolean | null;
+  /** The label that it was given. */
+  label?: string | null;
+}
+
+/** Params of `thread/items/injected`. */
+export interface ThreadItemsInjectedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `thread/items/list`. */
+export interface ThreadItemsListParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Only this turn's items. */
+  turnId?: TurnId | null;
+  /** Where to go on from: a cursor of an earlier page. */
+  cursor?: string | null;
+  /** The size of the page, from 1 to 100. Default: 25. */
+  limit?: number | null;
+  /** Default: `asc`. */
+  sortDirection?: SortDirection | null;
+}
+
+/** Result of `thread/items/list`. */
+export interface ThreadItemsListResponse {
+  /** The items. */
+  data: ThreadItemEntry[];
+  /** The cursor of the next page, or null at the end. */
+  nextCursor: string | null;
+  /** With the opposite `sortDirection`, a page that starts at this one's first entry. */
+  backwardsCursor: string | null;
+}
+
+/** Params of `thread/list`. A thread must pass every filter; an empty list filters nothing. */
+export interface ThreadListParams {
+  /** Where to go on from: a cursor of an earlier page. */
+  cursor?: string | null;
+  /** The size of the page, from 1 to 100. Default: 25. */
+  limit?: number | null;
+  /** What to order by. Default: `created_at`. */
+  sortKey?: ThreadSortKey | null;
+  /** Default: `desc`. */
+  sortDirection?: SortDirection | null;
+  /** List the archived threads, in place of the others. */
+  archived?: boolean | null;
+  /** Only threads with exactly this working folder. */
+  cwd?: CwdFilter | null;
+  /** Only threads whose name or preview contains this. */
+  searchTerm?: string | null;
+  /** Only the thread with this key. */
+  externalId?: string | null;
+  /** Only threads whose `metadata` has each of this object's members. */
+  metadata?: unknown;
+  /** Only the threads of this one's sub-agents. */
+  parentThreadId?: ThreadId | null;
+  /** Only the threads of this one's sub-agents, at any depth. */
+  ancestorThreadId?: ThreadId | null;
+  /** Only threads with one of these providers. */
+  modelProviders?: string[] | null;
+  /** Only threads that one of these clients created. */
+  originators?: string[] | null;
+  /** Codex's kinds of source. `vscode` matches the threads that have a turn. */
+  sourceKinds?: string[] | null;
+  /** Only threads filed under this project. */
+  projectId?: string | null;
+  /** Only threads in this section of Codex's. None is in any. */
+  sectionId?: string | null;
+  /** Only these threads. */
+  includedThreadIds?: ThreadId[] | null;
+  /** None of these threads. */
+  excludedThreadIds?: ThreadId[] | null;
+}
+
+/** Result of `thread/list`. */
+export interface ThreadListResponse {
+  /** The threads, without their turns. */
+  data: Thread[];
+  /** The cursor of the next page, or null at the end. */
+  nextCursor: string | null;
+  /** With the opposite `sortDirection`, a page that starts at this one's first entry. */
+  backwardsCursor: string | null;
+}
+
+/** Params of `thread/list/subscribe`. */
+export type ThreadListSubscribeParams = Record<string, never>;
+
+/** Result of `thread/list/subscribe`. */
+export type ThreadListSubscribeResponse = Record<string, never>;
+
+/** Params of `thread/list/unsubscribe`. */
+export type ThreadListUnsubscribeParams = Record<string, never>;
+
+/** Result of `thread/list/unsubscribe`. */
+export type ThreadListUnsubscribeResponse = Record<string, never>;
+
+/** Params of `thread/loaded/list`. */
+export interface ThreadLoadedListParams {
+  /** Where to go on from: a cursor of an earlier page. */
+  cursor?: string | null;
+  /** The size of the page. Default: all. */
+  limit?: number | null;
+}
+
+/** Result of `thread/loaded/list`. */
+export interface ThreadLoadedListResponse {
+  /** The threads' ids. */
+  data: ThreadId[];
+  /** The cursor of the next page, or null at the end. */
+  nextCursor: string | null;
+}
+
+/** Params of `thread/metadata/update`. What is left out stays as it is. */
+export interface ThreadMetadataUpdateParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** A JSON object, in place of the present one. */
+  metadata?: unknown;
+  /** Changes to the repository's state. */
+  gitInfo?: GitInfoUpdate | null;
+  /** The project to file it under. An empty text clears it. */
+  projectId?: string | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/metadata/update`. */
+export interface ThreadMetadataUpdateResponse {
+  /** The thread, without its turns. */
+  thread: Thread;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `thread/metadata/updated`. */
+export interface ThreadMetadataUpdatedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The thread as it now stands, without its turns. */
+  thread: Thread;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `thread/name/updated`. */
+export interface ThreadNameUpdatedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Its title. */
+  threadName: string | null;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `thread/read`. */
+export interface ThreadReadParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Fill `thread.turns`, with all their items. */
+  includeTurns?: boolean | null;
+}
+
+/** Result of `thread/read`. */
+export interface ThreadReadResponse {
+  /** The thread. */
+  thread: Thread;
+}
+
+/** Params of `thread/resume`. */
+export interface ThreadResumeParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Leave `thread.turns` empty, to read them in pages. */
+  excludeTurns?: boolean | null;
+  /** Replay the changes after this one as notifications, and return no turns. */
+  afterSeq?: number | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+  /** The working folder. */
+  cwd?: string | null;
+  /** A short way to give `sandboxPolicy`. */
+  sandbox?: SandboxMode | null;
+  /** The model's name. */
+  model?: string | null;
+  /** Who serves the model. */
+  modelProvider?: string | null;
+  /** How hard the model should reason. */
+  effort?: string | null;
+  /** How much of its reasoning the model should summarise. */
+  summary?: string | null;
+  /** The provider's service tier. */
+  serviceTier?: string | null;
+  /** The manner that the agent should take. */
+  personality?: string | null;
+  /** The system prompt. */
+  baseInstructions?: string | null;
+  /** Instructions that follow the system prompt. */
+  developerInstructions?: string | null;
+  /** When the agent must ask first, in Codex's shape. */
+  approvalPolicy?: unknown;
+  /** Who answers requests for approval. */
+  approvalsReviewer?: string | null;
+  /** What the agent's commands may touch, in Codex's shape. */
+  sandboxPolicy?: unknown;
+  /** The mode of working, in Codex's shape. */
+  collaborationMode?: unknown;
+  /** Tools that the client runs, in Codex's shape. */
+  dynamicTools?: unknown[] | null;
+  /** Any other settings for the agent. */
+  config?: unknown;
+  /** The name of the attached agent that is to answer the thread. */
+  agent?: string | null;
+  /** When and how the context is compacted. */
+  compaction?: CompactionPolicy | null;
+}
+
+/** Result of `thread/resume`. */
+export interface ThreadResumeResponse {
+  /** The thread. */
+  thread: Thread;
+  /** The model's name, or `none`. */
+  model: string;
+  /** Who serves the model, or `none`. */
+  modelProvider: string;
+  /** How hard the model should reason. */
+  reasoningEffort: string | null;
+  /** The provider's service tier. */
+  serviceTier: string | null;
+  /** The working folder. */
+  cwd: string;
+  /** When the agent must ask first, in Codex's shape. */
+  approvalPolicy: unknown;
+  /** Who answers requests for approval. */
+  approvalsReviewer: string;
+  /** What the agent's commands may touch, in Codex's shape. */
+  sandbox: unknown;
+  /** When and how the context is compacted. */
+  compaction?: CompactionPolicy | null;
+  /** The thread's `seq`. */
+  seq: number;
+  /** A cursor for `thread/turns/list`, descending from the latest turn. */
+  turnsBackwardsCursor: string | null;
+  /** A cursor for `thread/items/list`, descending from the latest item. */
+  itemsBackwardsCursor: string | null;
+  /** The changes after `afterSeq` cannot be replayed: read the thread afresh. */
+  resync: boolean;
+}
+
+/** Params of `thread/revert`. */
+export interface ThreadRevertParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The first turn to leave behind. */
+  beforeTurnId: TurnId;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/revert`. */
+export interface ThreadRevertResponse {
+  /** The thread, without its turns. */
+  thread: Thread;
+  /** A cursor for `thread/turns/list`, descending from the latest turn. */
+  turnsBackwardsCursor: string | null;
+  /** A cursor for `thread/items/list`, descending from the latest item. */
+  itemsBackwardsCursor: string | null;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `thread/reverted`. */
+export interface ThreadRevertedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `thread/search`. */
+export interface ThreadSearchParams {
+  /** What to look for in the user's and the agent's messages. */
+  searchTerm: string;
+  /** Where to go on from: a cursor of an earlier page. */
+  cursor?: string | null;
+  /** The size of the page, from 1 to 100. Default: 25. */
+  limit?: number | null;
+  /** What to order by. Default: `created_at`. */
+  sortKey?: ThreadSortKey | null;
+  /** Default: `desc`. */
+  sortDirection?: SortDirection | null;
+  /** As in `thread/list`. */
+  sourceKinds?: string[] | null;
+  /** Search the archived threads, in place of the others. */
+  archived?: boolean | null;
+}
+
+/** Result of `thread/search`. */
+export interface ThreadSearchResponse {
+  /** The threads that match, once each. */
+  data: ThreadSearchResult[];
+  /** The cursor of the next page, or null at the end. */
+  nextCursor: string | null;
+  /** With the opposite `sortDirection`, a page that starts at this one's first entry. */
+  backwardsCursor: string | null;
+}
+
+/** A thread that matches a search. */
+export interface ThreadSearchResult {
+  /** The thread, without its turns. */
+  thread: Thread;
+  /** The text around a match. */
+  snippet: string;
+}
+
+/** Params of `thread/name/set`. */
+export interface ThreadSetNameParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The title. It is trimmed, and may not be blank. */
+  name: string;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/name/set`. */
+export interface ThreadSetNameResponse {
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** A thread's settings, with a default wherever Codex's clients need a value. */
+export interface ThreadSettings {
+  /** The working folder. */
+  cwd: string;
+  /** The model's name, or `none`. */
+  model: string;
+  /** Who serves the model, or `none`. */
+  modelProvider: string;
+  /** How hard the model should reason. */
+  effort: string | null;
+  /** How much of its reasoning the model should summarise. */
+  summary: string | null;
+  /** The provider's service tier. */
+  serviceTier: string | null;
+  /** The manner that the agent should take. */
+  personality: string | null;
+  /** When the agent must ask first, in Codex's shape. */
+  approvalPolicy: unknown;
+  /** Who answers requests for approval. */
+  approvalsReviewer: string;
+  /** What the agent's commands may touch, in Codex's shape. */
+  sandboxPolicy: unknown;
+  /** The mode of working, in Codex's shape. */
+  collaborationMode: unknown;
+  /** The name of the attached agent that answers the thread. */
+  agent?: string | null;
+  /** When and how the context is compacted. */
+  compaction?: CompactionPolicy | null;
+}
+
+/** Params of `thread/settings/update`. What is left out stays as it is. */
+export interface ThreadSettingsUpdateParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+  /** The working folder. */
+  cwd?: string | null;
+  /** A short way to give `sandboxPolicy`. */
+  sandbox?: SandboxMode | null;
+  /** The model's name. */
+  model?: string | null;
+  /** Who serves the model. */
+  modelProvider?: string | null;
+  /** How hard the model should reason. */
+  effort?: string | null;
+  /** How much of its reasoning the model should summarise. */
+  summary?: string | null;
+  /** The provider's service tier. */
+  serviceTier?: string | null;
+  /** The manner that the agent should take. */
+  personality?: string | null;
+  /** The system prompt. */
+  baseInstructions?: string | null;
+  /** Instructions that follow the system prompt. */
+  developerInstructions?: string | null;
+  /** When the agent must ask first, in Codex's shape. */
+  approvalPolicy?: unknown;
+  /** Who answers requests for approval. */
+  approvalsReviewer?: string | null;
+  /** What the agent's commands may touch, in Codex's shape. */
+  sandboxPolicy?: unknown;
+  /** The mode of working, in Codex's shape. */
+  collaborationMode?: unknown;
+  /** Tools that the client runs, in Codex's shape. */
+  dynamicTools?: unknown[] | null;
+  /** Any other settings for the agent. */
+  config?: unknown;
+  /** The name of the attached agent that is to answer the thread. */
+  agent?: string | null;
+  /** When and how the context is compacted. */
+  compaction?: CompactionPolicy | null;
+}
+
+/** Result of `thread/settings/update`. */
+export interface ThreadSettingsUpdateResponse {
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `thread/settings/updated`. */
+export interface ThreadSettingsUpdatedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Its settings. */
+  threadSettings: ThreadSettings;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** What threads are ordered by. */
+export type ThreadSortKey =
+  /** When they were created. */
+  | "created_at"
+  /** When they last changed. */
+  | "updated_at"
+  /** The same as `updated_at`. */
+  | "recency_at"
+  /** The same as `created_at`: there are no sections. */
+  | "section_position";
+
+/** Params of `thread/start`. */
+export interface ThreadStartParams {
+  /** Keep the thread in memory only. */
+  ephemeral?: boolean | null;
+  /** The caller's own key. If a thread has it already, that thread is returned. */
+  externalId?: string | null;
+  /** Any JSON object. */
+  metadata?: unknown;
+  /** The thread whose sub-agent this one records. */
+  parentThreadId?: ThreadId | null;
+  /** The caller's own word for what the thread is. */
+  threadSource?: string | null;
+  /** The project to file it under. */
+  projectId?: string | null;
+  /** The working folder. */
+  cwd?: string | null;
+  /** A short way to give `sandboxPolicy`. */
+  sandbox?: SandboxMode | null;
+  /** The model's name. */
+  model?: string | null;
+  /** Who serves the model. */
+  modelProvider?: string | null;
+  /** How hard the model should reason. */
+  effort?: string | null;
+  /** How much of its reasoning the model should summarise. */
+  summary?: string | null;
+  /** The provider's service tier. */
+  serviceTier?: string | null;
+  /** The manner that the agent should take. */
+  personality?: string | null;
+  /** The system prompt. */
+  baseInstructions?: string | null;
+  /** Instructions that follow the system prompt. */
+  developerInstructions?: string | null;
+  /** When the agent must ask first, in Codex's shape. */
+  approvalPolicy?: unknown;
+  /** Who answers requests for approval. */
+  approvalsReviewer?: string | null;
+  /** What the agent's commands may touch, in Codex's shape. */
+  sandboxPolicy?: unknown;
+  /** The mode of working, in Codex's shape. */
+  collaborationMode?: unknown;
+  /** Tools that the client runs, in Codex's shape. */
+  dynamicTools?: unknown[] | null;
+  /** Any other settings for the agent. */
+  config?: unknown;
+  /** The name of the attached agent that is to answer the thread. */
+  agent?: string | null;
+  /** When and how the context is compacted. */
+  compaction?: CompactionPolicy | null;
+}
+
+/** How a thread came to be. */
+export type ThreadStartReason =
+  /** By `thread/start`. */
+  | "start"
+  /** By `thread/fork`. */
+  | "fork"
+  /** From another tool's session. */
+  | "import"
+  /** From a handover. */
+  | "restore";
+
+/** Result of `thread/start`. */
+export interface ThreadStartResponse {
+  /** The thread. */
+  thread: Thread;
+  /** The model's name, or `none`. */
+  model: string;
+  /** Who serves the model, or `none`. */
+  modelProvider: string;
+  /** How hard the model should reason. */
+  reasoningEffort: string | null;
+  /** The provider's service tier. */
+  serviceTier: string | null;
+  /** The working folder. */
+  cwd: string;
+  /** When the agent must ask first, in Codex's shape. */
+  approvalPolicy: unknown;
+  /** Who answers requests for approval. */
+  approvalsReviewer: string;
+  /** What the agent's commands may touch, in Codex's shape. */
+  sandbox: unknown;
+  /** When and how the context is compacted. */
+  compaction?: CompactionPolicy | null;
+  /** The thread's `seq`. */
+  seq: number;
+}
+
+/** Params of `thread/started`. */
+export interface ThreadStartedNotification {
+  /** The thread, without its turns. */
+  thread: Thread;
+  /** How it came to be. */
+  reason: ThreadStartReason;
+  /** The thread's `seq`. */
+  seq: number;
+}
+
+/** What a thread is doing. */
+export type ThreadStatus =
+  /** Nobody has started or resumed it lately. */
+  | {
+      type: "notLoaded";
+    }
+  /** It is loaded, with no open turn. */
+  | {
+      type: "idle";
+    }
+  /** Its last live turn failed. */
+  | {
+      type: "systemError";
+    }
+  /** It has an open turn. */
+  | {
+      type: "active";
+      /** What the turn is waiting for. */
+      activeFlags: ThreadActiveFlag[];
+    };
+
+/** Params of `thread/status/changed`. */
+export interface ThreadStatusChangedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** What it is doing now. */
+  status: ThreadStatus;
+}
+
+/** The tokens that a thread has used. */
+export interface ThreadTokenUsage {
+  /** By all its model calls. */
+  total: TokenUsage;
+  /** By the latest. */
+  last: TokenUsage;
+  /** The model's window, where it is known. */
+  modelContextWindow: number | null;
+}
+
+/** Params of `thread/tokenUsage/updated`. */
+export interface ThreadTokenUsageUpdatedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** The tokens used. */
+  tokenUsage: ThreadTokenUsage;
+  /** The number of this change, where the usage was a write of its own. */
+  seq?: number | null;
+}
+
+/** Params of `thread/tree/changed`. */
+export interface ThreadTreeChangedNotification {
+  /** A thread whose `thread/tree` now reads differently. */
+  threadId: ThreadId;
+}
+
+/** Params of `thread/tree`. */
+export interface ThreadTreeParams {
+  /** The thread. */
+  threadId: ThreadId;
+}
+
+/** Result of `thread/tree`. */
+export interface ThreadTreeResponse {
+  /** The family: the threads that forks connect to this one, and this one. */
+  threads: TreeThread[];
+  /** This thread's own branches: its path, and those that it left. */
+  branches: TreeBranch[];
+}
+
+/** Params of `thread/turns/list`. */
+export interface ThreadTurnsListParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Where to go on from: a cursor of an earlier page. */
+  cursor?: string | null;
+  /** The size of the page, from 1 to 100. Default: 25. */
+  limit?: number | null;
+  /** Default: `desc`. */
+  sortDirection?: SortDirection | null;
+  /** How many of each turn's items to give. Default: `summary`. */
+  itemsView?: TurnItemsView | null;
+}
+
+/** Result of `thread/turns/list`. */
+export interface ThreadTurnsListResponse {
+  /** The turns. */
+  data: Turn[];
+  /** The cursor of the next page, or null at the end. */
+  nextCursor: string | null;
+  /** With the opposite `sortDirection`, a page that starts at this one's first entry. */
+  backwardsCursor: string | null;
+}
+
+/** Params of `thread/unarchive`. */
+export interface ThreadUnarchiveParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `thread/unarchive`. */
+export interface ThreadUnarchiveResponse {
+  /** The thread, without its turns. */
+  thread: Thread;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `thread/unarchived`. */
+export interface ThreadUnarchivedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `thread/unsubscribe`. */
+export interface ThreadUnsubscribeParams {
+  /** The thread. */
+  threadId: ThreadId;
+}
+
+/** Result of `thread/unsubscribe`. */
+export interface ThreadUnsubscribeResponse {
+  /** What was found. */
+  status: ThreadUnsubscribeStatus;
+}
+
+/** What `thread/unsubscribe` found. */
+export type ThreadUnsubscribeStatus =
+  /** The thread is not loaded. */
+  | "notLoaded"
+  /** The connection was not subscribed. */
+  | "notSubscribed"
+  /** The subscription has ended. */
+  | "unsubscribed";
+
+/** Params of `thread/updated`. */
+export interface ThreadUpdatedNotification {
+  /** The thread as it now stands, without its turns. */
+  thread: Thread;
+}
+
+/** Tokens that a model read and wrote. */
+export interface TokenUsage {
+  /** Input and output together. */
+  totalTokens: number;
+  /** Tokens read, cached ones included. */
+  inputTokens: number;
+  /** Input tokens read from the provider's cache. */
+  cachedInputTokens: number;
+  /** Input tokens written to the provider's cache. */
+  cacheWriteInputTokens: number;
+  /** Tokens written, reasoning included. */
+  outputTokens: number;
+  /** Output tokens spent on reasoning. */
+  reasoningOutputTokens: number;
+}
+
+/** One part of a tool's answer. */
+export type ToolOutput =
+  /** Text. */
+  | {
+      type: "inputText";
+      /** The text. */
+      text: string;
+    }
+  /** An image. */
+  | {
+      type: "inputImage";
+      /** A web address, or a `data:` URL. */
+      imageUrl: string;
+    }
+  /** Sound. */
+  | {
+      type: "inputAudio";
+      /** A web address, or a `data:` URL. */
+      audioUrl: string;
+    };
+
+/** The user's answer to one question. */
+export interface ToolRequestUserInputAnswer {
+  /** What was chosen or typed. */
+  answers: string[];
+}
+
+/** An answer to choose. */
+export interface ToolRequestUserInputOption {
+  /** The answer. */
+  label: string;
+  /** What choosing it means. */
+  description: string;
+}
+
+/** Params of `item/tool/requestUserInput`. */
+export interface ToolRequestUserInputParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** The call that asks. */
+  itemId: ItemId;
+  /** What is asked. */
+  questions: ToolRequestUserInputQuestion[];
+  /** Whether the turn waits for the answers. */
+  isBlocking?: boolean | null;
+}
+
+/** A question for the user. */
+export interface ToolRequestUserInputQuestion {
+  /** The key of its answer. */
+  id: string;
+  /** A short title. */
+  header: string;
+  /** The question. */
+  question: string;
+  /** Answers to choose from. */
+  options?: ToolRequestUserInputOption[] | null;
+}
+
+/** Result of `item/tool/requestUserInput`. */
+export interface ToolRequestUserInputResponse {
+  /** The answers, by the id of their question. */
+  answers: Record<string, ToolRequestUserInputAnswer>;
+}
+
+/** A path that a thread is on, or once was. */
+export interface TreeBranch {
+  /** The last item that it shares with the branch that it grew from. */
+  branchPoint: BranchPoint | null;
+  /** Its last turn. */
+  lastTurnId: TurnId | null;
+  /** Its last item, which `thread/checkout` returns to. */
+  lastItemId: ItemId | null;
+  /** The start of what was first said on it. */
+  preview: string;
+  /** The number of items on it. */
+  itemCount: number;
+  /** Whether the thread's head is on it. */
+  active: boolean;
+}
+
+/** A thread of a family. */
+export interface TreeThread {
+  /** The thread, without its turns. */
+  thread: Thread;
+  /** The thread that it is a fork of. */
+  forkedFromId: ThreadId | null;
+  /** The last item that it took from its source. */
+  branchPoint: BranchPoint | null;
+}
+
+/** One request from the user, and all that the agent did about it. */
+export interface Turn {
+  /** The turn's id. A fork keeps it. */
+  id: TurnId;
+  /** The items that `itemsView` selects, oldest first. */
+  items: ThreadItem[];
+  /** How many of the turn's items `items` holds. */
+  itemsView: TurnItemsView;
+  /** Whether it is running, or how it ended. */
+  status: TurnStatus;
+  /** Why it failed. */
+  error: TurnError | null;
+  /** When it started, in Unix seconds. */
+  startedAt: number | null;
+  /** When it ended, in Unix seconds. */
+  completedAt: number | null;
+  /** How long it ran. */
+  durationMs: number | null;
+  /** The tokens that its model calls used, where they were reported. */
+  usage?: TokenUsage | null;
+}
+
+/** Params of `turn/close`. */
+export interface TurnCloseParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The open turn. */
+  turnId: TurnId;
+  /** How it ended. Default: `completed`, or `failed` if there is an `error`. */
+  status?: TurnStatus | null;
+  /** Why it failed. */
+  error?: TurnError | null;
+  /** The tokens used: a `TokenUsage`, or the provider's own `usage` object. */
+  usage?: unknown;
+  /** The shape of `usage`. */
+  format?: Format | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `turn/close`. */
+export interface TurnCloseResponse {
+  /** The turn. */
+  turn: Turn;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `turn/completed`. */
+export interface TurnCompletedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn, with its last agent message if it has one. */
+  turn: Turn;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Params of `turn/diff/updated`. */
+export interface TurnDiffUpdatedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** All the turn's edits so far, as a unified diff. */
+  diff: string;
+}
+
+/** Why a turn failed. */
+export interface TurnError {
+  /** The cause, for people. */
+  message: string;
+  /** The cause as one of Codex's error codes, such as `"contextWindowExceeded"`. */
+  codexErrorInfo?: unknown;
+  /** More about the cause. */
+  additionalDetails?: string | null;
+}
+
+/** A turn's id: up to 256 bytes, unique on its thread's path. */
+export type TurnId = string;
+
+/** Params of `turn/interrupt`. */
+export interface TurnInterruptParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The running turn. */
+  turnId: TurnId;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `turn/interrupt`. */
+export interface TurnInterruptResponse {
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** How many of a turn's items are given. */
+export type TurnItemsView =
+  /** None. */
+  | "notLoaded"
+  /** The first user message and the last agent message. */
+  | "summary"
+  /** All. */
+  | "full";
+
+/** Params of `turn/open`. */
+export interface TurnOpenParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The caller's own id for the turn. The last turn's id continues it, and takes it over. */
+  turnId?: TurnId | null;
+  /** Give the turn no owner, so that it outlives this connection. */
+  detached?: boolean | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `turn/open`. */
+export interface TurnOpenResponse {
+  /** The turn. */
+  turn: Turn;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** A step of a plan. */
+export interface TurnPlanStep {
+  /** What is to be done. */
+  step: string;
+  /** How far it has got. */
+  status: TurnPlanStepStatus;
+}
+
+/** How far a step of a plan has got. */
+export type TurnPlanStepStatus =
+  /** It has not begun. */
+  | "pending"
+  /** It has begun. */
+  | "inProgress"
+  /** It is done. */
+  | "completed";
+
+/** Params of `turn/plan/updated`. */
+export interface TurnPlanUpdatedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn. */
+  turnId: TurnId;
+  /** Why the plan changed. */
+  explanation?: string | null;
+  /** The steps. */
+  plan: TurnPlanStep[];
+}
+
+/** Params of `turn/record`. */
+export interface TurnRecordParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** What was said and done, in order. */
+  items: MessageInput[];
+  /** The shape of `items` and `usage`. Default: `items`. */
+  format?: Format | null;
+  /** The caller's own id for the turn, which makes a retry safe. */
+  turnId?: TurnId | null;
+  /** How it ended. Default: `completed`. */
+  status?: TurnStatus | null;
+  /** Why it failed. */
+  error?: TurnError | null;
+  /** The tokens used: a `TokenUsage`, or the provider's own `usage` object. */
+  usage?: unknown;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `turn/record`. */
+export interface TurnRecordResponse {
+  /** The turn. */
+  turn: Turn;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `turn/run`. */
+export interface TurnRunParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn, which is open and belongs to this agent. */
+  turnId: TurnId;
+  /** The user's message, which is already stored. */
+  input: UserInput[];
+  /** The thread's settings. */
+  settings: Settings;
+  /** A JSON Schema that the final answer must fit. */
+  outputSchema?: unknown;
+}
+
+/** Params of `turn/start`. Settings apply to this turn and to later ones. */
+export interface TurnStartParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The user's message, as `UserInput` parts. */
+  input: UserInput[];
+  /** The caller's own key for the message, which makes a retry safe. */
+  clientUserMessageId?: string | null;
+  /** Revert to before this turn first, in the same write. */
+  beforeTurnId?: TurnId | null;
+  /** A JSON Schema that the final answer must fit. */
+  outputSchema?: unknown;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+  /** The working folder. */
+  cwd?: string | null;
+  /** A short way to give `sandboxPolicy`. */
+  sandbox?: SandboxMode | null;
+  /** The model's name. */
+  model?: string | null;
+  /** Who serves the model. */
+  modelProvider?: string | null;
+  /** How hard the model should reason. */
+  effort?: string | null;
+  /** How much of its reasoning the model should summarise. */
+  summary?: string | null;
+  /** The provider's service tier. */
+  serviceTier?: string | null;
+  /** The manner that the agent should take. */
+  personality?: string | null;
+  /** The system prompt. */
+  baseInstructions?: string | null;
+  /** Instructions that follow the system prompt. */
+  developerInstructions?: string | null;
+  /** When the agent must ask first, in Codex's shape. */
+  approvalPolicy?: unknown;
+  /** Who answers requests for approval. */
+  approvalsReviewer?: string | null;
+  /** What the agent's commands may touch, in Codex's shape. */
+  sandboxPolicy?: unknown;
+  /** The mode of working, in Codex's shape. */
+  collaborationMode?: unknown;
+  /** Tools that the client runs, in Codex's shape. */
+  dynamicTools?: unknown[] | null;
+  /** Any other settings for the agent. */
+  config?: unknown;
+  /** The name of the attached agent that is to answer the thread. */
+  agent?: string | null;
+  /** When and how the context is compacted. */
+  compaction?: CompactionPolicy | null;
+}
+
+/** Result of `turn/start`. */
+export interface TurnStartResponse {
+  /** The turn, as it starts. */
+  turn: Turn;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** Params of `turn/started`. */
+export interface TurnStartedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The turn, without its items. */
+  turn: Turn;
+  /** The number of this change. */
+  seq: number;
+}
+
+/** Whether a turn is running, or how it ended. */
+export type TurnStatus =
+  /** It ran to its end. */
+  | "completed"
+  /** It was stopped, or its owner went away. */
+  | "interrupted"
+  /** It ended with an error. */
+  | "failed"
+  /** It is open. */
+  | "inProgress";
+
+/** Params of `turn/steer`. */
+export interface TurnSteerParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The running turn. */
+  expectedTurnId: TurnId;
+  /** The user's message, as `UserInput` parts. */
+  input: UserInput[];
+  /** The caller's own key for the message, which makes a retry safe. */
+  clientUserMessageId?: string | null;
+  /** Refuse with `conflict` unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
+}
+
+/** Result of `turn/steer`. */
+export interface TurnSteerResponse {
+  /** The running turn. */
+  turnId: TurnId;
+  /** The thread's `seq` after the write. */
+  seq: number;
+}
+
+/** One part of a user's message. */
+export type UserInput =
+  /** Text. */
+  | {
+      type: "text";
+      /** The text. */
+      text: string;
+      /** Spans of the text that an editor draws specially. */
+      text_elements?: unknown[];
+    }
+  /** An image, by `url` or by `fileId`. */
+  | {
+      type: "image";
+      /** A web address, or a `data:` URL. */
+      url?: string | null;
+      /** A file at the provider. */
+      fileId?: string | null;
+      /** The resolution that the model should see it in. */
+      detail?: string | null;
+    }
+  /** An image on the user's machine. The server does not open it. */
+  | {
+      type: "localImage";
+      /** The image's file. */
+      path: string;
+    }
+  /** Sound, by `url` or by `fileId`. */
+  | {
+      type: "audio";
+      /** A web address, or a `data:` URL. */
+      url?: string | null;
+      /** A file at the provider. */
+      fileId?: string | null;
+    }
+  /** Sound on the user's machine. The server does not open it. */
+  | {
+      type: "localAudio";
+      /** The recording's file. */
+      path: string;
+    }
+  /** A skill that the user invoked. */
+  | {
+      type: "skill";
+      /** The skill's name. */
+      name: string;
+      /** Where it is defined. */
+      path: string;
+    }
+  /** Something that the user pointed at. */
+  | {
+      type: "mention";
+      /** How it was named. */
+      name: string;
+      /** Where it is. */
+      path: string;
+    };
+
+/** What the user said. */
+export interface UserMessageInput {
+  type: "userMessage";
+  id?: ItemId;
+  /** Text, images and mentions, in order. */
+  content: UserInput[];
+  /** The `clientUserMessageId` that it was sent with. */
+  clientId?: string | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** What the user said. */
+export interface UserMessageItem {
+  type: "userMessage";
+  id: ItemId;
+  /** Text, images and mentions, in order. */
+  content: UserInput[];
+  /** The `clientUserMessageId` that it was sent with. */
+  clientId?: string | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** Params of `warning`. */
+export interface WarningNotification {
+  /** The thread that it concerns. */
+  threadId: ThreadId | null;
+  /** The warning, for people. */
+  message: string;
+}
+
+/** A web search. */
+export interface WebSearchInput {
+  type: "webSearch";
+  id?: ItemId;
+  /** What was searched for. */
+  query: string;
+  /** The search, page visit or look-up in a page that was made. */
+  action?: unknown;
+  /** What was found. */
+  results?: unknown[] | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
+
+/** A web search. */
+export interface WebSearchItem {
+  type: "webSearch";
+  id: ItemId;
+  /** What was searched for. */
+  query: string;
+  /** The search, page visit or look-up in a page that was made. */
+  action?: unknown;
+  /** What was found. */
+  results?: unknown[] | null;
+  /** When it started, in Unix milliseconds, if the writer said so. */
+  startedAtMs?: number | null;
+  /** When it was completed, in Unix milliseconds, if the writer said so. */
+  completedAtMs?: number | null;
+}
