@@ -1,14 +1,16 @@
 //! Model APIs: their message formats, and streaming calls to them.
 
+mod call;
 mod config;
 mod object;
 mod project;
 mod render;
 mod usage;
 
-pub use self::config::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
+pub use self::config::{ApiKey, ModelApi, ModelConfig};
 pub(crate) use self::{
+    call::{Cause, Channel, Delta, Model, ModelError, Options, Progress, Reply, Tool, complete},
     project::project,
-    render::{Rendered, render},
+    render::{Rendered, render, tool_name},
     usage::usage,
 };

@@ -36,6 +36,11 @@ pub(super) enum Content<'a> {
 }
 
 impl<'a> Object<'a> {
+    /// An object whose only member so far is its `type`.
+    pub fn of_type(r#type: &str) -> Self {
+        Self::default().with("type", r#type)
+    }
+
     pub fn parse(text: &'a str) -> Result<Self, InvalidJson> {
         serde_json::from_str(text).map_err(|_| InvalidJson::new("expected a JSON object"))
     }
@@ -115,6 +120,23 @@ impl<'a> Object<'a> {
         self.edited = true;
     }
 
+    /// The object with one more member, for building one up.
+    pub fn with(mut self, name: &str, value: &(impl Serialize + ?Sized)) -> Self {
+        self.set(name, value);
+        self
+    }
+
+    pub fn with_some(self, name: &str, value: Option<impl Serialize>) -> Self {
+        match value {
+            Some(value) => self.with(name, &value),
+            None => self,
+        }
+    }
+
+    pub fn non_empty(self) -> Option<Self> {
+        (!self.members.is_empty()).then_some(self)
+    }
+
     pub fn remove(&mut self, name: &str) {
         self.edited |= self.members.shift_remove(name).is_some();
     }
@@ -126,6 +148,11 @@ impl<'a> Object<'a> {
     /// The object as JSON, which is `source`, the JSON that it was read from, until it is edited.
     pub fn or_unedited(&self, source: &Json) -> Json {
         if self.edited { Json::of(self) } else { source.clone() }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        // Names are strings and members are JSON, so nothing here can fail.
+        serde_json::to_vec(self).unwrap_or_default()
     }
 
     pub fn invalid(&self, name: &str, cause: impl Display) -> InvalidJson {

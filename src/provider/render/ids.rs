@@ -58,7 +58,7 @@ fn is_plain_char(c: char) -> bool {
 }
 
 /// The one name that a model knows a tool by. Only the Responses API has namespaces.
-pub(in crate::provider) fn tool_name(namespace: Option<&str>, tool: &str) -> String {
+pub(crate) fn tool_name(namespace: Option<&str>, tool: &str) -> String {
     let full = namespace.map_or_else(|| tool.to_owned(), |space| format!("{space}__{tool}"));
     let mut name: String = full.chars().map(|c| if is_plain_char(c) { c } else { '_' }).collect();
     if name.is_empty() || name.len() > TOOL_NAME_BYTES {

@@ -17,7 +17,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-pub(super) use self::ids::tool_name;
+pub(crate) use self::ids::tool_name;
 use self::{
     ids::IdRules,
     neutral::{Call, Content},

@@ -1,0 +1,228 @@
+use proptest::{
+    prelude::*,
+    test_runner::{Config, RngSeed},
+};
+use serde_json::{Value, json};
+use tokio::{io::AsyncWriteExt, net::TcpListener};
+
+use super::{http::retry_after, sse, *};
+use crate::provider::ApiKey;
+
+const APIS: [ModelApi; 3] = [ModelApi::Responses, ModelApi::Chat, ModelApi::Anthropic];
+
+/// A reply with reasoning, text and two calls, and an event that no decoder knows.
+fn sample(api: ModelApi) -> String {
+    let call = |id| json!({"type": "function_call", "call_id": id, "name": "f", "arguments": "{}"});
+    let chunk = |delta| json!({"choices": [{"delta": delta}]});
+    let start =
+        |i, block| json!({"type": "content_block_start", "index": i, "content_block": block});
+    let delta = |i, delta| json!({"type": "content_block_delta", "index": i, "delta": delta});
+    let done = |item| json!({"type": "response.output_item.done", "item": item});
+    let events = match api {
+        ModelApi::Responses => vec![
+            json!({"type": "response.reasoning_summary_text.delta", "summary_index": 0, "delta": "hm"}),
+            done(
+                json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "e"}),
+            ),
+            json!({"type": "response.output_text.delta", "delta": "naïve 🧵"}),
+            done(json!({"type": "message", "role": "assistant", "content": "naïve 🧵"})),
+            done(call("a")),
+            done(call("b")),
+            json!({"type": "response.completed", "response": {"usage": {"input_tokens": 7}}}),
+        ],
+        ModelApi::Chat => vec![
+            chunk(json!({"reasoning_content": "hm"})),
+            chunk(json!({"content": "naïve 🧵"})),
+            chunk(
+                json!({"tool_calls": [{"index": 0, "id": "a", "function": {"name": "f", "arguments": "{"}}]}),
+            ),
+            chunk(json!({"tool_calls": [{"index": 1, "id": "b", "function": {"name": "f"}}]})),
+            chunk(json!({"tool_calls": [{"index": 0, "function": {"arguments": "}"}}]})),
+            json!({"choices": [], "usage": {"prompt_tokens": 7}}),
+        ],
+        ModelApi::Anthropic => vec![
+            json!({"type": "message_start", "message": {"usage": {"input_tokens": 7}}}),
+            start(0, json!({"type": "thinking", "thinking": ""})),
+            delta(0, json!({"type": "thinking_delta", "thinking": "hm"})),
+            delta(0, json!({"type": "signature_delta", "signature": "s"})),
+            start(1, json!({"type": "text", "text": ""})),
+            delta(1, json!({"type": "text_delta", "text": "naïve 🧵"})),
+            start(2, json!({"type": "tool_use", "id": "a", "name": "f", "input": {}})),
+            delta(2, json!({"type": "input_json_delta", "partial_json": "{\n}"})),
+            start(3, json!({"type": "tool_use", "id": "b", "name": "f", "input": {}})),
+            json!({"type": "message_stop"}),
+        ],
+    };
+    let events: String = events.iter().map(|event| format!("data: {event}\n\n")).collect();
+    let end = if api == ModelApi::Chat { "data: [DONE]\n\n" } else { "" };
+    format!(": a comment\n\nevent: novel\ndata: {{\"type\":\"novel\"}}\n\n{events}{end}")
+}
+
+/// The reply and the text of its deltas.
+fn read<'a>(
+    api: ModelApi,
+    pieces: impl IntoIterator<Item = &'a [u8]>,
+) -> Result<(Reply, String), ModelError> {
+    let (mut reader, mut text) = (Reader::new(api), String::new());
+    let mut on_delta = |delta: Delta| text.push_str(delta.text);
+    for piece in pieces {
+        if let Some(reply) = reader.feed(piece, &mut on_delta)? {
+            return Ok((reply, text));
+        }
+    }
+    Ok((reader.finish(&mut on_delta)?, text))
+}
+
+#[test]
+fn a_stream_reads_the_same_in_any_pieces_and_with_any_line_ends() {
+    for api in APIS {
+        let (whole, text) = read(api, [sample(api).as_bytes()]).unwrap();
+        let items = whole.messages.iter().flat_map(|m| project(api.format(), m).unwrap());
+        assert_eq!((items.count(), text.as_str()), (4, "hmnaïve 🧵"), "{api}");
+        assert_eq!(whole.usage.unwrap().input_tokens, 7);
+        for (end, size) in
+            ["\n", "\r\n", "\r"].into_iter().flat_map(|end| (1..9).map(move |n| (end, n)))
+        {
+            let stream = sample(api).replace('\n', end);
+            let (reply, deltas) = read(api, stream.as_bytes().chunks(size)).unwrap();
+            assert_eq!((&reply.messages, &deltas), (&whole.messages, &text));
+        }
+    }
+}
+
+#[test]
+fn a_stream_that_ends_before_its_last_event_is_a_failure() {
+    for api in APIS {
+        let stream = sample(api);
+        for length in 0..stream.trim_end().len() {
+            let error = read(api, [&stream.as_bytes()[..length]]).unwrap_err();
+            assert_eq!((error.cause, error.retry), (Cause::Stream, Retry::Soon), "{api} {length}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config {
+        cases: 600,
+        rng_seed: RngSeed::Fixed(29),
+        failure_persistence: None,
+        ..Config::default()
+    })]
+
+    #[test]
+    fn a_damaged_stream_gives_an_error_or_messages_that_can_be_stored(
+        api in prop::sample::select(&APIS[..]),
+        edits in prop::collection::vec(
+            (any::<prop::sample::Index>(), 0..12_usize, prop_oneof![
+                prop::collection::vec(any::<u8>(), 0..4),
+                r#"null|\[\]|\{\}|-1|\\ud83d|18446744073709551615|"|\n\n|\ndata: |[a-z_]"#.prop_map(String::into_bytes),
+            ]),
+            1..4,
+        ),
+        size in 1..200_usize,
+    ) {
+        let mut stream = sample(api).into_bytes();
+        for (at, removed, inserted) in edits {
+            let at = at.index(stream.len());
+            stream.splice(at..stream.len().min(at + removed), inserted);
+        }
+        for message in read(api, stream.chunks(size)).iter().flat_map(|(reply, _)| &reply.messages) {
+            prop_assert!(!message.as_str().contains('\n'));
+            prop_assert!(message.parse::<Value>().is_ok(), "{message}");
+            prop_assert!(!project(api.format(), message).unwrap().is_empty());
+        }
+    }
+}
+
+#[test]
+fn an_event_may_span_lines() {
+    let events = sse::Parser::default().feed(b"\xef\xbb\xbfevent:a\ndata: 1\ndata:2\nid: 3\n\n\n");
+    assert_eq!(events, [sse::Event { name: "a".into(), data: "1\n2".into() }]);
+}
+
+#[test]
+fn a_lone_surrogate_from_a_model_becomes_a_replacement_character() {
+    let stream = sample(ModelApi::Chat).replace("🧵", r"\ud83d \ud83e\uddf5 \\ud83d");
+    let (_, text) = read(ModelApi::Chat, [stream.as_bytes()]).unwrap();
+    assert_eq!(text, "hmnaïve \u{fffd} 🧵 \\ud83d");
+}
+
+#[test]
+fn errors_are_told_apart() {
+    let openai =
+        |code, message| json!({"error": {"type": "error", "code": code, "message": message}});
+    let anthropic =
+        |kind, message| json!({"type": "error", "error": {"type": kind, "message": message}});
+    let invalid = |message| anthropic("invalid_request_error", message);
+    let cases = [
+        (Some(400), openai("context_length_exceeded", "no"), Cause::Overflow),
+        (Some(400), openai("", "This model's maximum context length is 8 tokens"), Cause::Overflow),
+        (None, json!({"type": "error", "code": "context_length_exceeded"}), Cause::Overflow),
+        (Some(400), invalid("prompt is too long: 9 tokens > 8 maximum"), Cause::Overflow),
+        (Some(400), invalid("input length and `max_tokens` exceed context limit"), Cause::Overflow),
+        (Some(413), anthropic("request_too_large", "no"), Cause::Overflow),
+        (Some(429), openai("rate_limit_exceeded", "maximum context length"), Cause::RateLimit),
+        (None, openai("rate_limit_exceeded", "the prompt is too long"), Cause::RateLimit),
+        (Some(429), json!({"error": {"type": "insufficient_quota"}}), Cause::Quota),
+        (Some(529), anthropic("overloaded_error", "no"), Cause::Server),
+        (None, anthropic("overloaded_error", "no"), Cause::Server),
+        (Some(408), json!("late"), Cause::Server),
+        (Some(401), openai("invalid_api_key", "no"), Cause::Unauthorized),
+        (Some(400), openai("invalid_encrypted_content", "no"), Cause::RefusedReasoning),
+        (Some(404), openai("", "Item with id 'rs_1' not found"), Cause::RefusedReasoning),
+        (Some(400), invalid("block is bound to a different conversation"), Cause::RefusedReasoning),
+        (Some(404), openai("model_not_found", "no"), Cause::BadRequest),
+    ];
+    for (status, body, cause) in cases {
+        let error = ModelError::reported(status, &body.to_string());
+        let passes = matches!(cause, Cause::RateLimit | Cause::Server);
+        assert_eq!((error.cause, error.retry == Retry::Soon), (cause, passes), "{body}");
+    }
+}
+
+#[test]
+fn a_wait_is_read_in_each_of_its_forms() {
+    assert_eq!(retry_after(Some("250"), Some("9")), Some(Duration::from_millis(250)));
+    assert_eq!(retry_after(None, Some("1.5")), Some(Duration::from_millis(1500)));
+    assert_eq!(retry_after(None, Some("Sun, 06 Nov 1994 08:49:37 GMT")), Some(Duration::ZERO));
+    assert!(retry_after(None, Some("Fri, 01 Jan 2100 00:00:00 GMT")).unwrap() > MAX_WAIT);
+    assert_eq!(retry_after(Some("-1"), None), None);
+    assert_eq!(retry_after(None, Some("soon")), None);
+}
+
+fn config(url: &str, key: Option<&str>) -> ModelConfig {
+    ModelConfig {
+        url: url.into(),
+        model: "m".into(),
+        api: ModelApi::Chat,
+        key: key.map(ApiKey::new),
+    }
+}
+
+#[test]
+fn only_a_loopback_url_needs_no_key() {
+    for url in ["http://127.0.0.1:1/v1", "http://localhost/v1/", "https://[::1]/v1"] {
+        assert!(Model::new(&config(url, None)).is_ok(), "{url}");
+    }
+    let refusal = |config| Model::new(&config).err().unwrap().to_string();
+    assert!(refusal(config("https://localhost.invalid/v1", None)).contains("THREADLE_API_KEY"));
+    assert!(refusal(config("localhost:80/v1", None)).contains("THREADLE_MODEL_URL"));
+    assert!(!refusal(config("http://localhost/v1", Some("sec\nret"))).contains("sec"));
+    assert!(!format!("{:?}", config("http://localhost/v1", Some("secret"))).contains("secret"));
+}
+
+#[tokio::test]
+async fn a_model_that_falls_silent_times_out() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let config = config(&format!("http://{}/v1", listener.local_addr().unwrap()), None);
+    let mut model = Model { patience: Duration::from_millis(200), ..Model::new(&config).unwrap() };
+    let server = async {
+        let (mut socket, _) = listener.accept().await.unwrap();
+        socket.readable().await.unwrap();
+        socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n: hello\n\n").await.unwrap();
+        socket
+    };
+    let call = async { model.reply(&View::default(), Options::default(), &mut |_| {}).await };
+    let (_socket, reply) = tokio::join!(server, call);
+    assert!(reply.unwrap_err().to_string().contains("timed out"));
+}
