@@ -13,4 +13,19 @@ pub(crate) struct Cut {
     pub from: Depth,
     /// Earlier entries that stay too, in ascending order.
     pub kept: Vec<Depth>,
+    /// Tool output before this entry is masked.
+    pub output_from: Depth,
+    /// The long arguments of calls before this entry are masked too.
+    pub calls_from: Depth,
+    /// Entries of the tail whose tool output is clipped.
+    pub clips: Vec<Clip>,
+    /// The model's tokens to a thousand of ours, by the usage reported before the compaction.
+    pub scale: Option<u64>,
+}
+
+/// A limit on the tool output in one entry.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Clip {
+    pub depth: Depth,
+    pub bytes: usize,
 }

@@ -15,6 +15,10 @@ pub(crate) struct Step {
     pub original: Option<Message>,
     /// Counted when first needed.
     pub tokens: OnceLock<u64>,
+    /// The step with its tool output masked, if it has any. Made when first needed.
+    pub without_output: OnceLock<Option<Arc<Step>>>,
+    /// Likewise for its calls' long arguments.
+    pub without_calls: OnceLock<Option<Arc<Step>>>,
 }
 
 /// What a step does to one item.
@@ -75,7 +79,13 @@ impl Step {
         parts: Vec<Part>,
         original: Option<Message>,
     ) -> Self {
-        Self { depth, turn_id, parts, original, tokens: OnceLock::new() }
+        let (tokens, without_output, without_calls) = Default::default();
+        Self { depth, turn_id, parts, original, tokens, without_output, without_calls }
+    }
+
+    /// The step with other parts, which its original no longer describes.
+    pub fn with_parts(&self, parts: Vec<Part>) -> Self {
+        Self::new(self.depth, self.turn_id.clone(), parts, None)
     }
 }
 

@@ -1,0 +1,14 @@
+//! What a model is sent, how large that is, and how it is made smaller. Everything here is pure.
+
+mod mask;
+mod policy;
+mod size;
+mod text;
+mod tokenizer;
+mod view;
+
+pub(crate) use policy::Policy;
+pub(crate) use size::{tokens, tokens_at_most};
+pub(crate) use text::item_text;
+pub(crate) use tokenizer::count;
+pub(crate) use view::view;

@@ -1,0 +1,103 @@
+//! How many tokens a context takes.
+
+use std::{borrow::Cow, sync::Arc};
+
+use super::{
+    count,
+    text::{Content, json_words},
+};
+use crate::model::{ItemBody, Part, Step, View, Window};
+
+/// What an API wraps around a message.
+pub(super) const MESSAGE_TOKENS: u64 = 4;
+/// What it wraps around a call or a result, with the id that pairs them.
+const CALL_TOKENS: u64 = 8;
+/// An image or a recording. Providers charge by its dimensions, not by its bytes.
+const MEDIA_TOKENS: u64 = 1200;
+
+/// The size of the request that `view` makes: the usage last reported, and a count of what came
+/// after it. Without a report it is all counted, and the policy's overhead is added.
+pub(crate) fn tokens(window: &Window, view: &View) -> u64 {
+    let counted = counted(view);
+    reported(window, view, counted).unwrap_or_else(|| {
+        let scale = window.compaction.as_ref().and_then(|compaction| compaction.cut.scale);
+        scaled(counted, scale).saturating_add(overhead(window))
+    })
+}
+
+/// A size that [`tokens`] cannot exceed, found without the tokenizer.
+pub(crate) fn tokens_at_most(window: &Window, view: &View) -> u64 {
+    let bytes = |text: &str| text.len() as u64;
+    let steps = view.steps.iter().map(|step| match step.tokens.get() {
+        Some(&tokens) => tokens,
+        None => measure(step, bytes),
+    });
+    let most = steps.sum::<u64>() + view.instructions.as_deref().map_or(0, bytes) + MESSAGE_TOKENS;
+    let scale = window.compaction.as_ref().and_then(|compaction| compaction.cut.scale);
+    let usage = window.usage.map_or(0, |(_, usage)| {
+        usage.input_tokens.saturating_add(usage.output_tokens).max(usage.total_tokens)
+    });
+    scaled(most, scale).max(most).saturating_add(overhead(window).max(usage))
+}
+
+/// The size by our own tokenizer alone.
+pub(super) fn counted(view: &View) -> u64 {
+    instruction_tokens(view) + sum(&view.steps)
+}
+
+pub(super) fn instruction_tokens(view: &View) -> u64 {
+    view.instructions.as_deref().map_or(0, |text| count(text) + MESSAGE_TOKENS)
+}
+
+pub(super) fn overhead(window: &Window) -> u64 {
+    window.settings.compaction.as_ref().and_then(|policy| policy.overhead_tokens).unwrap_or(0)
+}
+
+/// A count of ours as the model would have it, where `scale` is its tokens to a thousand of ours.
+pub(super) fn scaled(counted: u64, scale: Option<u64>) -> u64 {
+    scale.map_or(counted, |scale| counted.saturating_mul(scale) / 1000)
+}
+
+/// The size by the usage last reported, if that describes this context.
+pub(super) fn reported(window: &Window, view: &View, counted: u64) -> Option<u64> {
+    let (depth, usage) = window.usage.filter(|(depth, _)| *depth > view.compacted_at)?;
+    let used = usage.input_tokens.saturating_add(usage.output_tokens).max(usage.total_tokens);
+    let since = sum(view.steps.iter().filter(|step| step.depth > depth));
+    // Tokenizers do not differ by half: such a report is of some other request.
+    (used >= (counted - since).div_ceil(2)).then(|| used.saturating_add(since))
+}
+
+pub(super) fn sum<'a>(steps: impl IntoIterator<Item = &'a Arc<Step>>) -> u64 {
+    steps.into_iter().map(|step| step_tokens(step)).sum()
+}
+
+pub(super) fn step_tokens(step: &Step) -> u64 {
+    *step.tokens.get_or_init(|| measure(step, count))
+}
+
+fn measure(step: &Step, count: impl Fn(&str) -> u64) -> u64 {
+    let size = |texts: &[Cow<str>], media: u64| {
+        texts.iter().map(|text| count(text) + 1).sum::<u64>() + media * MEDIA_TOKENS
+    };
+    if let (Some(message), []) = (&step.original, step.parts.as_slice()) {
+        let mut words = Vec::new();
+        let media = json_words(&message.json, &mut words);
+        return size(&words, media) + MESSAGE_TOKENS;
+    }
+    let part_size = |part: &Part| {
+        let content = Content::of(part.item());
+        let said = || size(&content.said, content.said_media) + MESSAGE_TOKENS - 1;
+        let output = size(&content.output, content.output_media);
+        let is_call = matches!(
+            part.item().body(),
+            ItemBody::CommandExecution(_) | ItemBody::DynamicToolCall(_) | ItemBody::McpToolCall(_)
+        );
+        match part {
+            // The step that began the call has paid for its arguments.
+            Part::Finish { .. } if is_call => output + CALL_TOKENS,
+            _ if is_call => said() + output + CALL_TOKENS,
+            _ => said() + output,
+        }
+    };
+    step.parts.iter().map(part_size).sum()
+}

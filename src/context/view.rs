@@ -1,0 +1,112 @@
+//! From the stored steps to the ones that a model is sent.
+
+use std::{mem::discriminant, sync::Arc};
+
+use rustc_hash::FxHashSet;
+
+use super::mask;
+use crate::model::{Compacted, Cut, Depth, ItemBody, ItemId, Part, Step, ThreadItem, View, Window};
+
+/// An item on a path: the depth of the step that began it, and its id.
+pub(super) type Place<'a> = (Depth, &'a ItemId);
+
+/// The context: what the latest compaction kept, its summary, and everything since.
+pub(crate) fn view(window: &Window) -> View {
+    let whole = Cut::default();
+    let compaction = window.compaction.as_deref();
+    let cut = compaction.map_or(&whole, |compaction| &compaction.cut);
+    let mut steps = apply(cut, &window.steps, &Pins::of(window));
+    if let Some(summary) = compaction.and_then(summary_step) {
+        steps.insert(steps.partition_point(|step| step.depth < cut.from), summary);
+    }
+    let compacted_at = compaction.map_or(0, |compaction| compaction.depth);
+    View { instructions: instructions(window), steps, compacted_at }
+}
+
+fn instructions(window: &Window) -> Option<String> {
+    let settings = &window.settings;
+    let goal =
+        window.goal.as_ref().map(|goal| format!("The goal of this thread: {}", goal.objective));
+    let parts = [&settings.base_instructions, &settings.developer_instructions, &goal];
+    let parts: Vec<_> =
+        parts.into_iter().filter_map(Option::as_deref).filter(|text| !text.is_empty()).collect();
+    (!parts.is_empty()).then(|| parts.join("\n\n"))
+}
+
+fn summary_step(compaction: &Compacted) -> Option<Arc<Step>> {
+    let ItemBody::ContextCompaction(body) = compaction.item.body() else { return None };
+    (body.summary.is_some() || body.opaque.is_some()).then(|| {
+        Arc::new(Step::new(
+            compaction.depth,
+            None,
+            vec![Part::Begin(compaction.item.clone())],
+            None,
+        ))
+    })
+}
+
+/// The pinned items.
+#[derive(Default)]
+pub(super) struct Pins<'a>(FxHashSet<Place<'a>>);
+
+impl<'a> Pins<'a> {
+    pub fn of(window: &'a Window) -> Self {
+        Self(window.pinned.iter().map(|(depth, id)| (*depth, id)).collect())
+    }
+
+    pub fn hold(&self, step: &Step) -> bool {
+        step.parts.iter().any(|part| self.0.contains(&place(step, part)))
+    }
+}
+
+pub(super) fn place<'a>(step: &Step, part: &'a Part) -> Place<'a> {
+    match part {
+        Part::Begin(item) => (step.depth, item.id()),
+        Part::Finish { begun, item } => (*begun, item.id()),
+    }
+}
+
+/// The steps that stay under `cut`, as they stay.
+pub(super) fn apply(cut: &Cut, steps: &[Arc<Step>], pins: &Pins) -> Vec<Arc<Step>> {
+    let is_kept = |depth| depth >= cut.from || cut.kept.binary_search(&depth).is_ok();
+    let shown = |step: &Arc<Step>| {
+        let is_pinned = pins.hold(step);
+        // A step that is here only for a pin brings nothing else, which might lack its other half.
+        let stays = |part: &Part| is_kept(step.depth) || pins.0.contains(&place(step, part));
+        let has_begun = |begun, id| is_kept(begun) || pins.0.contains(&(begun, id));
+        let parts = step.parts.iter().filter(|part| is_for_model(part.item()) && stays(part));
+        let parts = parts.map(|part| match part {
+            // The finished item is whole, so a result that outlived its call brings the call back.
+            Part::Finish { begun, item } if !has_begun(*begun, item.id()) => {
+                Part::Begin(item.clone())
+            }
+            _ => part.clone(),
+        });
+        let parts: Vec<_> = parts.collect();
+        let is_same = parts.len() == step.parts.len()
+            && parts.iter().zip(&step.parts).all(|(a, b)| discriminant(a) == discriminant(b));
+        let step = match is_same {
+            true if is_kept(step.depth) || is_pinned => Arc::clone(step),
+            _ if parts.is_empty() => return None,
+            _ => Arc::new(step.with_parts(parts)),
+        };
+        Some(if is_pinned { step } else { reduced(cut, &step) })
+    };
+    steps.iter().filter_map(shown).collect()
+}
+
+fn reduced(cut: &Cut, step: &Arc<Step>) -> Arc<Step> {
+    if step.depth < cut.calls_from {
+        mask::without_calls(step)
+    } else if step.depth < cut.output_from {
+        mask::without_output(step)
+    } else if let Some(clip) = cut.clips.iter().find(|clip| clip.depth == step.depth) {
+        mask::clipped(step, clip.bytes)
+    } else {
+        Arc::clone(step)
+    }
+}
+
+pub(super) fn is_for_model(item: &ThreadItem) -> bool {
+    !matches!(item.body(), ItemBody::Custom(custom) if custom.in_context != Some(true))
+}
