@@ -66,15 +66,29 @@ pub(super) fn place<'a>(step: &Step, part: &'a Part) -> Place<'a> {
     }
 }
 
+/// The items that `steps` begin and do not finish.
+pub(super) fn pending(steps: &[Arc<Step>]) -> FxHashSet<Place<'_>> {
+    let mut pending = FxHashSet::default();
+    for step in steps {
+        for part in &step.parts {
+            match part {
+                Part::Begin(item) if item.is_in_progress() => pending.insert(place(step, part)),
+                _ => pending.remove(&place(step, part)),
+            };
+        }
+    }
+    pending
+}
+
 /// The steps that stay under `cut`, as they stay.
 pub(super) fn apply(cut: &Cut, steps: &[Arc<Step>], pins: &Pins) -> Vec<Arc<Step>> {
-    let is_kept = |depth| depth >= cut.from || cut.kept.binary_search(&depth).is_ok();
+    let is_kept = |depth| cut.keeps(depth);
     let shown = |step: &Arc<Step>| {
         let is_pinned = pins.hold(step);
         // A step that is here only for a pin brings nothing else, which might lack its other half.
         let stays = |part: &Part| is_kept(step.depth) || pins.0.contains(&place(step, part));
         let has_begun = |begun, id| is_kept(begun) || pins.0.contains(&(begun, id));
-        let parts = step.parts.iter().filter(|part| is_for_model(part.item()) && stays(part));
+        let parts = step.parts.iter().filter(|part| is_for_model(step, part.item()) && stays(part));
         let parts = parts.map(|part| match part {
             // The finished item is whole, so a result that outlived its call brings the call back.
             Part::Finish { begun, item } if !has_begun(*begun, item.id()) => {
@@ -107,6 +121,8 @@ fn reduced(cut: &Cut, step: &Arc<Step>) -> Arc<Step> {
     }
 }
 
-pub(super) fn is_for_model(item: &ThreadItem) -> bool {
-    !matches!(item.body(), ItemBody::Custom(custom) if custom.in_context != Some(true))
+/// A block that threadle does not know is a `custom` item too, and its API must get it back.
+fn is_for_model(step: &Step, item: &ThreadItem) -> bool {
+    step.original.is_some()
+        || !matches!(item.body(), ItemBody::Custom(custom) if custom.in_context != Some(true))
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Depth;
+use super::{Depth, Record};
 
 /// Which entries stay in the context after a compaction. It is stored, as JSON, beside the
 /// compaction's item, and is complete in itself: earlier cuts play no part.
@@ -21,6 +21,17 @@ pub(crate) struct Cut {
     pub clips: Vec<Clip>,
     /// The model's tokens to a thousand of ours, by the usage reported before the compaction.
     pub scale: Option<u64>,
+    /// The size of the context before and after.
+    pub tokens: Option<(u64, u64)>,
+    /// What is known of the entries that left. None for a compaction that another tool made.
+    pub record: Option<Record>,
+}
+
+impl Cut {
+    /// Whether the entry at `depth` stays in the context, whole or masked.
+    pub fn keeps(&self, depth: Depth) -> bool {
+        depth >= self.from || self.kept.binary_search(&depth).is_ok()
+    }
 }
 
 /// A limit on the tool output in one entry.

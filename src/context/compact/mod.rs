@@ -1,0 +1,335 @@
+//! Decides what a compaction keeps, masks and folds away.
+
+mod extractive;
+mod spans;
+mod written;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use self::spans::{Anchor, Span};
+pub(crate) use self::written::Transcript;
+use super::{
+    Policy, count, notes,
+    size::{self, MESSAGE_TOKENS},
+    view::{self, Pins},
+};
+use crate::model::{
+    Clip, CompactionStrategy, ContextCompaction, Cut, Depth, Part, Record, Step, Window,
+};
+
+/// With less room than this a summary says too little, and a target that is only an aim gives way.
+const USEFUL_ROOM: u64 = 600;
+/// An output is never too large for the tail at this size.
+const SMALL_OUTPUT: u64 = 256;
+/// The user's sentences that are carried forward, in bytes: at least, and at most.
+const CARRIED_BYTES: (usize, usize) = (48_000, 240_000);
+
+/// The size that a compaction is to reach.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) enum Target {
+    /// The policy's, as nearly as can be.
+    #[default]
+    Policy,
+    /// This, or an error.
+    Exactly(u64),
+    /// The policy's, or half the present size if that is less: the provider found it too large.
+    Overflowed,
+}
+
+/// What a compaction is asked for.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Request {
+    pub target: Target,
+    /// A tail that may not shrink.
+    pub keep_recent: Option<u64>,
+}
+
+/// A compaction that is ready to be recorded.
+#[derive(Debug, Clone)]
+pub(crate) struct Compaction {
+    pub body: ContextCompaction,
+    pub cut: Cut,
+    pub tokens_after: u64,
+}
+
+/// An explicit target that is smaller than what must be kept.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the context cannot be brought to {target} tokens, since {least} cannot be dropped: {parts}"
+)]
+pub(crate) struct Unreachable {
+    target: u64,
+    least: u64,
+    parts: String,
+}
+
+/// A compaction, or None when nothing can be saved.
+pub(crate) type Outcome = Result<Option<Compaction>, Unreachable>;
+
+/// A context, measured and divided for compaction. Sizes are by our own count unless they say so.
+pub(crate) struct Planner {
+    window: Arc<Window>,
+    request: Request,
+    policy: Policy,
+    /// The latest cut, without its record.
+    previous: Cut,
+    /// What is known of the steps that are not in `steps`.
+    record: Record,
+    steps: Vec<Arc<Step>>,
+    spans: Vec<Span>,
+    /// The first span that the latest cut left in place. Only anchors stay of those before it.
+    first: usize,
+    instructions: u64,
+    counted: u64,
+    /// The present size and the target, as the model counts.
+    before: u64,
+    target: u64,
+    scale: Option<u64>,
+}
+
+/// The recent spans, which stay word for word.
+#[derive(Default)]
+struct Tail {
+    start: usize,
+    /// Its size, less what its anchors would take anyway.
+    tokens: u64,
+    clips: Vec<Clip>,
+}
+
+impl Planner {
+    /// Whether the latest compaction is another tool's, so that [`new`](Self::new) needs `history`.
+    pub fn needs_history(window: &Window) -> bool {
+        window.compaction.as_ref().is_some_and(|compaction| compaction.cut.record.is_none())
+    }
+
+    /// `history` is all the path's steps, if they are needed.
+    pub fn new(
+        window: Arc<Window>,
+        history: Option<Vec<Arc<Step>>>,
+        policy: Policy,
+        request: Request,
+    ) -> Self {
+        let present = view::view(&window);
+        let (counted, before) = (size::counted(&present), size::tokens(&window, &present));
+        let mut previous =
+            window.compaction.as_ref().map(|last| last.cut.clone()).unwrap_or_default();
+        let mut record = previous.record.take().unwrap_or_default();
+        notes::quote_provided(&mut record, &window);
+        let pins = Pins::of(&window);
+        let steps = match history {
+            Some(history) => {
+                previous.kept = history
+                    .iter()
+                    .map(|step| step.depth)
+                    .take_while(|&depth| depth < previous.from)
+                    .collect();
+                view::apply(&Cut::default(), &history, &pins)
+            }
+            None => {
+                let unmasked =
+                    Cut { from: previous.from, kept: previous.kept.clone(), ..Cut::default() };
+                view::apply(&unmasked, &window.steps, &pins)
+            }
+        };
+        let spans = spans::spans(&steps, previous.from, &pins);
+        let scale = size::reported(&window, &present, counted).map_or(previous.scale, |reported| {
+            // A greater difference is not the tokenizer's, and would not shrink with the context.
+            let own = reported.saturating_sub(size::overhead(&window));
+            Some((own.saturating_mul(1000) / counted.max(1)).clamp(500, 2000))
+        });
+        let target = match request.target {
+            Target::Policy => policy.target(before),
+            Target::Exactly(target) => target,
+            Target::Overflowed => policy.target(before).min(before / 2),
+        };
+        let first = spans.partition_point(|span| span.depth() < previous.from);
+        let instructions = size::instruction_tokens(&present);
+        Self {
+            window,
+            request,
+            policy,
+            previous,
+            record,
+            steps,
+            spans,
+            first,
+            instructions,
+            counted,
+            before,
+            target,
+            scale,
+        }
+    }
+
+    /// The size of the context as it is.
+    pub fn tokens_before(&self) -> u64 {
+        self.before
+    }
+
+    fn is_strict(&self) -> bool {
+        matches!(self.request.target, Target::Exactly(_))
+    }
+
+    /// A size of the model's, by our own count.
+    fn own(&self, tokens: u64) -> u64 {
+        let context = tokens.saturating_sub(size::overhead(&self.window));
+        context.saturating_mul(1000) / self.scale.unwrap_or(1000).max(1)
+    }
+
+    fn anchors(&self) -> impl Iterator<Item = (Anchor, u64)> {
+        let spans =
+            self.spans.iter().filter_map(|span| Some((span.anchor?, span.tokens_without_calls())));
+        spans.chain([(Anchor::Instructions, self.instructions)])
+    }
+
+    /// The tokens for everything that is not always kept.
+    fn room(&self) -> u64 {
+        let fixed = self.anchors().map(|(_, tokens)| tokens).sum::<u64>() + MESSAGE_TOKENS;
+        let most = self.own(self.target).saturating_sub(fixed);
+        // Whatever the model reports beyond our count, the context shrinks by the share asked for.
+        let share = self.counted.saturating_mul(self.target) / self.before.max(1);
+        let room = most.min(share.saturating_sub(fixed).max(most / 4));
+        if self.is_strict() {
+            return room;
+        }
+        let below_limit = self.policy.limit().and_then(|limit| self.own(limit).checked_sub(fixed));
+        let useful = below_limit
+            .map_or(USEFUL_ROOM, |free| (free / 4 * 3).min(USEFUL_ROOM.max(self.target / 4)));
+        let useful = useful.min(self.counted.saturating_sub(fixed) / 3 * 2);
+        if room < useful / 2 { useful } else { room }
+    }
+
+    /// The tail that was asked for, or else the policy's if it leaves `needed` of `room`.
+    fn tail(&self, room: u64, needed: u64) -> Tail {
+        let shrunk = || self.policy.tail(self.target).min(room.saturating_sub(needed));
+        let allowance = self.request.keep_recent.unwrap_or_else(shrunk);
+        let mut tail = Tail { start: self.spans.len(), ..Tail::default() };
+        let unmasked = self.spans[self.first..].iter().rev();
+        for span in unmasked.take_while(|span| span.depth() >= self.previous.output_from) {
+            let paid = if span.anchor.is_some() { span.tokens_without_calls() } else { 0 };
+            let (size, left) =
+                (span.tokens().saturating_sub(paid), allowance.saturating_sub(tail.tokens));
+            let is_oversized = || {
+                span.tokens().saturating_sub(span.tokens_without_output())
+                    > SMALL_OUTPUT.max(allowance / 2)
+            };
+            // The newest span, and one that completes a tail that was asked for, may run over.
+            let may_run_over = left > 0 && (tail.tokens == 0 || self.request.keep_recent.is_some());
+            if size <= left {
+                tail.tokens += size;
+            } else if is_oversized()
+                && let Some((clips, size)) =
+                    span.clip_to(paid + left.min(SMALL_OUTPUT.max(allowance / 2)))
+            {
+                tail.tokens += size.saturating_sub(paid);
+                tail.clips.extend(clips);
+            } else if may_run_over && tail.tokens + size <= room.saturating_sub(needed) {
+                tail.tokens += size;
+            } else {
+                break;
+            }
+            tail.start -= 1;
+        }
+        tail
+    }
+
+    /// What is left of `room` for a summary.
+    fn summary_room(&self, room: u64, tail: &Tail) -> u64 {
+        let left = room.saturating_sub(tail.tokens);
+        let is_crowded_out = !self.is_strict() && self.request.keep_recent.is_some();
+        if is_crowded_out {
+            left.max(USEFUL_ROOM.min(self.counted.saturating_sub(tail.tokens) / 4))
+        } else {
+            left
+        }
+    }
+
+    fn depth_of(&self, span: usize) -> Depth {
+        self.spans.get(span).map_or(self.window.head + 1, Span::depth)
+    }
+
+    /// The record, with notes on the spans before `start` that leave the context.
+    fn record_before(&self, start: usize) -> Record {
+        let leaving = self.spans[..start].iter().filter(|span| span.anchor.is_none());
+        let mut record =
+            notes::take(self.record.clone(), leaving.flat_map(|span| &span.steps), &self.steps);
+        let first = self.spans.iter().filter(|span| span.anchor == Some(Anchor::FirstMessage));
+        record.objective =
+            notes::take(Record::default(), first.flat_map(|span| &span.steps).take(1), &self.steps)
+                .objective;
+        if self.spans[start..].iter().flat_map(|span| &span.steps).any(|step| spans::is_user(step))
+        {
+            record.asked.clear();
+        }
+        let carried = usize::try_from(self.target).unwrap_or(usize::MAX).saturating_mul(6);
+        notes::rank::prune(&mut record, carried.clamp(CARRIED_BYTES.0, CARRIED_BYTES.1));
+        record
+    }
+
+    /// The cut that folds the spans before `start`, and masks all before `tail`.
+    fn cut(&self, start: usize, tail: &Tail, record: Record) -> Cut {
+        let anchors = self.spans[..start].iter().filter(|span| span.anchor.is_some());
+        // A step that only a pin brought back is incomplete, and stays only as long as the pin.
+        let is_whole = |depth: &Depth| self.previous.keeps(*depth);
+        Cut {
+            from: self.depth_of(start),
+            kept: anchors
+                .flat_map(|span| &span.steps)
+                .map(|step| step.depth)
+                .filter(is_whole)
+                .collect(),
+            output_from: self.depth_of(tail.start),
+            calls_from: self.depth_of(tail.start),
+            clips: tail.clips.clone(),
+            scale: self.scale,
+            tokens: None,
+            record: Some(record),
+        }
+    }
+
+    /// Measures the context that `cut` and `summary` make.
+    fn finish(
+        &self,
+        cut: Cut,
+        tail: &Tail,
+        summary: String,
+        strategy: CompactionStrategy,
+    ) -> Outcome {
+        let steps = view::apply(&cut, &self.steps, &Pins::of(&self.window));
+        let summary_tokens = count(&summary) + MESSAGE_TOKENS;
+        let counted = self.instructions + size::sum(&steps) + summary_tokens;
+        let tokens_after =
+            size::scaled(counted, cut.scale).saturating_add(size::overhead(&self.window));
+        let saves = counted < self.counted && tokens_after < self.before;
+        if self.is_strict() && self.before > self.target && (tokens_after > self.target || !saves) {
+            return Err(self.unreachable(tokens_after, tail, summary_tokens));
+        }
+        let kept = steps.iter().filter(|step| step.depth >= cut.from && step.turn_id.is_some());
+        let first_kept =
+            kept.flat_map(|step| &step.parts).find(|part| matches!(part, Part::Begin(_)));
+        let body = ContextCompaction {
+            summary: Some(summary),
+            strategy: Some(strategy),
+            first_kept_item_id: first_kept.map(|part| part.item().id().clone()),
+            opaque: None,
+        };
+        let cut = Cut { tokens: Some((self.before, tokens_after)), ..cut };
+        Ok(saves.then_some(Compaction { body, cut, tokens_after }))
+    }
+
+    fn unreachable(&self, least: u64, tail: &Tail, summary: u64) -> Unreachable {
+        let mut anchors = BTreeMap::<_, u64>::new();
+        self.anchors().for_each(|(anchor, tokens)| *anchors.entry(anchor).or_default() += tokens);
+        let parts = (anchors.into_iter().map(|(anchor, tokens)| (anchor.name(), tokens)))
+            .chain([("the recent tail", tail.tokens), ("the summary", summary)])
+            .map(|(name, tokens)| (name, size::scaled(tokens, self.scale)))
+            .chain([("the policy's overheadTokens", size::overhead(&self.window))]);
+        let parts = parts
+            .filter(|(_, tokens)| *tokens > 0)
+            .map(|(name, tokens)| format!("{name} ({tokens})"));
+        Unreachable { target: self.target, least, parts: parts.collect::<Vec<_>>().join(", ") }
+    }
+}
+
+#[cfg(test)]
+mod tests;
