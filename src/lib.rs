@@ -1,7 +1,14 @@
 //! A durable session store and broker for agents.
 
+pub mod cli;
+pub mod client;
 pub(crate) mod codegen;
 mod context;
 pub mod model;
 pub mod protocol;
 pub(crate) mod provider;
+mod rpc;
+mod service;
+
+pub use provider::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
+pub use rpc::{Options, Server, ServerError};

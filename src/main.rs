@@ -1,2 +1,5 @@
-//! x
-fn main() {}
+//! The `threadle` command.
+
+fn main() -> std::process::ExitCode {
+    threadle::cli::main()
+}

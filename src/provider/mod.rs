@@ -7,7 +7,7 @@ mod project;
 mod render;
 mod usage;
 
-pub use self::config::{ApiKey, ModelApi, ModelConfig};
+pub use self::config::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
 pub(crate) use self::{
     call::{Cause, Channel, Delta, Model, ModelError, Options, Progress, Reply, Tool, complete},
     project::project,

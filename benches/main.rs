@@ -1,0 +1,36 @@
+//! Benchmarks. `cargo bench -- NAME [SIZE]` runs one, and `cargo bench` all of them. Each prints a
+//! Markdown table.
+
+mod support;
+
+mod subscribers;
+
+use anyhow::{Result, bail};
+
+/// Runs at the size given, or at its own default.
+type Benchmark = fn(Option<usize>) -> Result<()>;
+
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    // One line each.
+    ("subscribers", subscribers::run),
+];
+
+fn main() -> Result<()> {
+    // Cargo adds `--bench`. Without it this is `cargo test`, which should not take minutes.
+    let (flags, args): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|arg| arg.starts_with('-'));
+    if args.is_empty() && !flags.iter().any(|flag| flag == "--bench") {
+        return Ok(());
+    }
+    let size = args.get(1).map(|size| size.replace([',', '_'], "").parse()).transpose()?;
+    let is_chosen = |name: &str| args.first().is_none_or(|chosen| chosen == name);
+    if !BENCHMARKS.iter().any(|(name, _)| is_chosen(name)) {
+        let names: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
+        bail!("no such benchmark; there are {}", names.join(", "));
+    }
+    for (name, run) in BENCHMARKS.iter().filter(|(name, _)| is_chosen(name)) {
+        println!("\n## {name}\n");
+        run(size)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! What every command is given.
+
+use std::{io::Write, sync::Arc};
+
+use anyhow::Result;
+use serde::Serialize;
+use tokio::sync::OnceCell;
+
+use super::{Global, output};
+use crate::{
+    Options, Server,
+    client::Client,
+    rpc::{Backend, Home, Link, platform},
+};
+
+/// The settings, the global flags, and the way to the server.
+pub(super) struct Context {
+    pub options: Options,
+    /// Whether `--json` was given.
+    pub json: bool,
+    no_daemon: bool,
+    backend: OnceCell<Backend>,
+}
+
+impl Context {
+    pub fn new(options: Options, global: &Global) -> Self {
+        Self { options, json: global.json, no_daemon: global.no_daemon, backend: OnceCell::new() }
+    }
+
+    /// The home, which is made if need be.
+    pub fn home(&self) -> Result<Home> {
+        Ok(Home::prepare(&self.options.home)?)
+    }
+
+    /// The daemon, or with `--no-daemon` a server in this process.
+    pub async fn backend(&self) -> Result<&Backend> {
+        let open = || async {
+            if !self.no_daemon {
+                return Ok(Backend::Daemon(Arc::new(self.options.clone())));
+            }
+            platform::keep_files_private();
+            Ok(Backend::Embedded(Arc::new(Server::open(&self.options).await?)))
+        };
+        self.backend.get_or_try_init(open).await
+    }
+
+    /// A new connection that has not been initialized.
+    pub async fn link(&self) -> Result<Link> {
+        let link = self.backend().await?.open().await?;
+        link.warning.iter().for_each(output::warn);
+        Ok(link)
+    }
+
+    /// A new connection.
+    pub async fn connect(&self) -> Result<Client> {
+        Ok(Client::over(self.link().await?, "threadle").await?)
+    }
+
+    /// Prints `value` under `--json`, and otherwise whatever `for_people` writes.
+    pub fn print(
+        &self,
+        value: &impl Serialize,
+        for_people: impl FnOnce(&mut output::Stdout) -> std::io::Result<()>,
+    ) -> Result<()> {
+        if self.json {
+            return Ok(output::json(value)?);
+        }
+        let mut out = output::stdout();
+        for_people(&mut out)?;
+        Ok(out.flush()?)
+    }
+
+    pub async fn close(&self) {
+        if let Some(backend) = self.backend.get() {
+            backend.close().await;
+        }
+    }
+}

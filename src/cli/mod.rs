@@ -1,0 +1,121 @@
+//! The `threadle` command. Nothing outside this module prints, or reads settings from the
+//! environment.
+
+mod app_server;
+mod call;
+mod completions;
+mod context;
+mod daemon;
+mod naming;
+mod output;
+mod settings;
+
+use std::{io, process::ExitCode};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use tokio::runtime::{self, Runtime};
+
+use self::{context::Context, settings::Override};
+
+/// A durable session store and broker for agents, on the Codex app-server's wire protocol
+#[derive(Debug, Parser)]
+#[command(name = "threadle", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// Print JSON, for programs
+    #[arg(long, global = true)]
+    json: bool,
+    /// Own the store in this process, with no daemon
+    #[arg(long, global = true)]
+    no_daemon: bool,
+    /// Override a setting of config.toml. Keys that only Codex has are ignored
+    #[arg(short, long, value_name = "KEY=VALUE", help_heading = "Global options")]
+    config: Vec<Override>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Serve the protocol on stdio, a websocket or a unix socket
+    AppServer(app_server::Args),
+    /// Send one request, and print its result as JSON
+    Call(call::Args),
+    /// Manage the process that owns the store
+    #[command(subcommand)]
+    Daemon(daemon::Command),
+    /// Print a script that completes threadle's arguments in a shell
+    Completions(completions::Args),
+}
+
+impl Command {
+    async fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::AppServer(args) => app_server::run(args, context).await,
+            Self::Call(args) => call::run(args, context).await,
+            Self::Daemon(command) => daemon::run(command, context).await,
+            Self::Completions(args) => completions::run(&args),
+        }
+    }
+}
+
+/// A call that cannot be right, whatever is stored. It exits with 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct WrongCall(String);
+
+/// Runs the command line of this process.
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    // Whoever reads the output has seen enough, as `head` does.
+    if error
+        .downcast_ref()
+        .is_some_and(|cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    output::error(format_args!("{error:#}"));
+    ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+}
+
+fn run(Cli { command, mut global }: Cli) -> Result<()> {
+    let options = match &command {
+        Command::Daemon(daemon::Command::Detach) => return Ok(crate::rpc::daemon::detach()?),
+        // Its door has read the settings, and handed over those that a daemon needs.
+        Command::Daemon(daemon::Command::Serve) => settings::from_environment()?,
+        Command::AppServer(args) => {
+            global.config.extend_from_slice(&args.config);
+            settings::load(&global.config)?
+        }
+        _ => settings::load(&global.config)?,
+    };
+    let is_pipe = matches!(command, Command::AppServer(_) | Command::Call(_)) && !global.no_daemon;
+    let runtime = runtime(is_pipe)?;
+    let context = Context::new(options, &global);
+    let outcome = runtime.block_on(async {
+        let outcome = command.run(&context).await;
+        context.close().await;
+        outcome
+    });
+    // A read of standard input that is still waiting must not keep the process alive.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// A door that only carries bytes starts faster, and stays smaller, with no worker threads.
+fn runtime(is_pipe: bool) -> io::Result<Runtime> {
+    let mut builder = if is_pipe {
+        runtime::Builder::new_current_thread()
+    } else {
+        runtime::Builder::new_multi_thread()
+    };
+    builder.enable_all().build()
+}

@@ -1,0 +1,181 @@
+//! The life of one connection: read, dispatch, drain, close.
+
+mod order;
+mod reply;
+mod writer;
+
+use std::{panic::AssertUnwindSafe, sync::Arc};
+
+use futures_util::FutureExt;
+use serde::Deserialize;
+use tokio::net::{UnixStream, unix::OwnedReadHalf};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use self::{
+    order::{Admission, Order},
+    reply::{Batch, Responder},
+};
+use super::{
+    envelope::{self, Input, Message},
+    limits::MAX_MESSAGE_BYTES,
+    lines::{Frame, Lines},
+    registry::Registry,
+};
+use crate::{
+    model::{Json, ThreadId},
+    protocol::{Error, ErrorKind, InitializeParams, Request, Result, TurnInterruptParams},
+    service::{Door, Peer},
+};
+
+/// Serves `socket` until its client ends, falls too far behind, or `stop` fires. Every call that
+/// was read runs to its end, whichever it is.
+pub(super) async fn serve(
+    registry: Arc<Registry>,
+    socket: UnixStream,
+    door: Door,
+    stop: &CancellationToken,
+) {
+    let peer = Peer::new(door);
+    let (input, output) = socket.into_split();
+    let mut connection = Connection {
+        registry,
+        peer: peer.clone(),
+        order: Order::default(),
+        admission: Admission::default(),
+        calls: TaskTracker::new(),
+    };
+    let converse = async {
+        tokio::select! {
+            () = connection.read(input) => {}
+            () = peer.closed() => tracing::warn!(peer = %peer.id(), "dropped a client that lagged"),
+            () = stop.cancelled() => {}
+        }
+        connection.close().await;
+    };
+    tokio::join!(biased; writer::write_out(&peer, output, stop), converse);
+}
+
+struct Connection {
+    registry: Arc<Registry>,
+    peer: Arc<Peer>,
+    order: Order,
+    admission: Admission,
+    calls: TaskTracker,
+}
+
+impl Connection {
+    async fn read(&mut self, input: OwnedReadHalf) {
+        let mut lines = Lines::new(input, MAX_MESSAGE_BYTES);
+        while let Ok(Some(frame)) = lines.next().await {
+            let input = match frame {
+                Frame::Whole(line) | Frame::Unterminated(line) => envelope::parse(line),
+                Frame::TooLong(start) => Input::Single(envelope::too_long(&start)),
+            };
+            match input {
+                Input::Blank => {}
+                Input::Single(message) => self.receive(message, None).await,
+                Input::Batch(messages) => {
+                    let batch = Batch::new(self.peer.clone());
+                    for (index, message) in messages.into_iter().enumerate() {
+                        self.receive(message, Some((batch.clone(), index))).await;
+                    }
+                }
+            }
+            self.peer.outbox().room().await;
+        }
+    }
+
+    async fn receive(&mut self, message: Message, batch: Option<(Arc<Batch>, usize)>) {
+        match message {
+            Message::Call { id, method, params } => {
+                self.call(method, params, Responder { id, batch }).await;
+            }
+            Message::Answer { id, outcome } => {
+                // An id that this server never gave out is a stray answer, and needs no reply.
+                if let (Ok(id), true) = (id.parse(), self.peer.is_initialized()) {
+                    self.registry.service().on_answer(&self.peer, id, outcome);
+                }
+            }
+            Message::Invalid { id, error } => {
+                Responder { id: Some(id), batch }.fail(&self.peer, &error);
+            }
+        }
+    }
+
+    async fn call(&mut self, method: String, params: Json, responder: Responder) {
+        if method == InitializeParams::METHOD {
+            return self.initialize(&params, responder);
+        }
+        let is_interrupt = method == TurnInterruptParams::METHOD;
+        let admitted = match self.check(&method, &responder) {
+            Ok(()) => self.admission.admit(params.as_str().len(), is_interrupt).await,
+            Err(error) => Err(error),
+        };
+        let permit = match admitted {
+            Ok(permit) => permit,
+            Err(error) => return responder.fail(&self.peer, &error),
+        };
+        let (before, precedence) = self.order.join(thread_of(&params));
+        let caller = Arc::new(responder.caller(&self.peer, precedence));
+        let registry = self.registry.clone();
+        self.calls.spawn(async move {
+            if is_interrupt {
+                before.done_or_slow().await;
+            } else {
+                before.done().await;
+                caller.peer().outbox().room().await;
+            }
+            let work = AssertUnwindSafe(registry.call(&caller, &method, params));
+            match work.catch_unwind().await {
+                Ok(reply) => responder.send(&caller, |id| reply.addressed_to(id)),
+                Err(_) => responder.send(&caller, |id| envelope::failure(id, &crashed(&method))),
+            }
+            // What follows an interrupt must still follow the call that it overtook.
+            before.done().await;
+            drop((caller, permit));
+        });
+    }
+
+    fn check(&self, method: &str, responder: &Responder) -> Result<()> {
+        if responder.id.is_some() && !self.registry.has(method) {
+            return Err(Registry::unknown(method));
+        }
+        if !self.peer.is_initialized() {
+            return Err(Error::new(ErrorKind::NotInitialized, "Not initialized"));
+        }
+        Ok(())
+    }
+
+    /// Runs in the reading loop, so that requests sent right behind it find it done.
+    fn initialize(&self, params: &Json, responder: Responder) {
+        let caller = responder.caller(&self.peer, ());
+        caller.reply_next();
+        let outcome = self.registry.initialize(&self.peer, params);
+        responder.send(&caller, |id| envelope::reply(id, outcome));
+    }
+
+    async fn close(&self) {
+        self.order.settled().await;
+        self.peer.close();
+        if self.peer.is_initialized() {
+            self.registry.service().disconnect(&self.peer).await;
+        }
+        self.calls.close();
+        self.calls.wait().await;
+        self.peer.outbox().finish();
+    }
+}
+
+fn thread_of(params: &Json) -> Option<ThreadId> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct OnThread {
+        thread_id: Option<ThreadId>,
+    }
+    serde_json::from_str::<OnThread>(params.as_str()).ok()?.thread_id
+}
+
+fn crashed(method: &str) -> Error {
+    let why = format!("{method} failed on a bug in threadle; daemon.log in the home says where");
+    Error::new(ErrorKind::Internal, why)
+}

@@ -1,0 +1,128 @@
+//! The data folder, and who owns it.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io::{self, Write},
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{ServerError, platform};
+
+/// How long an owner that is on its way out is waited for.
+const HANDOVER_PATIENCE: Duration = Duration::from_secs(30);
+/// How long an owner that admits no others is waited for.
+const EXCLUSIVE_PATIENCE: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(2);
+
+/// A data folder that exists, and that only this user can enter.
+#[derive(Debug, Clone)]
+pub(crate) struct Home(PathBuf);
+
+/// The process that holds a home's lock, as it wrote into the lock's file.
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Owner {
+    pid: u32,
+    daemon: bool,
+}
+
+/// A held lock. The system frees it when the process dies, so it is never stale.
+#[derive(Debug)]
+pub(super) struct Lock(File);
+
+impl Home {
+    pub fn prepare(path: &Path) -> Result<Self, ServerError> {
+        let failed = || ServerError::io(format!("use {} as the home", path.display()));
+        let path = std::path::absolute(path).map_err(failed())?;
+        if platform::make_private_folder(&path).map_err(failed())? {
+            Ok(Self(path))
+        } else {
+            Err(ServerError::OtherUser(path))
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.0.join("daemon.log")
+    }
+
+    pub(super) fn socket(&self) -> PathBuf {
+        self.0.join("daemon.sock")
+    }
+
+    pub(super) fn token(&self) -> PathBuf {
+        self.0.join("ws-token")
+    }
+
+    /// Becomes the one process that may open the store.
+    pub(super) async fn own(&self, daemon: bool) -> Result<Lock, ServerError> {
+        let began = Instant::now();
+        loop {
+            if let Some(lock) = try_lock(&self.owner_lock())? {
+                let owner = Owner { pid: std::process::id(), daemon };
+                // The note only serves error messages, so a full disk need not keep the store shut.
+                let _ = lock.note(&owner);
+                return Ok(lock);
+            }
+            let Owner { pid, daemon } = self.owner();
+            let home = self.0.clone();
+            if !daemon && began.elapsed() > EXCLUSIVE_PATIENCE {
+                return Err(ServerError::HomeInUse { home, pid });
+            }
+            if began.elapsed() > HANDOVER_PATIENCE
+                || platform::connect(&self.socket()).await.is_ok()
+            {
+                return Err(ServerError::DaemonOwnsHome { home, pid });
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    /// Waits until the daemon `pid` no longer owns the home.
+    pub(super) async fn released_by(&self, pid: u32) -> Result<(), ServerError> {
+        let began = Instant::now();
+        while self.owner().pid == pid && try_lock(&self.owner_lock())?.is_none() {
+            if began.elapsed() > HANDOVER_PATIENCE {
+                let why = format!("the daemon has not stopped; it is safe to `kill -9 {pid}`");
+                return Err(ServerError::Refused(why));
+            }
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(())
+    }
+
+    fn owner_lock(&self) -> PathBuf {
+        self.0.join("owner.lock")
+    }
+
+    fn owner(&self) -> Owner {
+        serde_json::from_slice(&fs::read(self.owner_lock()).unwrap_or_default()).unwrap_or_default()
+    }
+
+    /// Becomes the one door that may start a daemon, unless another is doing so.
+    pub(super) fn try_lead_start(&self) -> Result<Option<Lock>, ServerError> {
+        try_lock(&self.0.join("start.lock"))
+    }
+}
+
+impl Lock {
+    fn note(&self, owner: &Owner) -> io::Result<()> {
+        self.0.set_len(0)?;
+        (&self.0).write_all(&serde_json::to_vec(owner)?)
+    }
+}
+
+fn try_lock(path: &Path) -> Result<Option<Lock>, ServerError> {
+    let failed = || ServerError::io(format!("lock {}", path.display()));
+    let file = platform::private_file().append(true).open(path).map_err(failed())?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(Lock(file))),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(cause)) => Err(failed()(cause)),
+    }
+}

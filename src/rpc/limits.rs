@@ -1,0 +1,23 @@
+//! What one client may ask of the server. `docs/limits.md` states these for users.
+
+/// The longest message: 64 MiB of content, with room for its escapes and its envelope.
+pub(crate) const MAX_MESSAGE_BYTES: usize = 96 << 20;
+
+/// The deepest nesting. A reply nests an item a few levels deeper than its request did, and common
+/// JSON parsers stop at 128.
+pub(crate) const MAX_DEPTH: usize = 120;
+
+/// The most messages in a batch.
+pub(crate) const MAX_BATCH_MESSAGES: usize = 10_000;
+
+/// The size of a batch's replies past which the remaining ones become errors.
+pub(crate) const MAX_BATCH_REPLY_BYTES: usize = 256 << 20;
+
+/// The most requests that a connection has in progress.
+pub(crate) const MAX_PENDING_REQUESTS: usize = 1024;
+
+/// The most bytes in those requests together.
+pub(crate) const MAX_PENDING_BYTES: usize = 256 << 20;
+
+/// The most connections to one server.
+pub(crate) const MAX_CONNECTIONS: usize = 4096;

@@ -1,0 +1,93 @@
+//! The handshake, and what becomes of input that is odd or wrong.
+
+use crate::harness::*;
+
+/// Sends `line`, and gives the next reply.
+fn reply_to(client: &mut Connection, line: impl AsRef<[u8]>) -> Value {
+    client.send_raw(&[line.as_ref(), b"\n"].concat());
+    client.take(|message| message.get("method").is_none())
+}
+
+#[test]
+fn initialize_comes_first_and_once() {
+    let home = Home::new();
+    let mut client = home.open();
+    let hello = json!({"clientInfo": {"name": "test", "version": "1"}});
+
+    assert_eq!(client.call_err("thread/list", json!({}))["data"]["kind"], "notInitialized");
+    assert!(text(&client.call_err("initialize", json!({}))["message"]).contains("clientInfo"));
+
+    let server = client.call("initialize", hello.clone());
+    assert!(text(&server["userAgent"]).starts_with("threadle/0.177.3 "));
+    assert_eq!(server["threadleVersion"], env!("CARGO_PKG_VERSION"));
+    assert_eq!(client.call_err("initialize", hello)["message"], "Already initialized");
+}
+
+#[test]
+fn wrong_input_gets_its_cause_and_the_connection_goes_on() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let deep = format!(r#"{{"id":7,"method":"m","params":{}}}"#, "[".repeat(100_000));
+    let read = |id| format!(r#"{{"id":7,"method":"thread/read","params":{{"threadId":{id}}}}}"#);
+    let (number, not_uuid) = (read("5"), read(r#""x""#));
+    let cases: [(&[u8], _, _, _); 14] = [
+        (br#"{"id":7,"#, Value::Null, -32700, "malformed JSON"),
+        (b"{\"id\":7,\"method\":\"\xff\"}", Value::Null, -32700, "UTF-8"),
+        (b"\x04", Value::Null, -32700, "malformed JSON"),
+        (b"42", Value::Null, -32600, "must be an object"),
+        (b"[]", Value::Null, -32600, "empty"),
+        (br#"{"id":{},"method":"m"}"#, Value::Null, -32600, "`id`"),
+        (br#"{"id":7}"#, json!(7), -32600, "`method` is missing"),
+        (br#"{"id":7,"method":1}"#, json!(7), -32600, "`method` must be a string"),
+        (br#"{"id":7,"method":"m","jsonrpc":"1.0"}"#, json!(7), -32600, "`jsonrpc`"),
+        (br#"{"id":7,"method":"thread/nope"}"#, json!(7), -32601, "thread/nope"),
+        (br#"{"id":7,"method":"thread/read","params":[1]}"#, json!(7), -32602, "an object"),
+        (number.as_bytes(), json!(7), -32602, "threadId"),
+        (not_uuid.as_bytes(), json!(7), -32602, "not a UUID"),
+        (deep.as_bytes(), json!(7), -32600, "nested"),
+    ];
+    for (line, id, code, cause) in cases {
+        let reply = reply_to(&mut client, line);
+        assert_eq!((&reply["id"], &reply["error"]["code"]), (&id, &json!(code)), "{reply}");
+        assert!(text(&reply["error"]["message"]).contains(cause), "{reply}");
+        assert!(reply["error"]["data"]["kind"].is_string(), "{reply}");
+    }
+    assert_eq!(client.close().code, 0);
+}
+
+#[test]
+fn any_id_is_echoed_as_it_was_sent() {
+    let home = Home::new();
+    let mut client = home.connect();
+    for id in ["0", "-4", "123456789012345678901234567890", r#""a\"b""#, r#""""#, "null"] {
+        client.send_raw(format!("{{\"id\":{id},\"method\":\"account/read\"}}\n").as_bytes());
+        let reply = client.receive_raw().unwrap();
+        assert!(reply.starts_with(&format!(r#"{{"jsonrpc":"2.0","id":{id},"#)), "{reply}");
+    }
+}
+
+#[test]
+fn a_batch_is_answered_as_one_array_without_its_notifications() {
+    let home = Home::new();
+    let mut client = home.connect();
+    client.send(&json!([{"method": "initialized"}]));
+    let batch = json!([
+        {"id": "a", "method": "account/read"},
+        {"method": "initialized"},
+        5,
+        {"id": "b", "method": "nope"},
+    ]);
+    let replies = reply_to(&mut client, batch.to_string());
+    let ids: Vec<_> = replies.as_array().unwrap().iter().map(|reply| &reply["id"]).collect();
+    assert_eq!(ids, [&json!("a"), &Value::Null, &json!("b")]);
+    assert_eq!(replies[2]["error"]["code"], -32601);
+}
+
+#[test]
+fn a_websocket_speaks_the_same_envelope() {
+    let home = Home::new();
+    let listener = home.listen(&[]);
+    let mut client = listener.connect();
+    assert_eq!(reply_to(&mut client, "{\n  \"id\": 7,\r\n  \"method\": \"nope\"\n}")["id"], 7);
+    assert_eq!(reply_to(&mut client, "{\"id\": \"a\nb\"}")["error"]["code"], -32700);
+}

@@ -1,0 +1,5 @@
+//! Conversations with the real binary.
+
+mod harness;
+
+mod envelope;
