@@ -2,7 +2,7 @@
 
 pub mod cli;
 pub mod client;
-pub(crate) mod codegen;
+mod codegen;
 mod context;
 pub mod model;
 pub mod protocol;

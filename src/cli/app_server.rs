@@ -5,7 +5,7 @@ use std::{fs::File, io, net::SocketAddr, os::fd::AsFd, path::PathBuf, str::FromS
 use anyhow::Result;
 use axum::Router;
 
-use super::{Context, WrongCall, output, settings::Override};
+use super::{Context, WrongCall, generate, output, settings::Override};
 use crate::rpc::{
     platform, stdio,
     ws::{self, Access, Listener},
@@ -13,6 +13,8 @@ use crate::rpc::{
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
+    #[command(subcommand)]
+    generate: Option<generate::Command>,
     /// Where to serve: stdio://, ws://IP:PORT or unix://PATH
     #[arg(long, value_name = "URL", default_value = "stdio://")]
     listen: Endpoint,
@@ -95,6 +97,9 @@ fn digest(hex: &str) -> Result<[u8; 32], &'static str> {
 }
 
 pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
+    if let Some(command) = args.generate {
+        return generate::run(command, context);
+    }
     let signal = platform::termination()?;
     tokio::select! {
         served = serve(args, context) => served,

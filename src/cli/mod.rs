@@ -6,6 +6,7 @@ mod call;
 mod completions;
 mod context;
 mod daemon;
+mod generate;
 mod naming;
 mod output;
 mod settings;

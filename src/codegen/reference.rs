@@ -13,6 +13,7 @@ const INTRODUCTION: &str = "\
 
 Every message of the protocol. [The guide](protocol.md) explains how they fit together, and
 [`schema/`](../schema) has the same as JSON Schema. `?` marks a field that may be left out.
+A param that may be left out may also be null.
 ";
 
 pub(super) fn page(bundle: &Bundle) -> Artifact {
@@ -84,13 +85,18 @@ fn variant(Variant { doc, shape }: &Variant) -> String {
 fn table(heading: &str, fields: &[Field]) -> String {
     let rows = join(fields, "", |field| {
         let doc = field.doc.unwrap_or_default().replace('|', "\\|");
-        format!("| {} | {} | {doc} |\n", field_name(field), expression(&field.shape))
+        format!("| {} | {} | {doc} |\n", field_name(field), field_type(field))
     });
     format!("\n| {heading} | Type | Meaning |\n|---|---|---|\n{rows}")
 }
 
 fn field_name(field: &Field) -> String {
     format!("`{}{}`", field.name, if field.required { "" } else { "?" })
+}
+
+fn field_type(field: &Field) -> String {
+    let text = expression(&field.shape);
+    if field.required { text } else { text.trim_end_matches(" or null").to_owned() }
 }
 
 fn expression(shape: &Shape) -> String {
@@ -108,7 +114,7 @@ fn expression(shape: &Shape) -> String {
         Shape::Map(value) => format!("map to {}", expression(value)),
         Shape::Object(fields) => {
             let members =
-                join(fields, ", ", |it| format!("{}: {}", field_name(it), expression(&it.shape)));
+                join(fields, ", ", |it| format!("{}: {}", field_name(it), field_type(it)));
             format!("{{{members}}}")
         }
         Shape::Union(variants) => join(variants, " or ", |variant| expression(&variant.shape)),

@@ -3,3 +3,4 @@
 mod harness;
 
 mod envelope;
+mod generated;

@@ -12,7 +12,7 @@ use std::{
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 
-use super::{PATIENCE, Ran, eventually, text};
+use super::{Conformance, PATIENCE, Ran, eventually, text};
 
 enum Wire {
     Stdio {
@@ -28,6 +28,7 @@ pub struct Connection {
     wire: Wire,
     last_id: u64,
     unread: VecDeque<Value>,
+    conformance: Conformance,
 }
 
 impl Connection {
@@ -48,7 +49,7 @@ impl Connection {
     }
 
     fn over(wire: Wire) -> Self {
-        Self { wire, last_id: 0, unread: VecDeque::new() }
+        Self { wire, last_id: 0, unread: VecDeque::new(), conformance: Conformance::default() }
     }
 
     #[track_caller]
@@ -153,7 +154,10 @@ impl Connection {
 
     #[track_caller]
     fn parse(&mut self, line: &str) -> Value {
-        serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line:.200}"))
+        let message =
+            serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line:.200}"));
+        self.conformance.received(&message);
+        message
     }
 
     /// The next line or frame off the wire, or none once the connection has ended.
@@ -184,6 +188,7 @@ impl Connection {
     }
 
     pub fn send(&mut self, message: &Value) {
+        self.conformance.sent(message);
         self.send_raw(format!("{message}\n").as_bytes());
     }
 

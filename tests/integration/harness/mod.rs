@@ -12,6 +12,7 @@
 mod connection;
 mod home;
 mod listener;
+mod schema;
 
 use std::{
     thread,
@@ -20,7 +21,7 @@ use std::{
 
 pub use serde_json::{Value, json};
 
-pub use self::{connection::*, home::*, listener::*};
+pub use self::{connection::*, home::*, listener::*, schema::*};
 
 /// How long anything may take before a test gives up on it.
 pub const PATIENCE: Duration = Duration::from_secs(60);
