@@ -9,6 +9,7 @@ pub mod protocol;
 pub(crate) mod provider;
 mod rpc;
 mod service;
+mod store;
 
 pub use provider::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
 pub use rpc::{Options, Server, ServerError};

@@ -212,7 +212,7 @@ pub struct ThreadItemsListParams {
     pub turn_id: Option<TurnId>,
     /// Where to go on from: a cursor of an earlier page.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cursor: Option<String>,
+    pub cursor: Option<ItemCursor>,
     /// The size of the page, from 1 to 100. Default: 25.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<u32>,
@@ -251,4 +251,37 @@ pub struct ThreadItemEntry {
     /// The label that it was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
+}
+
+/// Where a page of items starts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "a cursor from an earlier page, or {\"type\": \"item\", \"itemId\": ...}"
+)]
+pub enum ItemCursor {
+    /// A cursor from an earlier page.
+    Opaque(String),
+    /// A place in the thread.
+    Anchor(ItemAnchor),
+}
+
+/// A place in a thread, for a page to start at.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum ItemAnchor {
+    /// Just past this item, in the page's direction.
+    Item {
+        /// The item.
+        item_id: crate::model::ItemId,
+        /// Its turn, where the id alone is ambiguous.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        turn_id: Option<TurnId>,
+    },
+}
+
+impl From<String> for ItemCursor {
+    fn from(cursor: String) -> Self {
+        Self::Opaque(cursor)
+    }
 }

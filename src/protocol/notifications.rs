@@ -124,3 +124,19 @@ macro_rules! names {
 
 /// The notifications that the server relays from a turn's owner to the thread's subscribers.
 pub const RELAYED_NOTIFICATIONS: &[&str] = for_each_relayed_notification!(names);
+
+macro_rules! shape_check {
+    ($($(#[$doc:meta])* $method:literal => $params:ident;)*) => {
+        /// Checks that progress has the shape that subscribers expect. The item of an
+        /// `item/started` may leave out its defaults, and is checked as it is completed.
+        pub(crate) fn check_relayed_notification(method: &str, params: &crate::model::Json) -> Result<()> {
+            match method {
+                ItemStartedNotification::METHOD if params.parse::<crate::model::JsonObject>()?.contains_key("item") => Ok(()),
+                $(_ if method == $method => Ok(params.parse::<$params>().map(drop)?),)*
+                _ => Ok(()),
+            }
+        }
+    };
+}
+
+for_each_relayed_notification!(shape_check);

@@ -97,6 +97,11 @@ impl Notice {
         Self { extended: true, ..self }
     }
 
+    /// Its size on the wire.
+    pub fn size(&self) -> usize {
+        self.line.bytes().len()
+    }
+
     pub(super) fn is_for(&self, client: &Identity) -> bool {
         (client.extended_items || !self.extended)
             && !self.optional.is_some_and(|method| client.opted_out.contains(method))

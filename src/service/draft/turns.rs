@@ -1,0 +1,121 @@
+//! Opening and ending turns.
+
+use super::Draft;
+use crate::{
+    model::{Json, TokenUsage, ToolOutput, ToolResult, TurnError, TurnId, TurnStatus},
+    protocol::Result,
+    service::{Owner, Peer, conflict, turn_running},
+    store::{EntryKind, Lease},
+};
+
+impl Draft {
+    /// Opens a new turn. Its id must not be on the path yet.
+    pub async fn open_turn(&mut self, id: TurnId, owner: Owner) -> Result<()> {
+        if let Some(running) = self.running_turn() {
+            return Err(turn_running(self.id(), running));
+        }
+        self.push(EntryKind::TurnOpened { id: id.clone() }, None).await?;
+        self.path.last_turn = Some(id);
+        self.lease_to(owner);
+        Ok(())
+    }
+
+    /// Opens the latest turn again, or takes it over if it is open.
+    pub async fn continue_turn(&mut self, owner: Owner) -> Result<()> {
+        self.interrupts = self.marks.turn_is_open();
+        self.push(EntryKind::TurnContinued, None).await?;
+        self.lease_to(owner);
+        Ok(())
+    }
+
+    fn lease_to(&mut self, owner: Owner) {
+        self.path.record.state.open_turn = Some(match owner {
+            Owner::Nobody => Lease::Detached,
+            _ => Lease::Node(self.trail.store().node()),
+        });
+        self.owner = Some(owner);
+    }
+
+    /// Ends the open turn, if there is one.
+    pub async fn close_turn(
+        &mut self,
+        status: TurnStatus,
+        error: Option<&TurnError>,
+    ) -> Result<()> {
+        self.end_turn(EntryKind::TurnClosed { status, timed: true }, error.map(Json::of)).await
+    }
+
+    /// Ends an open turn that a crash, a fork or a checkout cut off.
+    pub async fn close_cut_turn(&mut self) -> Result<()> {
+        self.end_turn(EntryKind::TurnClosed { status: TurnStatus::Interrupted, timed: false }, None)
+            .await
+    }
+
+    /// Ends the open turn, if there is one, and has its owner told. The built-in runner's calls
+    /// fail, since nobody else would answer for them.
+    pub async fn interrupt_turn(&mut self) -> Result<()> {
+        let Some(turn) = self.running_turn().cloned() else { return Ok(()) };
+        for call_id in self.live.unanswered_runner_calls(&turn) {
+            let Ok(call) = self.find_item(&call_id, Some(&turn)).await else { continue };
+            if call.item.is_in_progress() {
+                let content =
+                    vec![ToolOutput::text("The turn was interrupted before the tool answered.")];
+                self.append_item(call.item.with_result(&ToolResult {
+                    call_id,
+                    content,
+                    is_error: true,
+                })?)
+                .await?;
+            }
+        }
+        self.interrupts = true;
+        self.close_turn(TurnStatus::Interrupted, None).await
+    }
+
+    async fn end_turn(&mut self, kind: EntryKind, body: Option<Json>) -> Result<()> {
+        if self.marks.turn_is_open() {
+            self.push(kind, body.as_ref()).await?;
+        }
+        (self.path.record.state.open_turn, self.owner) = (None, None);
+        Ok(())
+    }
+
+    /// Opens a turn for an item that comes between turns, and says whether it had to.
+    pub async fn open_turn_if_none(&mut self) -> Result<bool> {
+        let needed = !self.marks.turn_is_open();
+        if needed {
+            self.open_turn(TurnId::generate(), Owner::Nobody).await?;
+        }
+        Ok(needed)
+    }
+
+    pub async fn close_turn_if(&mut self, opened: bool) -> Result<()> {
+        if opened { self.close_turn(TurnStatus::Completed, None).await } else { Ok(()) }
+    }
+
+    /// Records what one model call of the latest turn used.
+    pub async fn record_usage(&mut self, last: TokenUsage) -> Result<()> {
+        let earlier = self.usage().await?;
+        let turn = earlier
+            .filter(|earlier| earlier.opened == self.marks.turn)
+            .map_or(last, |earlier| earlier.turn + last);
+        let total = earlier.map_or(last, |earlier| earlier.total + last);
+        self.push(EntryKind::Usage { last, turn, total }, None).await
+    }
+
+    /// Fails unless `turn` is the open turn and `peer` may write to it.
+    pub fn expect_owner(&self, turn: &TurnId, peer: &Peer) -> Result<()> {
+        if self.running_turn() != Some(turn) {
+            let next = match &self.last_turn {
+                Some(last) if last == turn => "turn/open with its id continues it",
+                _ => "record in a new turn",
+            };
+            return Err(conflict(format!("turn {turn} has ended; {next}")));
+        }
+        if self.record.state.open_turn == Some(Lease::Detached) || self.live.is_owned_by(peer.id())
+        {
+            return Ok(());
+        }
+        Err(conflict(format!("turn {turn} has another owner; turn/open with its id takes it over")))
+    }
+}

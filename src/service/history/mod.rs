@@ -1,0 +1,148 @@
+//! Reading a path's entries as steps, items and turns.
+
+mod cuts;
+mod items;
+mod steps;
+mod turns;
+
+use std::collections::BTreeMap;
+
+pub(crate) use self::{items::*, steps::CompactionBody, turns::*};
+use crate::{
+    model::{Depth, ItemId, Settings, ThreadGoal, TokenUsage, TurnId},
+    protocol::Result,
+    store::{Entry, EntryKind, Key, Marks, Position, StoreError, Trail},
+};
+
+/// The history that ends at one entry. It never changes.
+#[derive(Clone)]
+pub(crate) struct History {
+    pub trail: Trail,
+    /// Those of the last entry.
+    pub marks: Marks,
+}
+
+/// What a user has noted about an item.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Annotation {
+    pub pinned: bool,
+    pub label: Option<String>,
+}
+
+/// The latest report of tokens on a path.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Usage {
+    pub depth: Depth,
+    /// The opening of the turn that it was made in.
+    pub opened: Depth,
+    pub last: TokenUsage,
+    pub turn: TokenUsage,
+    pub total: TokenUsage,
+}
+
+impl History {
+    pub async fn load(trail: Trail) -> Result<Self> {
+        let marks = trail.entry(trail.head().depth).await?.marks;
+        Ok(Self { trail, marks })
+    }
+
+    /// The history that ends at any entry of the family.
+    pub async fn at(&self, position: Position) -> Result<Self> {
+        Self::load(self.trail.at(position)).await
+    }
+
+    /// The history as it stood at an entry of this path.
+    pub async fn up_to(&self, depth: Depth) -> Result<Self> {
+        self.at(self.trail.position(depth).await?).await
+    }
+
+    pub fn head(&self) -> Position {
+        self.trail.head()
+    }
+
+    pub fn depth(&self) -> Depth {
+        self.head().depth
+    }
+
+    /// The entry that a mark points at, if it is set.
+    async fn marked(&self, mark: Depth) -> Result<Option<Entry>> {
+        Ok(if mark == 0 { None } else { Some(self.trail.entry(mark).await?) })
+    }
+
+    pub async fn read_settings(&self) -> Result<Settings> {
+        Ok(self
+            .marked(self.marks.settings)
+            .await?
+            .map(|entry| entry.body.parse())
+            .transpose()?
+            .unwrap_or_default())
+    }
+
+    /// The goal as it was stored. Its `threadId` is that of the thread that set it.
+    pub async fn read_goal(&self) -> Result<Option<ThreadGoal>> {
+        Ok(self
+            .marked(self.marks.goal)
+            .await?
+            .map(|entry| entry.body.parse())
+            .transpose()?
+            .flatten())
+    }
+
+    pub async fn usage(&self) -> Result<Option<Usage>> {
+        self.usage_at(self.marks.usage).await
+    }
+
+    pub(super) async fn usage_at(&self, depth: Depth) -> Result<Option<Usage>> {
+        match self.marked(depth).await? {
+            None => Ok(None),
+            Some(Entry { kind: EntryKind::Usage { last, turn, total }, marks, .. }) => {
+                Ok(Some(Usage { depth, opened: marks.turn, last, turn, total }))
+            }
+            Some(_) => Err(mismarked(depth)),
+        }
+    }
+
+    /// The id of the turn that was opened at `opened`.
+    pub async fn turn_id(&self, opened: Depth) -> Result<TurnId> {
+        match self.trail.entry(opened).await?.kind {
+            EntryKind::TurnOpened { id } => Ok(id),
+            _ => Err(mismarked(opened)),
+        }
+    }
+
+    /// The annotation of the item that was begun at `begun`.
+    pub async fn annotation(&self, begun: Depth, id: &ItemId) -> Result<Annotation> {
+        if self.marks.annotation == 0 {
+            return Ok(Annotation::default());
+        }
+        let Some(depth) = self.trail.find(Key::annotation(id), Some(begun)).await?.pop() else {
+            return Ok(Annotation::default());
+        };
+        match self.trail.entry(depth).await? {
+            Entry { kind: EntryKind::Annotation { pinned, .. }, body, .. } => {
+                Ok(Annotation { pinned, label: body.parse()? })
+            }
+            _ => Err(mismarked(depth)),
+        }
+    }
+
+    /// The pinned items, in order, each with the depth that it was begun at.
+    pub async fn pinned(&self) -> Result<Vec<(Depth, ItemId)>> {
+        let (mut latest, mut depth) = (BTreeMap::new(), self.marks.annotation);
+        while let Some(entry) = self.marked(depth).await? {
+            match entry.kind {
+                EntryKind::Annotation { begun, id, pinned, previous } if previous < depth => {
+                    latest.entry((begun, id)).or_insert(pinned);
+                    depth = previous;
+                }
+                _ => return Err(mismarked(depth)),
+            }
+        }
+        Ok(latest.into_iter().filter_map(|(item, pinned)| pinned.then_some(item)).collect())
+    }
+}
+
+fn mismarked(depth: Depth) -> crate::protocol::Error {
+    StoreError::damaged(format!("entry {depth} is not of the sort that a pointer to it expects"))
+        .into()
+}

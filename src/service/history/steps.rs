@@ -1,0 +1,146 @@
+//! From a stored message to the items that it begins and finishes.
+
+use std::{ops::RangeInclusive, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::History;
+use crate::{
+    model::*,
+    protocol::Result,
+    provider,
+    store::{Direction, Entry, EntryKind, ItemRef, StoreError},
+};
+
+/// The body of a compaction's entry.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CompactionBody {
+    pub item: ThreadItem,
+    pub cut: Cut,
+}
+
+/// A projection, before a result is joined to its call.
+enum Loose {
+    Item(ThreadItem),
+    Result(ToolResult),
+}
+
+/// Remembers the last turn id that was looked up, since neighbours mostly share it.
+#[derive(Default)]
+pub(super) struct TurnIds(Option<(Depth, TurnId)>);
+
+impl TurnIds {
+    pub async fn get(&mut self, history: &History, opened: Depth) -> Result<TurnId> {
+        if let Some((_, id)) = self.0.as_ref().filter(|(known, _)| *known == opened) {
+            return Ok(id.clone());
+        }
+        let id = history.turn_id(opened).await?;
+        self.0 = Some((opened, id.clone()));
+        Ok(id)
+    }
+
+    pub fn note(&mut self, depth: Depth, entry: &Entry) {
+        if let EntryKind::TurnOpened { id } = &entry.kind {
+            self.0 = Some((depth, id.clone()));
+        }
+    }
+}
+
+impl History {
+    /// What the entry does to items: one part for each of [`Entry::items`].
+    pub async fn parts(&self, entry: &Entry) -> Result<Vec<Part>> {
+        self.join(entry, &entry.body.unpack()?).await
+    }
+
+    /// The messages at `depths`, decoded. Compactions are not among them.
+    pub async fn steps(&self, depths: RangeInclusive<Depth>) -> Result<Vec<Arc<Step>>> {
+        let (mut steps, mut turns) = (Vec::new(), TurnIds::default());
+        let mut scan = self.trail.scan(depths, Direction::Forward);
+        while let Some((depth, entry)) = scan.next().await? {
+            turns.note(depth, &entry);
+            let EntryKind::Message(head) = &entry.kind else { continue };
+            let json = entry.body.unpack()?;
+            let parts = self.join(&entry, &json).await?;
+            let turn_id =
+                if head.injected { None } else { Some(turns.get(self, entry.marks.turn).await?) };
+            let original = (head.format != Format::Items).then(|| Message {
+                format: head.format,
+                json,
+                model: head.model.clone(),
+            });
+            steps.push(Arc::new(Step::new(depth, turn_id, parts, original)));
+        }
+        Ok(steps)
+    }
+
+    /// The latest compaction on the path.
+    pub async fn compaction(&self) -> Result<Option<Compacted>> {
+        let depth = self.marks.compaction;
+        let Some(entry) = self.marked(depth).await? else { return Ok(None) };
+        let CompactionBody { item, cut } = entry.body.parse()?;
+        Ok(Some(Compacted { depth, item, cut }))
+    }
+
+    async fn join(&self, entry: &Entry, json: &Json) -> Result<Vec<Part>> {
+        let mut parts = Vec::new();
+        for (reference, loose) in entry.items().iter().zip(project(entry, json)?) {
+            parts.push(match (loose, reference.finishes) {
+                (Loose::Item(item), None) => Part::Begin(item),
+                (Loose::Item(item), Some(origin)) => Part::Finish { begun: origin.depth, item },
+                (Loose::Result(result), None) => Part::Begin(orphan(reference, &result)),
+                (Loose::Result(result), Some(origin)) => {
+                    let call = self.call(origin.depth, &reference.id).await?;
+                    Part::Finish {
+                        begun: origin.depth,
+                        item: call.with_result(&result).map_err(StoreError::damaged)?,
+                    }
+                }
+            });
+        }
+        Ok(parts)
+    }
+
+    async fn call(&self, depth: Depth, id: &ItemId) -> Result<ThreadItem> {
+        let entry = self.trail.entry(depth).await?;
+        let call =
+            project(&entry, &entry.body.unpack()?)?.into_iter().find_map(|loose| match loose {
+                Loose::Item(item) if item.id() == id => Some(item),
+                _ => None,
+            });
+        Ok(call.ok_or_else(|| StoreError::damaged(format!("entry {depth} lacks the call {id}")))?)
+    }
+}
+
+fn project(entry: &Entry, json: &Json) -> Result<Vec<Loose>, StoreError> {
+    let head = match &entry.kind {
+        EntryKind::Message(head) => head,
+        EntryKind::Compaction { .. } => {
+            return Ok(vec![Loose::Item(
+                json.parse::<CompactionBody>().map_err(StoreError::damaged)?.item,
+            )]);
+        }
+        _ => return Ok(Vec::new()),
+    };
+    if head.format == Format::Items {
+        return Ok(vec![Loose::Item(json.clone().try_into().map_err(StoreError::damaged)?)]);
+    }
+    let projected = provider::project(head.format, json).map_err(StoreError::damaged)?;
+    if projected.len() != head.items.len() {
+        return Err(StoreError::damaged("a message does not hold the items that its entry lists"));
+    }
+    let loose = |(projected, reference): (Projected, &ItemRef)| match projected {
+        Projected::Item { body, .. } => Loose::Item(ThreadItem::new(reference.id.clone(), *body)),
+        Projected::Result(result) => Loose::Result(result),
+    };
+    Ok(projected.into_iter().zip(&head.items).map(loose).collect())
+}
+
+/// A result whose call is not on the path stands as an item of its own.
+fn orphan(reference: &ItemRef, result: &ToolResult) -> ThreadItem {
+    let output = FunctionCallOutput {
+        name: result.call_id.to_string(),
+        namespace: None,
+        output: Json::of(&result.text()),
+    };
+    ThreadItem::new(reference.id.clone(), output)
+}

@@ -1,0 +1,239 @@
+//! Lists of threads.
+
+use super::{
+    cursor::{Cursor, foreign},
+    open::check_metadata,
+    page::direction,
+};
+use crate::{
+    model::{JsonObject, ThreadId, ThreadStatus},
+    protocol::*,
+    service::{Caller, Service, absolute},
+    store::{Direction, ListOrder, ListQuery, ListScope, ThreadRecord},
+};
+
+/// How many generations `ancestorThreadId` looks up. It also ends a cycle.
+const GENERATIONS: usize = 64;
+
+/// `thread/list`'s filters, ready to apply.
+struct Filter<'a> {
+    params: &'a ThreadListParams,
+    folders: Vec<String>,
+    metadata: JsonObject,
+    term: Option<String>,
+}
+
+impl Service {
+    pub(crate) async fn thread_list(
+        &self,
+        caller: &Caller,
+        params: ThreadListParams,
+    ) -> Result<ThreadListResponse> {
+        let filter = Filter::new(caller, &params)?;
+        let by_update = !matches!(params.sort_key, None | Some(ThreadSortKey::CreatedAt));
+        let order = if by_update { ListOrder::Updated } else { ListOrder::Created };
+        let direction = direction(params.sort_direction.unwrap_or(SortDirection::Desc));
+        let after = match params.cursor.as_deref().map(Cursor::decode).transpose()? {
+            None => None,
+            Some(Cursor::Threads { by_update: its, time, id }) if its == by_update => {
+                Some((time, just_before(id, direction)))
+            }
+            Some(_) => return Err(foreign()),
+        };
+        let size = page_size(params.limit);
+        let query = ListQuery { scope: filter.scope(), order, direction, after, limit: size + 1 };
+        let found = self.matching(query, &filter).await?;
+
+        let cursor_at = |thread: &ThreadRecord| {
+            let (time, id) = order.key(thread);
+            Cursor::Threads { by_update, time, id }.encode()
+        };
+        Ok(ThreadListResponse {
+            data: found.iter().take(size).map(|thread| self.describe(thread)).collect(),
+            next_cursor: found.get(size).and_then(cursor_at),
+            backwards_cursor: found.first().and_then(cursor_at),
+        })
+    }
+
+    /// Up to `query.limit` threads that pass the filter.
+    async fn matching(
+        &self,
+        mut query: ListQuery,
+        filter: &Filter<'_>,
+    ) -> Result<Vec<ThreadRecord>> {
+        // Sections are not kept, so no thread is in one.
+        if filter.params.section_id.is_some() {
+            return Ok(Vec::new());
+        }
+        if let Some(key) = &filter.params.external_id {
+            return Ok(self
+                .store
+                .thread_by_external_id(key)
+                .await?
+                .into_iter()
+                .filter(|thread| filter.admits(thread))
+                .collect());
+        }
+        let (wanted, mut found) = (query.limit, Vec::new());
+        loop {
+            let batch = self.store.list(&query).await?;
+            let is_last = batch.len() < query.limit;
+            query.after = batch.last().map(|thread| query.order.key(thread));
+            for thread in batch.into_iter().filter(|thread| filter.admits(thread)) {
+                if found.len() < wanted
+                    && self.descends(&thread, filter.params.ancestor_thread_id).await?
+                {
+                    found.push(thread);
+                }
+            }
+            if is_last || found.len() == wanted {
+                return Ok(found);
+            }
+            query.limit = 256;
+        }
+    }
+
+    async fn descends(&self, thread: &ThreadRecord, ancestor: Option<ThreadId>) -> Result<bool> {
+        let Some(ancestor) = ancestor else { return Ok(true) };
+        let mut parent = thread.info.parent;
+        for _ in 0..GENERATIONS {
+            match parent {
+                Some(id) if id != ancestor => {
+                    parent = self.store.thread(id).await?.and_then(|thread| thread.info.parent)
+                }
+                _ => break,
+            }
+        }
+        Ok(parent == Some(ancestor))
+    }
+
+    pub(crate) async fn thread_list_subscribe(
+        &self,
+        caller: &Caller,
+        _: ThreadListSubscribeParams,
+    ) -> Result<ThreadListSubscribeResponse> {
+        self.hub.watch_list(caller.peer().id(), true);
+        Ok(ThreadListSubscribeResponse {})
+    }
+
+    pub(crate) async fn thread_list_unsubscribe(
+        &self,
+        caller: &Caller,
+        _: ThreadListUnsubscribeParams,
+    ) -> Result<ThreadListUnsubscribeResponse> {
+        self.hub.watch_list(caller.peer().id(), false);
+        Ok(ThreadListUnsubscribeResponse {})
+    }
+
+    pub(crate) async fn thread_loaded_list(
+        &self,
+        _: &Caller,
+        params: ThreadLoadedListParams,
+    ) -> Result<ThreadLoadedListResponse> {
+        let after: Option<ThreadId> =
+            params.cursor.map(|cursor| cursor.parse().map_err(|_| foreign())).transpose()?;
+        let loaded =
+            self.threads.all().into_iter().filter(|live| {
+                live.status() != ThreadStatus::NotLoaded && live.snapshot().is_some()
+            });
+        let mut data: Vec<_> =
+            loaded.map(|live| live.id()).filter(|id| Some(*id) > after).collect();
+        data.sort_unstable();
+        let size = params.limit.map_or(usize::MAX, |limit| limit.max(1) as usize);
+        let next_cursor = (data.len() > size).then(|| data[size - 1].to_string());
+        data.truncate(size);
+        Ok(ThreadLoadedListResponse { data, next_cursor })
+    }
+}
+
+/// The id next to `id`, so that a page which starts after it starts with `id`.
+fn just_before(id: ThreadId, direction: Direction) -> ThreadId {
+    let number = u128::from_be_bytes(*id.as_bytes());
+    let next = if direction == Direction::Forward {
+        number.saturating_sub(1)
+    } else {
+        number.saturating_add(1)
+    };
+    ThreadId::from_bytes(next.to_be_bytes())
+}
+
+impl<'a> Filter<'a> {
+    fn new(caller: &Caller, params: &'a ThreadListParams) -> Result<Self> {
+        let folders = params
+            .cwd
+            .iter()
+            .flat_map(CwdFilter::as_slice)
+            .map(|cwd| absolute(cwd, caller.peer().door()));
+        Ok(Self {
+            params,
+            folders: folders.collect(),
+            metadata: params.metadata.as_ref().map(check_metadata).transpose()?.unwrap_or_default(),
+            term: params.search_term.as_deref().map(str::to_lowercase),
+        })
+    }
+
+    fn archived(&self) -> bool {
+        self.params.archived == Some(true)
+    }
+
+    /// The smallest listing that holds every match.
+    fn scope(&self) -> ListScope {
+        match (self.params.parent_thread_id, self.folders.as_slice()) {
+            (Some(parent), _) => ListScope::Children(parent),
+            (None, [cwd]) => ListScope::Folder { cwd: cwd.clone(), archived: self.archived() },
+            (None, _) => ListScope::All { archived: self.archived() },
+        }
+    }
+
+    fn admits(&self, thread: &ThreadRecord) -> bool {
+        let (params, info) = (self.params, &*thread.info);
+        let among = |allowed: &Option<Vec<String>>, value: &str| {
+            allowed
+                .as_ref()
+                .is_none_or(|allowed| allowed.is_empty() || allowed.iter().any(|one| one == value))
+        };
+        let mentions = |term: &String| {
+            info.name.iter().chain([&info.preview]).any(|text| text.to_lowercase().contains(term))
+        };
+        info.archived == self.archived()
+            && (self.folders.is_empty() || self.folders.contains(&info.cwd))
+            && params.parent_thread_id.is_none_or(|parent| info.parent == Some(parent))
+            && params
+                .project_id
+                .as_ref()
+                .is_none_or(|project| info.project_id.as_ref() == Some(project))
+            && params.included_thread_ids.as_ref().is_none_or(|ids| ids.contains(&info.id))
+            && params.excluded_thread_ids.as_ref().is_none_or(|ids| !ids.contains(&info.id))
+            && info
+                .model_provider
+                .as_ref()
+                .is_none_or(|provider| among(&params.model_providers, provider))
+            && among(&params.originators, info.originator.as_deref().unwrap_or_default())
+            && self.term.as_ref().is_none_or(mentions)
+            && self.has_source_kind(thread)
+            && self.has_metadata(thread)
+    }
+
+    /// Codex's picker asks for `vscode`, and has no use for a thread with nothing in it.
+    fn has_source_kind(&self, thread: &ThreadRecord) -> bool {
+        let is = |kind: &String| match kind.as_str() {
+            "vscode" => thread.state.turn_count > 0,
+            "subAgent" | "subAgentThreadSpawn" => thread.info.parent.is_some(),
+            _ => false,
+        };
+        self.params
+            .source_kinds
+            .as_ref()
+            .is_none_or(|kinds| kinds.is_empty() || kinds.iter().any(is))
+    }
+
+    fn has_metadata(&self, thread: &ThreadRecord) -> bool {
+        let has_all = |its: JsonObject| {
+            self.metadata
+                .iter()
+                .all(|(key, value)| its.get(key).is_some_and(|its| its.same_value(value)))
+        };
+        self.metadata.is_empty()
+            || thread.info.metadata.as_ref().is_some_and(|its| its.parse().is_ok_and(has_all))
+    }
+}

@@ -1,0 +1,17 @@
+//! The handlers of the methods on threads, turns and items, by subject.
+
+mod context;
+mod cursor;
+mod fork;
+mod goal;
+mod item;
+mod list;
+mod live;
+mod manage;
+mod open;
+mod page;
+mod record;
+mod settings;
+mod tree;
+
+pub(crate) use self::{open::opened, settings::absolute};

@@ -1,0 +1,42 @@
+//! Work that no request waits for: letting go of idle threads, and sweeping up after deletions.
+
+use std::time::Duration;
+
+use super::Service;
+use crate::protocol::Result;
+
+const ROUND: Duration = Duration::from_secs(2);
+
+impl Service {
+    pub(super) async fn keep_up(self) {
+        // A deletion before the last stop may have left work, which need not slow the start.
+        let mut sweep_is_due = true;
+        loop {
+            tokio::select! {
+                () = self.stopping.cancelled() => return,
+                () = self.deleted.notified() => sweep_is_due = true,
+                () = tokio::time::sleep(ROUND) => sweep_is_due |= self.threads.evict(),
+            }
+            if sweep_is_due {
+                sweep_is_due = self
+                    .sweep()
+                    .await
+                    .inspect_err(|error| tracing::warn!(kind = ?error.kind, "a sweep failed"))
+                    .is_err();
+            }
+        }
+    }
+
+    /// Removes what deleted threads left and no fork stands on.
+    pub(crate) async fn sweep(&self) -> Result<()> {
+        loop {
+            // An ephemeral fork leaves no hold in the store, so its family waits until it ends.
+            let ephemeral = self.threads.all().into_iter().filter(|live| live.is_ephemeral());
+            let spared: Vec<_> =
+                ephemeral.filter(|live| live.is_busy()).map(|live| live.family()).collect();
+            if self.stopping.is_cancelled() || !self.store.sweep(&spared).await? {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! What every backend promises.
+
+use std::{fmt::Display, io};
+
+use async_trait::async_trait;
+use uuid::Uuid;
+
+use super::{Change, Entry, Key, Lane, LaneId, NodeId, Position, Segment, ThreadRecord};
+use crate::model::{Depth, Seq, ThreadId};
+
+pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// A home for threads.
+///
+/// A write is atomic, and durable by the time it returns. No read sees a write before it is
+/// durable, and every read sees each write that returned before the read began.
+#[async_trait]
+pub(crate) trait Store: Send + Sync {
+    /// Tells this store from every other, and from itself before a vacuum. Cursors of
+    /// [`touched`](Self::touched) hold only while it stays the same.
+    fn identity(&self) -> Uuid;
+
+    /// This server, for as long as it has the store open.
+    fn node(&self) -> NodeId;
+
+    /// Whether other servers may write to the store, so that nothing mutable can be cached.
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    /// Whether that server still has the store open.
+    async fn is_alive(&self, node: NodeId) -> Result<bool> {
+        Ok(node == self.node())
+    }
+
+    /// Makes one change to one thread.
+    ///
+    /// Fails with [`StoreError::Conflict`], and changes nothing, if the thread's stored state is
+    /// not that of `commit.before`, if a new thread's `externalId` is taken, or if its source is
+    /// gone.
+    async fn commit(&self, commit: Commit) -> Result<()>;
+
+    /// Removes a thread, on the same condition as a commit. Its lanes are left to
+    /// [`sweep`](Self::sweep).
+    async fn delete(&self, thread: &ThreadRecord) -> Result<()>;
+
+    /// Does a bounded share of removing what deleted threads left and no fork reaches. It leaves
+    /// the `spared` families alone. Returns false once there is nothing more to do.
+    async fn sweep(&self, spared: &[ThreadId]) -> Result<bool>;
+
+    async fn thread(&self, id: ThreadId) -> Result<Option<ThreadRecord>>;
+
+    async fn thread_by_external_id(&self, external_id: &str) -> Result<Option<ThreadRecord>>;
+
+    /// Up to `query.limit` threads, in order. Fewer means that there are no more.
+    async fn list(&self, query: &ListQuery) -> Result<Vec<ThreadRecord>>;
+
+    async fn lane(&self, id: LaneId) -> Result<Option<Lane>>;
+
+    /// A thread's lanes, oldest first, each with the depth that it ends at. That is one less than
+    /// its first depth while it is empty. A deleted thread keeps those that forks stand on.
+    async fn lanes(&self, thread: ThreadId) -> Result<Vec<(LaneId, Lane, Depth)>>;
+
+    /// The entries of a segment, from the end that `direction` starts at. It stops after `limit`,
+    /// or sooner once it holds [`SCAN_BYTES`], but gives at least one if there is one.
+    async fn entries(
+        &self,
+        segment: Segment,
+        direction: Direction,
+        limit: usize,
+    ) -> Result<Vec<(Depth, Entry)>>;
+
+    /// Where the family's entries with this key are, on any branch. See [`Entry::keys`].
+    async fn find(&self, family: ThreadId, key: Key, scope: Option<Depth>)
+    -> Result<Vec<Position>>;
+
+    /// Up to `limit` of a thread's changes after `after`, in order.
+    async fn changes(
+        &self,
+        thread: ThreadId,
+        after: Seq,
+        limit: usize,
+    ) -> Result<Vec<(Seq, Change)>>;
+
+    /// The threads that were written or deleted since a cursor. Cursor 0 is the beginning.
+    async fn touched(&self, after: u64, limit: usize) -> Result<Touched>;
+
+    /// Gives back the space of all that was swept or redacted, and leaves no copy of its bytes.
+    async fn vacuum(&self) -> Result<()>;
+
+    /// Finishes the writes under way and lets go of the store.
+    async fn close(&self) {}
+}
+
+/// A read of entries stops early once it holds this many stored bytes.
+pub(crate) const SCAN_BYTES: usize = 4 << 20;
+
+/// One atomic write to one thread.
+#[derive(Debug, Clone)]
+pub(crate) struct Commit {
+    /// The thread as the writer last saw it. None creates it.
+    pub before: Option<ThreadRecord>,
+    pub after: ThreadRecord,
+    /// For a new fork, the thread whose entries it stands on.
+    pub source: Option<ThreadId>,
+    pub lanes: Vec<(LaneId, Lane)>,
+    pub entries: Vec<(Position, Entry)>,
+    /// Stored entries of the family, each with a new body.
+    pub redacted: Vec<(Position, Entry)>,
+    /// They take the numbers that end at `after.state.seq`.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Forward,
+    Backward,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct ListQuery {
+    pub scope: ListScope,
+    pub order: ListOrder,
+    pub direction: Direction,
+    /// The [`ListOrder::key`] to start after.
+    pub after: Option<(i64, ThreadId)>,
+    pub limit: usize,
+}
+
+/// The sets of threads that can be listed at the cost of what is returned.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum ListScope {
+    All {
+        archived: bool,
+    },
+    Folder {
+        cwd: String,
+        archived: bool,
+    },
+    Children(ThreadId),
+    /// Listed only in the order of creation.
+    Family(ThreadId),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ListOrder {
+    Created,
+    Updated,
+}
+
+impl ListOrder {
+    pub fn key(self, thread: &ThreadRecord) -> (i64, ThreadId) {
+        match self {
+            Self::Created => (thread.info.created_at_ms, thread.id()),
+            Self::Updated => (thread.state.updated_at_ms, thread.id()),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Touched {
+    /// Each thread once. Empty means that there is nothing after the cursor.
+    pub threads: Vec<ThreadId>,
+    pub cursor: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum StoreError {
+    #[error("the thread was changed by another writer")]
+    Conflict,
+    #[error("the disk is full, so nothing was written; free some space and try again")]
+    Full,
+    #[error("the store is in use by another process; stop that one, or leave out --no-daemon")]
+    Locked,
+    #[error(
+        "the store has format version {0}, and this threadle reads up to version {max}; upgrade threadle",
+        max = super::FORMAT_VERSION
+    )]
+    NewerFormat(u32),
+    #[error(
+        "the store is damaged: {0}; `threadle verify` says how far, and `threadle restore-backup` \
+         fills a new THREADLE_HOME from a backup"
+    )]
+    Damaged(String),
+    #[error("the store cannot be used: {0}")]
+    Unavailable(String),
+}
+
+impl StoreError {
+    pub fn damaged(cause: impl Display) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+}
+
+impl From<io::Error> for StoreError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::Full,
+            _ => Self::Unavailable(error.to_string()),
+        }
+    }
+}

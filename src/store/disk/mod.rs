@@ -1,0 +1,84 @@
+//! sled, made durable: one writer thread, shared syncs, and no read of what is not yet synced.
+
+mod database;
+mod folder;
+mod visible;
+mod writer;
+
+use std::{path::Path, sync::Arc, thread};
+
+use parking_lot::RwLock;
+use tokio::sync::{mpsc, oneshot};
+use uuid::Uuid;
+
+use self::{
+    visible::Visible,
+    writer::{Job, Writer},
+};
+use super::{
+    Result, Store, StoreError,
+    ordered::{Batch, Engine, Ordered, Snapshot},
+};
+
+/// Writes that may wait for the writer. Further ones wait for a place.
+const QUEUE: usize = 1024;
+
+/// Opens the store in `path`, and creates it if there is none. It blocks.
+pub(crate) fn open_sled(path: &Path) -> Result<Arc<dyn Store>> {
+    let writer = Writer::open(path)?;
+    let visible = writer.visible();
+    let (jobs, queue) = mpsc::channel(QUEUE);
+    // The thread ends on `close`, which waits for it, or when the store is dropped.
+    thread::Builder::new().name("store-writer".to_owned()).spawn(move || writer.run(queue))?;
+    Ok(Arc::new(Ordered::new(Disk { visible, jobs })))
+}
+
+struct Disk {
+    visible: Arc<RwLock<Visible>>,
+    jobs: mpsc::Sender<(Job, oneshot::Sender<Result<()>>)>,
+}
+
+impl Disk {
+    async fn submit(&self, job: Job) -> Result<()> {
+        let (reply, done) = oneshot::channel();
+        self.jobs.send((job, reply)).await.map_err(|_| closed())?;
+        done.await.map_err(|_| closed())?
+    }
+}
+
+impl Engine for Disk {
+    fn identity(&self) -> Uuid {
+        self.visible.read().identity
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T> {
+        read(&*self.visible.read())
+    }
+
+    async fn write(&self, batch: Batch) -> Result<()> {
+        self.submit(Job::Write(batch)).await
+    }
+
+    async fn vacuum(&self) -> Result<()> {
+        self.submit(Job::Vacuum).await
+    }
+
+    async fn close(&self) {
+        if let Err(error) = self.submit(Job::Close).await {
+            tracing::debug!(%error, "the store did not close cleanly");
+        }
+    }
+}
+
+fn closed() -> StoreError {
+    StoreError::Unavailable("it is closed".to_owned())
+}
+
+impl From<sled::Error> for StoreError {
+    fn from(error: sled::Error) -> Self {
+        match error {
+            sled::Error::Io(error) => error.into(),
+            other => Self::damaged(other),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The store of an ephemeral thread and its forks.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use uuid::Uuid;
+
+use super::{memory::Memory, ordered::Ordered, *};
+use crate::model::{Depth, Seq, ThreadId};
+
+/// Writes to memory alone, and reads what it inherited from the store below.
+pub(crate) struct Layered {
+    top: Ordered<Memory>,
+    below: Option<Arc<dyn Store>>,
+}
+
+impl Layered {
+    pub fn over(below: Option<Arc<dyn Store>>) -> Self {
+        Self { top: Ordered::new(Memory::default()), below }
+    }
+
+    async fn holder(&self, lane: LaneId) -> Result<&dyn Store> {
+        match &self.below {
+            Some(below) if self.top.lane(lane).await?.is_none() => Ok(below.as_ref()),
+            _ => Ok(&self.top),
+        }
+    }
+}
+
+#[async_trait]
+impl Store for Layered {
+    fn identity(&self) -> Uuid {
+        self.top.identity()
+    }
+
+    fn node(&self) -> NodeId {
+        self.top.node()
+    }
+
+    async fn commit(&self, mut commit: Commit) -> Result<()> {
+        for (position, _) in &commit.redacted {
+            if self.top.lane(position.lane).await?.is_none() {
+                let cause = "an ephemeral fork cannot redact what it inherited; redact it in the stored thread";
+                return Err(StoreError::Unavailable(cause.to_owned()));
+            }
+        }
+        if let Some(source) = commit.source
+            && self.top.thread(source).await?.is_none()
+            && self.below.is_some()
+        {
+            commit.source = None;
+        }
+        self.top.commit(commit).await
+    }
+
+    async fn delete(&self, thread: &ThreadRecord) -> Result<()> {
+        self.top.delete(thread).await
+    }
+
+    async fn sweep(&self, spared: &[ThreadId]) -> Result<bool> {
+        self.top.sweep(spared).await
+    }
+
+    async fn thread(&self, id: ThreadId) -> Result<Option<ThreadRecord>> {
+        self.top.thread(id).await
+    }
+
+    async fn thread_by_external_id(&self, external_id: &str) -> Result<Option<ThreadRecord>> {
+        self.top.thread_by_external_id(external_id).await
+    }
+
+    async fn list(&self, query: &ListQuery) -> Result<Vec<ThreadRecord>> {
+        self.top.list(query).await
+    }
+
+    async fn lane(&self, id: LaneId) -> Result<Option<Lane>> {
+        self.holder(id).await?.lane(id).await
+    }
+
+    async fn lanes(&self, thread: ThreadId) -> Result<Vec<(LaneId, Lane, Depth)>> {
+        self.top.lanes(thread).await
+    }
+
+    async fn entries(
+        &self,
+        segment: Segment,
+        direction: Direction,
+        limit: usize,
+    ) -> Result<Vec<(Depth, Entry)>> {
+        self.holder(segment.lane).await?.entries(segment, direction, limit).await
+    }
+
+    async fn find(
+        &self,
+        family: ThreadId,
+        key: Key,
+        scope: Option<Depth>,
+    ) -> Result<Vec<Position>> {
+        let mut found = self.top.find(family, key, scope).await?;
+        if let Some(below) = &self.below {
+            found.extend(below.find(family, key, scope).await?);
+        }
+        Ok(found)
+    }
+
+    async fn changes(
+        &self,
+        thread: ThreadId,
+        after: Seq,
+        limit: usize,
+    ) -> Result<Vec<(Seq, Change)>> {
+        self.top.changes(thread, after, limit).await
+    }
+
+    async fn touched(&self, after: u64, limit: usize) -> Result<Touched> {
+        self.top.touched(after, limit).await
+    }
+
+    async fn vacuum(&self) -> Result<()> {
+        self.top.vacuum().await
+    }
+}

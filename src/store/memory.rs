@@ -1,0 +1,73 @@
+//! An ordered map in memory.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use parking_lot::RwLock;
+use uuid::Uuid;
+
+use super::{
+    Direction, Result,
+    ordered::{Batch, Engine, Group, KeyRange, Rows, Snapshot},
+};
+
+pub(super) struct Memory {
+    identity: Uuid,
+    map: RwLock<Map>,
+}
+
+#[derive(Default)]
+struct Map {
+    rows: BTreeMap<Vec<u8>, Bytes>,
+    commits: u64,
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self { identity: Uuid::new_v4(), map: RwLock::default() }
+    }
+}
+
+impl Engine for Memory {
+    fn identity(&self) -> Uuid {
+        self.identity
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T> {
+        read(&*self.map.read())
+    }
+
+    async fn write(&self, batch: Batch) -> Result<()> {
+        let mut map = self.map.write();
+        let mut group = Group::default();
+        group.add(batch, &*map)?;
+        map.commits += 1;
+        for (key, write) in group.finish(map.commits) {
+            match write.value {
+                Some(value) => map.rows.insert(key, value.into()),
+                None => map.rows.remove(&key),
+            };
+        }
+        Ok(())
+    }
+
+    async fn vacuum(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn close(&self) {}
+}
+
+impl Snapshot for Map {
+    fn get(&self, key: &[u8]) -> Result<Option<Bytes>> {
+        Ok(self.rows.get(key).cloned())
+    }
+
+    fn scan(&self, range: KeyRange, direction: Direction) -> Rows<'_> {
+        let rows = self.rows.range(range).map(|(key, value)| Ok((key.clone(), value.clone())));
+        match direction {
+            Direction::Forward => Box::new(rows),
+            Direction::Backward => Box::new(rows.rev()),
+        }
+    }
+}

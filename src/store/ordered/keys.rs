@@ -1,0 +1,177 @@
+//! The keys of the ordered layout. Numbers are big-endian, so that keys sort as they do.
+
+use super::KeyRange;
+use crate::{
+    model::{Depth, Seq, ThreadId},
+    store::{Key, LaneId, ListOrder, ListScope, Position, Result, StoreError},
+};
+
+pub(in crate::store) const IDENTITY: &[u8] = b"I";
+pub(in crate::store) const JOURNAL: &[u8] = b"J";
+pub(super) const SWEEPS: &[u8] = b"S";
+
+/// Depths and sequence numbers take six bytes.
+const COUNT: usize = 6;
+
+/// A key under construction.
+struct K(Vec<u8>);
+
+impl K {
+    fn new(table: u8) -> Self {
+        let mut bytes = Vec::with_capacity(64);
+        bytes.push(table);
+        Self(bytes)
+    }
+
+    fn bytes(mut self, bytes: &[u8]) -> Self {
+        self.0.extend_from_slice(bytes);
+        self
+    }
+
+    fn id(self, id: ThreadId) -> Self {
+        self.bytes(id.as_bytes())
+    }
+
+    fn count(self, count: u64) -> Self {
+        self.bytes(&count.min((1 << (8 * COUNT)) - 1).to_be_bytes()[8 - COUNT..])
+    }
+
+    fn lane(self, lane: LaneId) -> Self {
+        self.id(lane.thread).bytes(&lane.number.to_be_bytes())
+    }
+
+    fn position(self, position: Position) -> Self {
+        self.lane(position.lane).count(position.depth)
+    }
+}
+
+pub(super) fn state(thread: ThreadId) -> Vec<u8> {
+    K::new(b'T').id(thread).0
+}
+
+pub(super) fn info(thread: ThreadId) -> Vec<u8> {
+    K::new(b'N').id(thread).0
+}
+
+pub(super) fn external_id(external_id: &str) -> Vec<u8> {
+    K::new(b'X').bytes(blake3::hash(external_id.as_bytes()).as_bytes()).0
+}
+
+pub(super) fn listing(scope: &ListScope, order: ListOrder) -> Vec<u8> {
+    let key = K::new(if order == ListOrder::Created { b'O' } else { b'U' });
+    match scope {
+        ListScope::All { archived } => key.bytes(&[b'a', u8::from(*archived)]),
+        ListScope::Folder { cwd, archived } => key
+            .bytes(&[b'd', u8::from(*archived)])
+            .bytes(&blake3::hash(cwd.as_bytes()).as_bytes()[..16]),
+        ListScope::Children(parent) => key.bytes(b"c").id(*parent),
+        ListScope::Family(family) => key.bytes(b"f").id(*family),
+    }
+    .0
+}
+
+/// A thread's row in a listing. Flipping the sign bit makes times before 1970 sort first.
+pub(super) fn listed(listing: &[u8], time: i64, thread: ThreadId) -> Vec<u8> {
+    K(listing.to_vec()).bytes(&(time ^ i64::MIN).to_be_bytes()).id(thread).0
+}
+
+pub(super) fn lanes(thread: ThreadId) -> Vec<u8> {
+    K::new(b'L').id(thread).0
+}
+
+pub(super) fn lane(lane: LaneId) -> Vec<u8> {
+    K::new(b'L').lane(lane).0
+}
+
+pub(super) fn holds(lane: LaneId) -> Vec<u8> {
+    K::new(b'H').lane(lane).0
+}
+
+/// Says that `holder` branches off at `position`.
+pub(super) fn hold(position: Position, holder: LaneId) -> Vec<u8> {
+    K::new(b'H').position(position).lane(holder).0
+}
+
+pub(super) fn entries(lane: LaneId) -> Vec<u8> {
+    K::new(b'E').lane(lane).0
+}
+
+pub(super) fn entry(position: Position) -> Vec<u8> {
+    K::new(b'E').position(position).0
+}
+
+pub(super) fn lookups(family: ThreadId, key: Key, scope: Option<Depth>) -> Vec<u8> {
+    let prefix = K::new(b'K').id(family).bytes(&key.0);
+    match scope {
+        Some(scope) => prefix.count(scope).0,
+        None => prefix.0,
+    }
+}
+
+pub(super) fn lookup(family: ThreadId, key: Key, scope: Depth, position: Position) -> Vec<u8> {
+    K(lookups(family, key, Some(scope))).position(position).0
+}
+
+pub(super) fn changes(thread: ThreadId) -> Vec<u8> {
+    K::new(b'C').id(thread).0
+}
+
+/// The changes of one commit, under the last of their numbers.
+pub(super) fn change(thread: ThreadId, seq: Seq) -> Vec<u8> {
+    K(changes(thread)).count(seq).0
+}
+
+pub(in crate::store) fn journal(commit: u64) -> Vec<u8> {
+    K(JOURNAL.to_vec()).count(commit).0
+}
+
+pub(super) fn sweep(thread: ThreadId) -> Vec<u8> {
+    K(SWEEPS.to_vec()).id(thread).0
+}
+
+/// A further chunk of a large value.
+pub(super) fn chunk(key: &[u8], number: u16) -> Vec<u8> {
+    K::new(b'Z').bytes(key).bytes(&number.to_be_bytes()).0
+}
+
+/// Every key that starts with `prefix`, which is a table's letter and more.
+pub(in crate::store) fn under(prefix: &[u8]) -> KeyRange {
+    let mut end = prefix.to_vec();
+    while end.pop_if(|byte| *byte == u8::MAX).is_some() {}
+    if let Some(last) = end.last_mut() {
+        *last += 1;
+    }
+    prefix.to_vec()..end
+}
+
+fn tail<const N: usize>(key: &[u8]) -> Result<(&[u8], [u8; N])> {
+    let (rest, tail) =
+        key.split_last_chunk().ok_or_else(|| StoreError::damaged("a key is cut short"))?;
+    Ok((rest, *tail))
+}
+
+pub(in crate::store) fn last_count(key: &[u8]) -> Result<u64> {
+    Ok(tail::<COUNT>(key)?.1.iter().fold(0, |count, byte| count << 8 | u64::from(*byte)))
+}
+
+pub(super) fn last_id(key: &[u8]) -> Result<ThreadId> {
+    Ok(ThreadId::from_bytes(tail(key)?.1))
+}
+
+pub(super) fn last_lane(key: &[u8]) -> Result<LaneId> {
+    let (rest, number) = tail(key)?;
+    Ok(LaneId { thread: last_id(rest)?, number: u32::from_be_bytes(number) })
+}
+
+pub(super) fn last_position(key: &[u8]) -> Result<Position> {
+    Ok(last_lane(tail::<COUNT>(key)?.0)?.at(last_count(key)?))
+}
+
+pub(super) fn listed_time(key: &[u8]) -> Result<i64> {
+    Ok(i64::from_be_bytes(tail(tail::<16>(key)?.0)?.1) ^ i64::MIN)
+}
+
+/// The depth at which a hold's holder branches off.
+pub(super) fn held_depth(key: &[u8]) -> Result<Depth> {
+    last_count(tail::<20>(key)?.0)
+}

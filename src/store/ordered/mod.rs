@@ -1,0 +1,129 @@
+//! The store contract, laid out in one ordered map. sled and memory are its engines.
+
+mod chunks;
+mod engine;
+pub(super) mod keys;
+mod listing;
+mod read;
+mod sweep;
+mod write;
+
+use async_trait::async_trait;
+use uuid::Uuid;
+
+pub(super) use self::engine::*;
+use super::*;
+use crate::model::{Depth, Seq, ThreadId};
+
+pub(super) struct Ordered<E> {
+    engine: E,
+    node: NodeId,
+    /// Two sweeps at once could each leave a lane for the other to remove.
+    sweeping: tokio::sync::Mutex<()>,
+}
+
+impl<E> Ordered<E> {
+    pub fn new(engine: E) -> Self {
+        Self { engine, node: NodeId::generate(), sweeping: tokio::sync::Mutex::default() }
+    }
+}
+
+#[async_trait]
+impl<E: Engine> Store for Ordered<E> {
+    fn identity(&self) -> Uuid {
+        self.engine.identity()
+    }
+
+    fn node(&self) -> NodeId {
+        self.node
+    }
+
+    async fn commit(&self, commit: Commit) -> Result<()> {
+        // A redaction must not put back an entry that a sweep is removing.
+        let _sweeping =
+            if commit.redacted.is_empty() { None } else { Some(self.sweeping.lock().await) };
+        let batch = write::commit(&self.engine, &commit)?;
+        drop(commit);
+        self.engine.write(batch).await
+    }
+
+    async fn delete(&self, thread: &ThreadRecord) -> Result<()> {
+        let _sweeping = self.sweeping.lock().await;
+        let batch = self.engine.read(|stored| write::delete(stored, thread))?;
+        self.engine.write(batch).await
+    }
+
+    async fn sweep(&self, spared: &[ThreadId]) -> Result<bool> {
+        let _sweeping = self.sweeping.lock().await;
+        match self.engine.read(|stored| sweep::step(stored, spared))? {
+            Some(batch) => self.engine.write(batch).await.map(|()| true),
+            None => Ok(false),
+        }
+    }
+
+    async fn thread(&self, id: ThreadId) -> Result<Option<ThreadRecord>> {
+        self.engine.read(|stored| read::thread(stored, id))
+    }
+
+    async fn thread_by_external_id(&self, external_id: &str) -> Result<Option<ThreadRecord>> {
+        self.engine.read(|stored| match stored.get(&keys::external_id(external_id))? {
+            Some(id) => read::thread(stored, keys::last_id(&id)?),
+            None => Ok(None),
+        })
+    }
+
+    async fn list(&self, query: &ListQuery) -> Result<Vec<ThreadRecord>> {
+        self.engine.read(|stored| listing::list(stored, query))
+    }
+
+    async fn lane(&self, id: LaneId) -> Result<Option<Lane>> {
+        self.engine
+            .read(|stored| stored.get(&keys::lane(id))?.map(|lane| decode(&lane)).transpose())
+    }
+
+    async fn lanes(&self, thread: ThreadId) -> Result<Vec<(LaneId, Lane, Depth)>> {
+        self.engine.read(|stored| read::lanes(stored, thread))
+    }
+
+    async fn entries(
+        &self,
+        segment: Segment,
+        direction: Direction,
+        limit: usize,
+    ) -> Result<Vec<(Depth, Entry)>> {
+        self.engine.read(|stored| read::entries(stored, segment, direction, limit))
+    }
+
+    async fn find(
+        &self,
+        family: ThreadId,
+        key: Key,
+        scope: Option<Depth>,
+    ) -> Result<Vec<Position>> {
+        let range = keys::under(&keys::lookups(family, key, scope));
+        self.engine.read(|stored| {
+            stored.scan(range, Direction::Forward).map(|row| keys::last_position(&row?.0)).collect()
+        })
+    }
+
+    async fn changes(
+        &self,
+        thread: ThreadId,
+        after: Seq,
+        limit: usize,
+    ) -> Result<Vec<(Seq, Change)>> {
+        self.engine.read(|stored| read::changes(stored, thread, after, limit))
+    }
+
+    async fn touched(&self, after: u64, limit: usize) -> Result<Touched> {
+        self.engine.read(|stored| read::touched(stored, after, limit))
+    }
+
+    async fn vacuum(&self) -> Result<()> {
+        self.engine.vacuum().await
+    }
+
+    async fn close(&self) {
+        self.engine.close().await;
+    }
+}

@@ -1,0 +1,69 @@
+//! Removing what a deleted thread left, down to where forks still stand on it.
+
+use super::{Batch, Snapshot, chunks, keys, read};
+use crate::{
+    model::{Depth, ThreadId},
+    store::*,
+};
+
+/// Rows removed in one step, so that other writes get their turn.
+const STEP: usize = 512;
+
+/// The next batch of the work that deletions left, if there is any.
+pub(super) fn step(stored: &dyn Snapshot, spared: &[ThreadId]) -> Result<Option<Batch>> {
+    for row in stored.scan(keys::under(keys::SWEEPS), Direction::Forward) {
+        let (key, value) = row?;
+        let family = keys::last_id(&value)?;
+        if !spared.contains(&family) {
+            return sweep(stored, keys::last_id(&key)?, family).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+fn sweep(stored: &dyn Snapshot, thread: ThreadId, family: ThreadId) -> Result<Batch> {
+    let mut batch = Batch::default();
+    for row in stored.scan(keys::under(&keys::changes(thread)), Direction::Forward).take(STEP) {
+        chunks::remove(&mut batch, stored, row?.0)?;
+    }
+    // Newest first, since a lane can hold only older ones.
+    for (id, lane, last) in read::lanes(stored, thread)?.into_iter().rev() {
+        let held = deepest_hold(stored, id)?;
+        let doomed =
+            Segment { lane: id, first: held.map_or(lane.first(), |depth| depth + 1), last };
+        if doomed.first <= doomed.last {
+            trim(&mut batch, stored, family, doomed)?;
+            return Ok(batch);
+        }
+        if held.is_none() {
+            batch.remove(keys::lane(id));
+            if let Some(parent) = lane.parent {
+                batch.remove(keys::hold(parent, id));
+                if read::state(stored, parent.lane.thread)?.is_none() {
+                    batch.replace(keys::sweep(parent.lane.thread), family.as_bytes().to_vec());
+                }
+            }
+            return Ok(batch);
+        }
+    }
+    if batch.writes.is_empty() {
+        batch.remove(keys::sweep(thread));
+    }
+    Ok(batch)
+}
+
+fn deepest_hold(stored: &dyn Snapshot, lane: LaneId) -> Result<Option<Depth>> {
+    let mut holds = stored.scan(keys::under(&keys::holds(lane)), Direction::Backward);
+    holds.next().map(|row| keys::held_depth(&row?.0)).transpose()
+}
+
+fn trim(batch: &mut Batch, stored: &dyn Snapshot, family: ThreadId, doomed: Segment) -> Result<()> {
+    for (depth, entry) in read::entries(stored, doomed, Direction::Backward, STEP)? {
+        let position = doomed.lane.at(depth);
+        chunks::remove(batch, stored, keys::entry(position))?;
+        for (key, scope) in entry.keys() {
+            batch.remove(keys::lookup(family, key, scope, position));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! Commits and deletions, as batches of rows.
+
+use std::sync::Arc;
+
+use super::{Batch, Engine, Guard, Snapshot, chunks, keys, listing};
+use crate::{model::Json, store::*};
+
+pub(super) fn commit(engine: &impl Engine, commit: &Commit) -> Result<Batch> {
+    let Commit { before, after, source, lanes, entries, redacted, changes } = commit;
+    let mut batch = Batch { touched: Some(after.id()), ..Batch::default() };
+    thread(&mut batch, engine, before.as_ref(), after)?;
+    batch.guards.extend(source.map(|source| (keys::state(source), Guard::Present)));
+    for (id, lane) in lanes {
+        batch.insert(keys::lane(*id), encode(lane));
+        if let Some(parent) = lane.parent {
+            batch.insert(keys::hold(parent, *id), Vec::new());
+        }
+    }
+    for (position, entry) in entries {
+        chunks::insert(&mut batch, keys::entry(*position), &entry.encode())?;
+        for (key, scope) in entry.keys() {
+            batch.insert(keys::lookup(after.info.family, key, scope, *position), Vec::new());
+        }
+    }
+    for (position, entry) in redacted {
+        let key = keys::entry(*position);
+        if engine.read(|stored| chunks::remove(&mut batch, stored, key.clone()))? {
+            chunks::insert(&mut batch, key, &entry.encode())?;
+        }
+    }
+    if !changes.is_empty() {
+        chunks::insert(&mut batch, keys::change(after.id(), after.state.seq), &encode(changes))?;
+    }
+    Ok(batch)
+}
+
+fn thread(
+    batch: &mut Batch,
+    engine: &impl Engine,
+    before: Option<&ThreadRecord>,
+    after: &ThreadRecord,
+) -> Result<()> {
+    let id = after.id();
+    batch.guards.push((
+        keys::state(id),
+        before.map_or(Guard::Absent, |before| Guard::Equals(encode(&before.state))),
+    ));
+    batch.replace(keys::state(id), encode(&after.state));
+
+    if before.is_none_or(|before| !Arc::ptr_eq(&before.info, &after.info)) {
+        engine.read(|stored| chunks::remove(batch, stored, keys::info(id)))?;
+        chunks::insert(batch, keys::info(id), Json::of(&after.info).as_str().as_bytes())?;
+    }
+    if let (None, Some(external_id)) = (before, &after.info.external_id) {
+        batch.guards.push((keys::external_id(external_id), Guard::Absent));
+        batch.insert(keys::external_id(external_id), id.as_bytes().to_vec());
+    }
+    if before.is_none_or(|before| !listing::same_rows(before, after)) {
+        let (old, new) = (before.map(listing::rows).unwrap_or_default(), listing::rows(after));
+        for row in old.iter().filter(|row| !new.contains(row)) {
+            batch.remove(row.clone());
+        }
+        for row in new.into_iter().filter(|row| !old.contains(row)) {
+            batch.insert(row, Vec::new());
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn delete(stored: &dyn Snapshot, thread: &ThreadRecord) -> Result<Batch> {
+    let id = thread.id();
+    let mut batch = Batch { touched: Some(id), ..Batch::default() };
+    batch.guards.push((keys::state(id), Guard::Equals(encode(&thread.state))));
+    batch.remove(keys::state(id));
+    chunks::remove(&mut batch, stored, keys::info(id))?;
+    for row in listing::rows(thread)
+        .into_iter()
+        .chain(thread.info.external_id.as_deref().map(keys::external_id))
+    {
+        batch.remove(row);
+    }
+    batch.replace(keys::sweep(id), thread.info.family.as_bytes().to_vec());
+    Ok(batch)
+}
