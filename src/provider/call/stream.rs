@@ -39,9 +39,9 @@ pub(crate) struct Delta<'a> {
 pub(crate) enum Channel {
     Text,
     /// The part of a reasoning item's summary at this index.
-    Summary(u64),
+    Summary(u32),
     /// The part of a reasoning item's content at this index.
-    Thinking(u64),
+    Thinking(u32),
 }
 
 pub(super) type OnDelta<'a> = dyn FnMut(Delta) + 'a;
