@@ -270,7 +270,8 @@ pub enum ItemCursor {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum ItemAnchor {
-    /// Just past this item, in the page's direction.
+    /// Just past this item, in the page's direction. If the thread has left the item's branch, the
+    /// page runs along that branch, and the next page needs an anchor too.
     Item {
         /// The item.
         item_id: crate::model::ItemId,

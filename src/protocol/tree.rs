@@ -172,6 +172,8 @@ pub struct ItemReadResponse {
     pub before: Vec<ThreadItem>,
     /// The items after it, oldest first.
     pub after: Vec<ThreadItem>,
+    /// Whether it is on the thread's path, and not on a branch that the thread left.
+    pub on_path: bool,
     /// Whether compaction must keep it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pinned: Option<bool>,

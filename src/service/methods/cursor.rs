@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     model::{Depth, ThreadId},
     protocol::{Error, Result},
-    service::{Path, Spot, conflict, invalid},
+    service::{History, Path, Spot, conflict, invalid},
     store::Position,
 };
 
@@ -32,10 +32,10 @@ impl Cursor {
         Ok(Self::Turns { thread: path.id(), opened: path.trail.position(opened).await? }.encode())
     }
 
-    pub async fn at_item(path: &Path, spot: Spot) -> Result<Option<String>> {
+    pub async fn at_item(thread: ThreadId, branch: &History, spot: Spot) -> Result<Option<String>> {
         Ok(Self::Items {
-            thread: path.id(),
-            position: path.trail.position(spot.depth).await?,
+            thread,
+            position: branch.trail.position(spot.depth).await?,
             part: spot.part,
         }
         .encode())

@@ -39,6 +39,7 @@ impl Service {
             turn_id: found.turn_id,
             before,
             after,
+            on_path: branch.head() == path.head(),
             pinned: pinned.then_some(true),
             label,
         })

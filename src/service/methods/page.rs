@@ -4,7 +4,7 @@ use super::cursor::Cursor;
 use crate::{
     model::{ThreadItem, TurnItemsView},
     protocol::*,
-    service::{Caller, Found, Path, Service, Spot},
+    service::{Caller, Found, History, Service, Spot},
     store::Direction,
 };
 
@@ -67,15 +67,21 @@ impl Service {
             let Some(opened) = path.find_turn(turn).await? else { return Ok(page) };
             (first, last) = (Spot::start_of(opened), Spot::end_of(path.span(opened).await?.last));
         }
-        let start = match &params.cursor {
-            None => None,
-            Some(ItemCursor::Opaque(cursor)) => Some(Cursor::item(cursor, &path).await?),
-            Some(ItemCursor::Anchor(ItemAnchor::Item { item_id, turn_id })) => Some(
-                path.find_item(item_id, turn_id.as_ref().or(params.turn_id.as_ref()))
-                    .await?
-                    .spot
-                    .beyond(direction),
-            ),
+        let (start, branch) = match &params.cursor {
+            None => (None, path.history.clone()),
+            Some(ItemCursor::Opaque(cursor)) => {
+                (Some(Cursor::item(cursor, &path).await?), path.history.clone())
+            }
+            Some(ItemCursor::Anchor(ItemAnchor::Item { item_id, turn_id })) => {
+                let (found, branch) = match &params.turn_id {
+                    Some(turn) => (
+                        path.find_item(item_id, Some(turn_id.as_ref().unwrap_or(turn))).await?,
+                        path.history.clone(),
+                    ),
+                    None => path.find_item_anywhere(item_id, turn_id.as_ref()).await?,
+                };
+                (Some(found.spot.beyond(direction)), branch)
+            }
         };
         match (start, direction) {
             (Some(start), Direction::Forward) => first = first.max(start),
@@ -84,24 +90,24 @@ impl Service {
         }
 
         let (mut items, mut bytes) =
-            (path.items(first..=last, direction, caller.peer().extended_items()), 0);
+            (branch.items(first..=last, direction, caller.peer().extended_items()), 0);
         while let Some(found) = items.next().await? {
             if page.data.len() >= page_size(params.limit) || bytes >= PAGE_BYTES {
-                page.next_cursor = Cursor::at_item(&path, found.spot).await?;
+                page.next_cursor = Cursor::at_item(path.id(), &branch, found.spot).await?;
                 break;
             }
             if page.data.is_empty() {
-                page.backwards_cursor = Cursor::at_item(&path, found.spot).await?;
+                page.backwards_cursor = Cursor::at_item(path.id(), &branch, found.spot).await?;
             }
             bytes += size(&found.item);
-            page.data.push(entry(&path, found).await?);
+            page.data.push(entry(&branch, found).await?);
         }
         Ok(page)
     }
 }
 
-async fn entry(path: &Path, found: Found) -> Result<ThreadItemEntry> {
-    let annotation = path.annotation(found.spot.depth, found.item.id()).await?;
+async fn entry(branch: &History, found: Found) -> Result<ThreadItemEntry> {
+    let annotation = branch.annotation(found.spot.depth, found.item.id()).await?;
     Ok(ThreadItemEntry {
         turn_id: found.turn_id,
         item: found.item,

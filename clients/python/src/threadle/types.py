@@ -842,6 +842,19 @@ class InitializedNotification(TypedDict):
     """Params of `initialized`."""
 
 
+class ItemAnchorItem(TypedDict):
+    """Just past this item, in the page's direction. If the thread has left the item's branch, the page runs along that branch, and the next page needs an anchor too."""
+    type: "Literal['item']"
+    itemId: "ItemId"
+    """The item."""
+    turnId: NotRequired["TurnId | None"]
+    """Its turn, where the id alone is ambiguous."""
+
+
+ItemAnchor: TypeAlias = "ItemAnchorItem"
+"""A place in a thread, for a page to start at."""
+
+
 class ItemAnnotateParams(TypedDict):
     """Params of `item/annotate`. What is left out stays as it is."""
     threadId: "ThreadId"
@@ -920,6 +933,10 @@ class ItemCompletedNotification(TypedDict):
     """The number of this change."""
 
 
+ItemCursor: TypeAlias = "str | ItemAnchor"
+"""Where a page of items starts."""
+
+
 ItemId: TypeAlias = "str"
 """An item's id: up to 256 bytes, unique within its turn."""
 
@@ -952,6 +969,8 @@ class ItemReadResponse(TypedDict):
     """The items before it, oldest first."""
     after: "list[ThreadItem]"
     """The items after it, oldest first."""
+    onPath: "bool"
+    """Whether it is on the thread's path, and not on a branch that the thread left."""
     pinned: NotRequired["bool | None"]
     """Whether compaction must keep it."""
     label: NotRequired["str | None"]
@@ -1961,7 +1980,7 @@ class ThreadItemsListParams(TypedDict):
     """The thread."""
     turnId: NotRequired["TurnId | None"]
     """Only this turn's items."""
-    cursor: NotRequired["str | None"]
+    cursor: NotRequired["ItemCursor | None"]
     """Where to go on from: a cursor of an earlier page."""
     limit: NotRequired["int | None"]
     """The size of the page, from 1 to 100. Default: 25."""

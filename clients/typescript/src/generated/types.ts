@@ -897,6 +897,17 @@ export interface InitializeResponse {
 /** Params of `initialized`. */
 export type InitializedNotification = Record<string, never>;
 
+/** A place in a thread, for a page to start at. */
+export type ItemAnchor =
+  /** Just past this item, in the page's direction. If the thread has left the item's branch, the page runs along that branch, and the next page needs an anchor too. */
+  | {
+      type: "item";
+      /** The item. */
+      itemId: ItemId;
+      /** Its turn, where the id alone is ambiguous. */
+      turnId?: TurnId | null;
+    };
+
 /** Params of `item/annotate`. What is left out stays as it is. */
 export interface ItemAnnotateParams {
   /** The thread. */
@@ -975,6 +986,13 @@ export interface ItemCompletedNotification {
   seq: number;
 }
 
+/** Where a page of items starts. */
+export type ItemCursor =
+  /** A cursor from an earlier page. */
+  | string
+  /** A place in the thread. */
+  | ItemAnchor;
+
 /** An item's id: up to 256 bytes, unique within its turn. */
 export type ItemId = string;
 
@@ -1026,6 +1044,8 @@ export interface ItemReadResponse {
   before: ThreadItem[];
   /** The items after it, oldest first. */
   after: ThreadItem[];
+  /** Whether it is on the thread's path, and not on a branch that the thread left. */
+  onPath: boolean;
   /** Whether compaction must keep it. */
   pinned?: boolean | null;
   /** The label that it was given. */
@@ -2086,7 +2106,7 @@ export interface ThreadItemsListParams {
   /** Only this turn's items. */
   turnId?: TurnId | null;
   /** Where to go on from: a cursor of an earlier page. */
-  cursor?: string | null;
+  cursor?: ItemCursor | null;
   /** The size of the page, from 1 to 100. Default: 25. */
   limit?: number | null;
   /** Default: `asc`. */
