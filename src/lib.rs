@@ -10,6 +10,7 @@ pub(crate) mod provider;
 mod rpc;
 mod service;
 mod store;
+mod web;
 
 pub use provider::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
 pub use rpc::{Options, Server, ServerError};

@@ -10,6 +10,7 @@ mod generate;
 mod naming;
 mod output;
 mod settings;
+mod ui;
 
 use std::{io, process::ExitCode};
 
@@ -49,6 +50,8 @@ enum Command {
     AppServer(app_server::Args),
     /// Send one request, and print its result as JSON
     Call(call::Args),
+    /// Serve the web viewer, and open it in a browser
+    Ui(ui::Args),
     /// Manage the process that owns the store
     #[command(subcommand)]
     Daemon(daemon::Command),
@@ -61,6 +64,7 @@ impl Command {
         match self {
             Self::AppServer(args) => app_server::run(args, context).await,
             Self::Call(args) => call::run(args, context).await,
+            Self::Ui(args) => ui::run(args, context).await,
             Self::Daemon(command) => daemon::run(command, context).await,
             Self::Completions(args) => completions::run(&args),
         }

@@ -1,0 +1,46 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Client } from "threadle";
+import { Sidebar } from "../sidebar/Sidebar";
+import { ThreadList } from "../sidebar/threadList";
+import { Questions } from "../thread/questions";
+import { ThreadPage } from "../thread/ThreadPage";
+import { Toast } from "../ui/toast";
+import { onKeyDown } from "./keyboard";
+import { closeOverlays, listOpen } from "./layout";
+import { route } from "./route";
+import { Welcome } from "./Welcome";
+
+export function App({ client }: { client: Client }) {
+  const list = useMemo(() => new ThreadList(client), [client]);
+  const questions = useMemo(() => new Questions(client), [client]);
+  const [state, setState] = useState(client.state);
+  useEffect(() => client.on("client/state", (change) => setState(change.state)), [client]);
+  useEffect(() => {
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  }, []);
+
+  const { thread } = route.value;
+  return (
+    <div class="app" data-list-open={listOpen.value}>
+      <Sidebar client={client} list={list} />
+      <button
+        type="button"
+        class="scrim list-scrim"
+        aria-label="Close the list"
+        onClick={closeOverlays}
+      />
+      {thread ? (
+        <ThreadPage key={thread} client={client} threadId={thread} questions={questions} />
+      ) : (
+        <Welcome list={list} />
+      )}
+      {state !== "open" && (
+        <p class="offline" role="alert">
+          <span class="pulse warn" /> Reconnecting to <code>threadle ui</code>…
+        </p>
+      )}
+      <Toast />
+    </div>
+  );
+}

@@ -1,0 +1,137 @@
+import { GitFork, LocateFixed } from "lucide";
+import { useEffect, useState } from "preact/hooks";
+import type { Thread } from "threadle";
+import { RouteLink } from "../app/RouteLink";
+import { route } from "../app/route";
+import { gist, plain } from "../items/describe";
+import { titleOf } from "../sidebar/ThreadRow";
+import { count } from "../text/format";
+import { type ItemRef, type OpenThread, routeTo } from "../thread/openThread";
+import { Ago } from "../ui/Ago";
+import { IconButton } from "../ui/Icon";
+import { Pending, useRequest } from "../ui/useRequest";
+import { family, type TreeNode } from "./family";
+
+/** How many children of one node are drawn until more are asked for. */
+const BROOD = 25;
+
+export function Tree({ open, thread }: { open: OpenThread; thread: Thread }) {
+  const { client, threadId } = open;
+  const [changes, setChanges] = useState(0);
+  useEffect(() => {
+    const changed = () => setChanges((before) => before + 1);
+    // Forks are announced to everyone, while a change of branches goes to subscribers.
+    const events = [
+      "thread/tree/changed",
+      "thread/started",
+      "thread/deleted",
+      "thread/name/updated",
+      "client/state",
+    ] as const;
+    const stops = events.map((event) => client.on(event, changed));
+    return () => {
+      for (const stop of stops) stop();
+    };
+  }, [client]);
+  const { value, error } = useRequest(
+    (signal) => client.call("thread/tree", { threadId }, { signal }),
+    [threadId, changes, thread.turnCount],
+    50,
+  );
+  const roots = value && family(value, threadId);
+  const alone = roots?.length === 1 && roots[0]?.children.length === 0;
+  return (
+    <section aria-label="Tree">
+      <h2>Tree</h2>
+      <div class="tree">
+        {roots ? <Nodes nodes={roots} open={open} /> : <Pending error={error} />}
+      </div>
+      {alone && (
+        <p class="hint">Fork from any item to try another way. Forks and branches appear here.</p>
+      )}
+    </section>
+  );
+}
+
+function Nodes({ nodes, open }: { nodes: TreeNode[]; open: OpenThread }) {
+  const [shown, setShown] = useState(BROOD);
+  return (
+    <ul>
+      {nodes.slice(0, shown).map((node) => (
+        <li key={node.key}>
+          <Node node={node} open={open} />
+          {node.children.length > 0 && <Nodes nodes={node.children} open={open} />}
+        </li>
+      ))}
+      {nodes.length > shown && (
+        <li>
+          <button type="button" class="show-more" onClick={() => setShown(shown * 4)}>
+            Show {nodes.length - shown} more
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function Node({
+  node: { thread, branch, from, children },
+  open,
+}: {
+  node: TreeNode;
+  open: OpenThread;
+}) {
+  const threadId = thread.id;
+  const tip: ItemRef | undefined = branch?.lastItemId
+    ? { threadId, itemId: branch.lastItemId, turnId: branch.lastTurnId ?? undefined }
+    : undefined;
+  const { onPath } = open.transcript.span.value;
+  const current = tip
+    ? !onPath && route.value.item === tip.itemId
+    : onPath && threadId === open.threadId;
+  const classes = [
+    "node",
+    branch && "branch",
+    current && "current",
+    children.length > 0 && "parent",
+  ];
+  return (
+    <div class={classes.filter(Boolean).join(" ")}>
+      <RouteLink to={tip ? routeTo(tip) : { thread: threadId }} class="node-link" current={current}>
+        <span class="title one-line">
+          {branch ? plain(branch.preview) || "Branch" : titleOf(thread)}
+        </span>
+        <span class="hint one-line">
+          {branch ? (
+            `Left branch · ${count(branch.itemCount, "item")}`
+          ) : (
+            <>
+              {from ? "Fork · " : ""}
+              {count(thread.turnCount, "turn")} · <Ago unixSeconds={thread.updatedAt} />
+            </>
+          )}
+        </span>
+      </RouteLink>
+      {from && <Parting open={open} at={{ threadId, ...from }} />}
+      <span class="node-actions">
+        <IconButton icon={GitFork} label="Fork" onClick={() => open.fork(tip ?? { threadId })} />
+        {tip && (
+          <IconButton icon={LocateFixed} label="Check out" onClick={() => open.checkOut(tip)} />
+        )}
+      </span>
+    </div>
+  );
+}
+
+/** The item after which a path parts from its parent's. */
+function Parting({ open, at }: { open: OpenThread; at: ItemRef }) {
+  const { value } = useRequest(
+    (signal) => open.client.call("item/read", at, { signal }),
+    [at.itemId, at.turnId],
+  );
+  return (
+    <RouteLink to={routeTo(at)} class="parting hint one-line">
+      after {value ? <q>{gist(value.item)}</q> : "…"}
+    </RouteLink>
+  );
+}

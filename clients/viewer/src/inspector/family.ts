@@ -1,0 +1,33 @@
+import type { BranchPoint, Thread, ThreadTreeResponse, TreeBranch } from "threadle";
+
+/** A thread of the family, or a branch that the open thread left. */
+export interface TreeNode {
+  key: string;
+  thread: Thread;
+  branch?: TreeBranch;
+  /** The last item that it shares with its parent. */
+  from?: BranchPoint | null;
+  children: TreeNode[];
+}
+
+/** The family's roots. There is more than one when a common source was deleted. */
+export function family({ threads, branches }: ThreadTreeResponse, openId: string): TreeNode[] {
+  const nodes = new Map<string, TreeNode>();
+  for (const { thread, branchPoint } of threads) {
+    const left = thread.id === openId ? branches.filter((branch) => !branch.active) : [];
+    const children = left.map((branch) => ({
+      key: `${branch.lastTurnId} ${branch.lastItemId}`,
+      thread,
+      branch,
+      from: branch.branchPoint,
+      children: [],
+    }));
+    nodes.set(thread.id, { key: thread.id, thread, from: branchPoint, children });
+  }
+  const roots: TreeNode[] = [];
+  for (const { thread, forkedFromId } of threads) {
+    const node = nodes.get(thread.id);
+    if (node) (nodes.get(forkedFromId ?? "")?.children ?? roots).push(node);
+  }
+  return roots;
+}

@@ -1,0 +1,212 @@
+import { batch, computed, signal } from "@preact/signals";
+import {
+  applyDelta,
+  type Client,
+  type ClientEvent,
+  type SortDirection,
+  type ThreadItemEntry,
+} from "threadle";
+
+const PAGE = 60;
+/** The most items held and drawn at once, however long the thread is. */
+const CAPACITY = 4 * PAGE;
+
+/** An item in its turn. One that was heard of, and not listed, lacks some of the rest. */
+export type Entry = Pick<ThreadItemEntry, "turnId" | "item"> & Partial<ThreadItemEntry>;
+
+/** Where a transcript is opened. */
+export type Place = "start" | "end" | { itemId: string; turnId?: string };
+
+/** An item's id is unique only within its turn. */
+export function keyOf({ turnId, item }: Entry): string {
+  return `${turnId} ${item.id}`;
+}
+
+interface Span {
+  entries: Entry[];
+  atStart: boolean;
+  atEnd: boolean;
+  /** Whether these items are on the thread's path, and not on a branch that it left. */
+  onPath: boolean;
+  /** The item that it was opened at, by key. */
+  target?: string;
+}
+
+/** A window onto a thread's items, which slides as the reader scrolls and grows as the agent works. */
+export class Transcript {
+  readonly span = signal<Span>({ entries: [], atStart: false, atEnd: false, onPath: true });
+  /** A new object each time that the window is opened somewhere, for the view to scroll there. */
+  readonly opened = signal<{ place: Place } | null>(null);
+  /** The items that have started and not completed, with what was streamed of them. */
+  private readonly drafts = signal<ReadonlyMap<string, Entry>>(new Map());
+  /** Whether the reader is at the bottom, so that old items may go to make room for new ones. */
+  following = true;
+  /** The changes heard while a page is on its way. It may or may not hold them. */
+  private held?: ClientEvent[];
+  private request = 0;
+
+  readonly rows = computed(() => {
+    const { entries, atEnd, onPath } = this.span.value;
+    const drafts = new Map(this.drafts.value);
+    const rows = entries.map((entry) => {
+      const draft = drafts.get(keyOf(entry));
+      return draft && drafts.delete(keyOf(entry)) ? { ...entry, item: draft.item } : entry;
+    });
+    return atEnd && onPath ? [...rows, ...drafts.values()] : rows;
+  });
+
+  constructor(
+    private readonly client: Client,
+    private readonly threadId: string,
+  ) {}
+
+  isStreaming(entry: Entry): boolean {
+    return this.drafts.value.has(keyOf(entry));
+  }
+
+  open(place: Place): Promise<void> {
+    return this.load(
+      () => this.read(place),
+      (span) => {
+        this.span.value = span;
+        this.following = place === "end";
+        this.opened.value = { place };
+      },
+    );
+  }
+
+  /** Adds a page at one end, and drops from the other what no longer fits. */
+  async extend(direction: SortDirection): Promise<void> {
+    const { entries, atStart, atEnd } = this.span.value;
+    const edge = entries.at(direction === "asc" ? -1 : 0);
+    if (this.held || !edge || (direction === "asc" ? atEnd : atStart)) return;
+    await this.load(
+      () => this.page(direction, edge),
+      (page) => {
+        const span = this.span.value;
+        this.span.value =
+          direction === "asc"
+            ? dropOldest({ ...span, entries: [...entries, ...page.entries], atEnd: page.last })
+            : dropNewest({ ...span, entries: [...page.entries, ...entries], atStart: page.last });
+      },
+    );
+  }
+
+  hear(event: ClientEvent): void {
+    batch(() => {
+      this.stream(event);
+      if (this.held) this.held.push(event);
+      else this.store(event);
+    });
+  }
+
+  forgetDrafts(): void {
+    this.drafts.value = new Map();
+  }
+
+  /** Fetches and applies, unless a later request has overtaken this one. */
+  private async load<T>(fetch: () => Promise<T>, apply: (fetched: T) => void): Promise<void> {
+    const request = ++this.request;
+    this.held ??= [];
+    const finish = (first?: () => void) =>
+      batch(() => {
+        if (request !== this.request) return;
+        first?.();
+        for (const event of this.held ?? []) this.store(event);
+        this.held = undefined;
+      });
+    try {
+      const fetched = await fetch();
+      finish(() => apply(fetched));
+    } catch (error) {
+      finish();
+      throw error;
+    }
+  }
+
+  private async read(place: Place): Promise<Span> {
+    if (typeof place === "string") {
+      const { entries, last } = await this.page(place === "start" ? "asc" : "desc");
+      return {
+        entries,
+        atStart: place === "start" || last,
+        atEnd: place === "end" || last,
+        onPath: true,
+      };
+    }
+    const found = await this.client.call("item/read", { threadId: this.threadId, ...place });
+    const [before, after] = await Promise.all([this.page("desc", found), this.page("asc", found)]);
+    return {
+      entries: [...before.entries, found, ...after.entries],
+      atStart: before.last,
+      atEnd: after.last,
+      onPath: found.onPath,
+      target: keyOf(found),
+    };
+  }
+
+  /** The page after or before `anchor`, oldest first. */
+  private async page(sortDirection: SortDirection, anchor?: Entry) {
+    const { data, nextCursor } = await this.client.call("thread/items/list", {
+      threadId: this.threadId,
+      sortDirection,
+      limit: PAGE,
+      cursor: anchor && { type: "item", itemId: anchor.item.id, turnId: anchor.turnId },
+    });
+    return { entries: sortDirection === "asc" ? data : data.reverse(), last: nextCursor == null };
+  }
+
+  private stream(event: ClientEvent): void {
+    const { method, params } = event;
+    const drafts = new Map(this.drafts.value);
+    if (method === "item/started") {
+      drafts.set(keyOf(params), params);
+    } else if (method === "item/completed") {
+      drafts.delete(keyOf(params));
+    } else if (method === "turn/completed") {
+      drafts.clear();
+    } else if ("itemId" in params) {
+      const draft = drafts.get(`${params.turnId} ${params.itemId}`);
+      if (draft) drafts.set(keyOf(draft), { ...draft, item: applyDelta(draft.item, event) });
+    } else {
+      return;
+    }
+    this.drafts.value = drafts;
+  }
+
+  private store({ method, params }: ClientEvent): void {
+    if (method === "item/annotated") {
+      const { turnId, itemId, pinned, label } = params;
+      this.change(`${turnId} ${itemId}`, { pinned, label });
+    } else if (method === "item/completed" || (method === "item/started" && params.seq != null)) {
+      if (!this.change(keyOf(params), params)) this.append(params);
+    }
+  }
+
+  /** Returns whether the item is in the window. */
+  private change(key: string, fields: Partial<Entry>): boolean {
+    const span = this.span.value;
+    const at = span.entries.findLastIndex((entry) => keyOf(entry) === key);
+    const entry = span.entries[at];
+    if (entry)
+      this.span.value = { ...span, entries: span.entries.with(at, { ...entry, ...fields }) };
+    return entry !== undefined;
+  }
+
+  private append(entry: Entry): void {
+    const span = this.span.value;
+    if (!span.atEnd || !span.onPath) return;
+    const grown = { ...span, entries: [...span.entries, entry] };
+    this.span.value = this.following ? dropOldest(grown) : dropNewest(grown);
+  }
+}
+
+function dropOldest(span: Span): Span {
+  if (span.entries.length <= CAPACITY) return span;
+  return { ...span, entries: span.entries.slice(-CAPACITY), atStart: false };
+}
+
+function dropNewest(span: Span): Span {
+  if (span.entries.length <= CAPACITY) return span;
+  return { ...span, entries: span.entries.slice(0, CAPACITY), atEnd: false };
+}

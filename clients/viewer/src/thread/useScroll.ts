@@ -1,0 +1,71 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { attempt } from "../ui/toast";
+import type { Transcript } from "./transcript";
+
+/** How near an end of the window, in pixels, the next page is fetched. */
+const PREFETCH = 900;
+/** How near the bottom, in pixels, still counts as being there. */
+const SLACK = 48;
+
+function firstVisible(scroller: HTMLElement | null): HTMLElement | undefined {
+  const entries = scroller?.querySelectorAll<HTMLElement>(".entry") ?? [];
+  return [...entries].find(
+    (entry) => entry.offsetTop + entry.offsetHeight > (scroller?.scrollTop ?? 0),
+  );
+}
+
+/**
+ * Ties a scroller to its transcript: fetches pages ahead of the reader, holds what they are reading
+ * still while pages come and go, and follows new items when they are at the bottom.
+ */
+export function useScroll(transcript: Transcript) {
+  const ref = useRef<HTMLDivElement>(null);
+  const [following, setFollowing] = useState(true);
+  const rows = transcript.rows.value;
+  const opened = transcript.opened.value;
+  const shown = useRef<typeof opened>(null);
+
+  // Measured while rendering, when the page still shows the rows from before.
+  const anchor = firstVisible(ref.current);
+  const anchorTop = anchor?.offsetTop ?? 0;
+
+  const onScroll = () => {
+    if (!ref.current || !shown.current) return;
+    const { scrollTop, scrollHeight, clientHeight } = ref.current;
+    const { atStart, atEnd } = transcript.span.value;
+    const below = scrollHeight - scrollTop - clientHeight;
+    transcript.following = atEnd && below < SLACK;
+    setFollowing(transcript.following);
+    if (!atStart && scrollTop < PREFETCH) void attempt(() => transcript.extend("desc"));
+    else if (!atEnd && below < PREFETCH) void attempt(() => transcript.extend("asc"));
+  };
+
+  const stick = () => {
+    if (ref.current && transcript.following) ref.current.scrollTop = ref.current.scrollHeight;
+  };
+
+  useLayoutEffect(() => {
+    const scroller = ref.current;
+    if (!scroller) return;
+    if (opened !== shown.current) {
+      shown.current = opened;
+      const target = scroller.querySelector<HTMLElement>(".target");
+      scroller.scrollTop = target ? target.offsetTop - scroller.clientHeight / 4 : 0;
+    } else if (anchor?.isConnected && anchor.offsetTop !== anchorTop) {
+      scroller.scrollTop += anchor.offsetTop - anchorTop;
+    }
+    stick();
+    onScroll();
+  }, [rows, opened]);
+
+  useLayoutEffect(() => {
+    const scroller = ref.current;
+    const observer = new ResizeObserver(stick);
+    if (scroller) observer.observe(scroller);
+    // An image gets its height only once it has loaded.
+    scroller?.addEventListener("load", stick, { capture: true });
+    return () => observer.disconnect();
+  }, []);
+
+  return { ref, onScroll, following };
+}
