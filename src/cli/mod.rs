@@ -3,13 +3,20 @@
 
 mod app_server;
 mod call;
+mod compact;
 mod completions;
 mod context;
 mod daemon;
+mod delete;
+mod demo;
+mod fork;
 mod generate;
+mod list;
 mod naming;
 mod output;
 mod settings;
+mod show;
+mod tree;
 mod ui;
 
 use std::{io, process::ExitCode};
@@ -46,6 +53,20 @@ struct Global {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Take a tour, on a throw-away home and with no model
+    Demo,
+    /// List threads, the latest first
+    List(list::Args),
+    /// Print a thread
+    Show(show::Args),
+    /// Draw a thread's forks and branches
+    Tree(tree::Args),
+    /// Start a thread that shares another's history
+    Fork(fork::Args),
+    /// Make a thread's context smaller, and keep its history
+    Compact(compact::Args),
+    /// Remove threads for good
+    Delete(delete::Args),
     /// Serve the protocol on stdio, a websocket or a unix socket
     AppServer(app_server::Args),
     /// Send one request, and print its result as JSON
@@ -62,6 +83,13 @@ enum Command {
 impl Command {
     async fn run(self, context: &Context) -> Result<()> {
         match self {
+            Self::Demo => demo::run(context).await,
+            Self::List(args) => list::run(args, context).await,
+            Self::Show(args) => show::run(args, context).await,
+            Self::Tree(args) => tree::run(args, context).await,
+            Self::Fork(args) => fork::run(args, context).await,
+            Self::Compact(args) => compact::run(args, context).await,
+            Self::Delete(args) => delete::run(args, context).await,
             Self::AppServer(args) => app_server::run(args, context).await,
             Self::Call(args) => call::run(args, context).await,
             Self::Ui(args) => ui::run(args, context).await,
@@ -96,6 +124,10 @@ fn run(Cli { command, mut global }: Cli) -> Result<()> {
         Command::Daemon(daemon::Command::Detach) => return Ok(crate::rpc::daemon::detach()?),
         // Its door has read the settings, and handed over those that a daemon needs.
         Command::Daemon(daemon::Command::Serve) => settings::from_environment()?,
+        // A mistake in the settings must not keep anyone from stopping a daemon.
+        Command::Daemon(daemon::Command::Status | daemon::Command::Stop)
+        | Command::Demo
+        | Command::Completions(_) => settings::defaults()?,
         Command::AppServer(args) => {
             global.config.extend_from_slice(&args.config);
             settings::load(&global.config)?

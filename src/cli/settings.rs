@@ -61,6 +61,11 @@ pub(super) fn load(overrides: &[Override]) -> Result<Options> {
     Ok(Options { executable: executable()?, ..settings.options(home)? })
 }
 
+/// The home, and nothing else that is set.
+pub(super) fn defaults() -> Result<Options> {
+    Ok(Options { executable: executable()?, ..Options::new(home()?) })
+}
+
 /// The settings that the environment alone gives.
 pub(super) fn from_environment() -> Result<Options> {
     let mut settings = Settings::default();

@@ -14,6 +14,6 @@ pub(crate) use checkpoint::{branch_summary, forget};
 pub(crate) use compact::{Compaction, Planner, Request, Target, Transcript, Unreachable};
 pub(crate) use policy::Policy;
 pub(crate) use size::{tokens, tokens_at_most};
-pub(crate) use text::item_text;
+pub(crate) use text::{Content, item_text};
 pub(crate) use tokenizer::count;
 pub(crate) use view::view;

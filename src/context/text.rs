@@ -11,7 +11,7 @@ const WORDLESS: [&str; 5] = ["type", "signature", "encrypted_content", "mimeType
 
 /// An item's content, borrowed where it can be.
 #[derive(Debug, Default)]
-pub(super) struct Content<'a> {
+pub(crate) struct Content<'a> {
     /// The message, or the call.
     pub said: Vec<Cow<'a, str>>,
     /// What the call returned.

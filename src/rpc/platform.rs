@@ -185,3 +185,9 @@ pub(crate) fn termination() -> io::Result<impl Future<Output = ()> + use<>> {
         }
     })
 }
+
+/// Ends a process as a crash would.
+pub(crate) fn kill(pid: u32) -> io::Result<()> {
+    let pid = pid.try_into().ok().and_then(process::Pid::from_raw);
+    Ok(process::kill_process(pid.ok_or(io::ErrorKind::InvalidInput)?, process::Signal::KILL)?)
+}

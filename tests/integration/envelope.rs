@@ -91,3 +91,51 @@ fn a_websocket_speaks_the_same_envelope() {
     assert_eq!(reply_to(&mut client, "{\n  \"id\": 7,\r\n  \"method\": \"nope\"\n}")["id"], 7);
     assert_eq!(reply_to(&mut client, "{\"id\": \"a\nb\"}")["error"]["code"], -32700);
 }
+
+#[test]
+fn a_byte_order_mark_crlf_blank_lines_and_a_last_line_with_no_end_are_accepted() {
+    let home = Home::new();
+    let mut client = home.open();
+    let hello =
+        r#"{"id":1,"method":"initialize","params":{"clientInfo":{"name":"a","version":"1"}}}"#;
+    client.send_raw(
+        format!("\u{feff}{hello}\r\n\r\n \n{{\"id\":2,\"method\":\"thread/list\"}}").as_bytes(),
+    );
+    assert_eq!(client.close().code, 0);
+    assert_eq!(client.receive()["id"], 1);
+    assert_eq!(client.receive()["result"]["data"], json!([]));
+    assert_eq!(client.receive_raw(), None);
+}
+
+#[test]
+fn output_holds_no_line_break_and_no_lone_surrogate_whatever_was_stored() {
+    let home = Home::new();
+    let listener = home.listen(&[]);
+    let mut editor = listener.connect();
+    let thread = editor.start_thread();
+    let item = "{\r\n\"type\": \"agentMessage\",\n\"text\": \"a\u{2028}b\u{2029}\\ud83d\"\n}";
+    let params = format!(r#"{{"threadId":"{thread}","items":[{item}]}}"#);
+    reply_to(&mut editor, format!(r#"{{"id":"r","method":"turn/record","params":{params}}}"#));
+
+    let mut agent = home.connect();
+    agent.request("thread/read", json!({"threadId": thread, "includeTurns": true}));
+    let line = agent.receive_raw().unwrap();
+    assert!(!line.contains(['\r', '\u{2028}', '\u{2029}']), "{line}");
+    let reply: Value = serde_json::from_str(&line).unwrap();
+    assert_eq!(
+        reply["result"]["thread"]["turns"][0]["items"][0]["text"],
+        "a\u{2028}b\u{2029}\u{fffd}"
+    );
+}
+
+#[test]
+fn notifications_carry_their_time_and_can_be_opted_out_of() {
+    let home = Home::new();
+    let mut deaf =
+        home.open().initialized_with(json!({"optOutNotificationMethods": ["thread/started"]}));
+    let mut agent = home.connect();
+    agent.start_thread();
+    let started = agent.take(|message| message["method"] == "thread/started");
+    assert!(started["emittedAtMs"].is_i64());
+    assert!(deaf.drain().iter().all(|message| message["method"] != "thread/started"));
+}

@@ -4,5 +4,10 @@ mod api_rules;
 mod harness;
 mod stand_in;
 
+mod access;
+mod commands;
+mod daemon;
 mod envelope;
 mod generated;
+mod limits;
+mod rust_client;

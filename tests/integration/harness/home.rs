@@ -144,9 +144,6 @@ impl Home {
 
 impl Drop for Home {
     fn drop(&mut self) {
-        self.env.clear();
-        // A test may have left settings that no command accepts.
-        let _ = fs::remove_file(self.data.join("config.toml"));
         if let Some(pid) = self.daemon_pid().and_then(Pid::from_raw) {
             let _ = kill_process(pid, Signal::KILL);
         }

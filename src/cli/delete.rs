@@ -1,0 +1,55 @@
+//! `threadle delete`
+
+use std::io::{self, Write};
+
+use anyhow::{Result, bail};
+use serde_json::json;
+
+use super::{Context, naming, output};
+use crate::{model::Thread, protocol::ThreadDeleteParams};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// The threads to delete. Their forks stay whole
+    #[arg(required = true, value_name = "THREAD")]
+    threads: Vec<String>,
+    /// Do not ask first
+    #[arg(short, long)]
+    yes: bool,
+}
+
+pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
+    let client = context.connect().await?;
+    // All are found first, so that a wrong name deletes nothing.
+    let mut threads = Vec::new();
+    for name in &args.threads {
+        threads.push(naming::find(&client, name).await?);
+    }
+    threads.sort_by_key(|thread| thread.id);
+    threads.dedup_by_key(|thread| thread.id);
+    if !args.yes && !confirm(&threads)? {
+        bail!("nothing was deleted; answer y, or pass --yes");
+    }
+    for thread in &threads {
+        client.call(ThreadDeleteParams { thread_id: thread.id, expected_seq: None }).await?;
+    }
+    let ids: Vec<_> = threads.iter().map(|thread| thread.id).collect();
+    context.print(&json!({"deleted": ids}), |out| {
+        threads.iter().try_for_each(|thread| writeln!(out, "Deleted {}", describe(thread)))
+    })
+}
+
+fn describe(thread: &Thread) -> String {
+    let (id, turns) = (output::short_id(thread.id), output::count(thread.turn_count, "turn"));
+    format!("{id} \"{}\" ({turns})", output::title(thread, 48))
+}
+
+fn confirm(threads: &[Thread]) -> io::Result<bool> {
+    let named: Vec<_> = threads.iter().map(describe).collect();
+    write!(io::stderr(), "Delete {} for good? [y/N] ", named.join(",\n       "))?;
+    let mut answer = String::new();
+    if io::stdin().read_line(&mut answer)? == 0 {
+        writeln!(io::stderr())?;
+    }
+    Ok(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes"))
+}

@@ -1,0 +1,84 @@
+//! `threadle tree`
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    Context, naming,
+    output::{self, BOLD, DIM, GREEN, YELLOW, paint},
+};
+use crate::{
+    model::ThreadId,
+    protocol::{ThreadTreeParams, ThreadTreeResponse, TreeBranch, TreeThread},
+};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Any thread of the family [default: the latest in this folder]
+    thread: Option<String>,
+}
+
+pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
+    let client = context.connect().await?;
+    let thread_id = naming::find_or_latest(context, &client, args.thread.as_deref()).await?.id;
+    let tree = client.call(ThreadTreeParams { thread_id }).await?;
+    context.print(&tree, |out| {
+        family(&tree, thread_id).iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        write_branches(out, &tree.branches)
+    })
+}
+
+/// The forks, drawn a line each, with a mark on `chosen`.
+pub(super) fn family(tree: &ThreadTreeResponse, chosen: ThreadId) -> Vec<String> {
+    let living: FxHashSet<_> = tree.threads.iter().map(|node| node.thread.id).collect();
+    let mut forks: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for node in &tree.threads {
+        let source = node.forked_from_id.filter(|source| living.contains(source));
+        forks.entry(source).or_default().push(node);
+    }
+    // With a stack of its own, as forks can be thousands deep. Each entry holds what is drawn
+    // before its thread, and before that thread's forks.
+    let roots = forks.remove(&None).unwrap_or_default();
+    let mut stack: Vec<_> =
+        roots.into_iter().rev().map(|root| (root, String::new(), String::new())).collect();
+    let mut lines = Vec::new();
+    while let Some((node, lead, indent)) = stack.pop() {
+        lines.push(format!("{}{}", paint(DIM, lead), describe(node, chosen)));
+        let forks = forks.remove(&Some(node.thread.id)).unwrap_or_default();
+        for (from_last, fork) in forks.into_iter().rev().enumerate() {
+            let (lead, below) = if from_last == 0 { ("└─", "  ") } else { ("├─", "│ ") };
+            stack.push((fork, format!("{indent}{lead}"), format!("{indent}{below}")));
+        }
+    }
+    lines
+}
+
+fn describe(node: &TreeThread, chosen: ThreadId) -> String {
+    let thread = &node.thread;
+    let facts =
+        format!("{}, {}", output::count(thread.turn_count, "turn"), output::ago(thread.updated_at));
+    let (id, title) = (output::short_id(thread.id), output::title(thread, 48));
+    format!("{} {}  {title}  {}", mark(thread.id == chosen), paint(YELLOW, id), paint(DIM, facts))
+}
+
+fn mark(is_current: bool) -> String {
+    if is_current { paint(GREEN, "●").to_string() } else { "○".to_owned() }
+}
+
+fn write_branches(out: &mut impl Write, branches: &[TreeBranch]) -> io::Result<()> {
+    if branches.len() < 2 {
+        return Ok(());
+    }
+    writeln!(out, "\n{}", paint(BOLD, "Branches of this thread"))?;
+    for branch in branches {
+        let mut facts = output::count(branch.item_count, "item");
+        if let Some(tip) = &branch.last_item_id {
+            facts += &format!(", ending at {}", output::one_line(tip.as_str(), 256));
+        }
+        let preview = output::one_line(&branch.preview, 48);
+        writeln!(out, "{} {preview}  {}", mark(branch.active), paint(DIM, facts))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! The library's own client.
+
+use threadle::{
+    Options,
+    client::{Client, Error},
+    model::{Json, TurnStatus},
+    protocol::*,
+};
+
+use crate::harness::*;
+
+async fn connect(home: &Home) -> Client {
+    let mut options = Options::new(&home.data);
+    options.executable = BINARY.into();
+    Client::connect(&options, "agent").await.unwrap()
+}
+
+#[tokio::test]
+async fn an_agent_on_the_daemon_answers_an_editor_on_a_websocket() -> Result<(), Error> {
+    let home = Home::new();
+    let agent = connect(&home).await;
+    let listener = home.listen(&[]);
+    let editor = Client::websocket(&listener.url, None, "editor").await?;
+    let (mut work, mut news) = (agent.events(), editor.events());
+    agent.call_raw("agent/attach", json!({"name": "echo"})).await?;
+
+    let thread_id = editor.call(ThreadStartParams::default()).await?.thread.id;
+    let input = vec![Json::of(&json!({"type": "text", "text": "Hi"}))];
+    let ask = editor.call(TurnStartParams { thread_id, input, ..Default::default() });
+    let answer = async {
+        loop {
+            if let Some((id, run)) = work.next().await?.request::<TurnRunParams>()? {
+                agent.answer(&id, json!({})).await?;
+                return agent.call(TurnCloseParams::new(thread_id, run.turn_id)).await;
+            }
+        }
+    };
+    tokio::try_join!(ask, answer)?;
+    assert_eq!(
+        news.wait_for::<TurnCompletedNotification>().await?.turn.status,
+        TurnStatus::Completed
+    );
+    editor.close().await?;
+    agent.close().await
+}
+
+#[tokio::test]
+async fn errors_tell_a_refusal_from_a_lost_connection() {
+    let home = Home::new();
+    let client = connect(&home).await;
+    let mut events = client.events();
+    let refusal = client.call(ThreadReadParams::default()).await.unwrap_err();
+    assert_eq!(refusal.kind(), Some(ErrorKind::NotFound));
+
+    let listener = home.listen(&[]);
+    let refusal = Client::websocket(&listener.url, Some("wrong"), "editor").await.unwrap_err();
+    assert!(refusal.to_string().contains("401"), "{refusal}");
+
+    home.kill_daemon();
+    assert!(matches!(client.call(ThreadListParams::default()).await, Err(Error::Connection(_))));
+    assert!(matches!(events.next().await, Err(Error::Connection(_))));
+}
