@@ -3,12 +3,12 @@
 use super::{
     Artifact, banner,
     bundle::{Bundle, Row},
-    shape::{Definition, Field, Shape, join},
+    shape::{Definition, Field, Shape, Variant, join},
 };
 
 const TYPES_HEAD: &str = r#""""The types of threadle's protocol."""
 
-from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict, Union
 "#;
 
 const METHODS_HEAD: &str = r#""""One typed method for each request."""
@@ -40,37 +40,38 @@ pub(super) fn files(bundle: &Bundle) -> Vec<Artifact> {
 }
 
 fn definition(Definition { name, doc, shape }: &Definition) -> String {
-    let (classes, alias) = match shape {
+    let mut classes = String::new();
+    let alias = match shape {
         Shape::Object(fields) => return class(name, *doc, fields),
-        // A `TypedDict` needs a name, so each tagged object of a union is named after its tag.
         Shape::Union(variants) => {
-            let mut classes = String::new();
-            let alias =
-                join(variants, " | ", |variant| match (&variant.shape, variant.shape.tag()) {
-                    (Shape::Object(fields), Some(tag)) => {
-                        let mut letters = tag.chars();
-                        let initial = letters.next().unwrap_or_default().to_ascii_uppercase();
-                        let name = format!("{name}{initial}{}", letters.as_str());
-                        classes += &class(&name, variant.doc, fields);
-                        name
-                    }
-                    (shape, _) => expression(shape),
-                });
-            (classes, alias)
+            let members = join(variants, ", ", |Variant { doc, shape }| {
+                let (Shape::Object(fields), Some(tag)) = (shape, shape.tag()) else {
+                    return quoted(shape);
+                };
+                // A `TypedDict` needs a name, so it is named after its tag.
+                let name = format!("{name}{}", capitalized(tag));
+                classes += &class(&name, *doc, fields);
+                name
+            });
+            format!("Union[{members}]")
         }
-        _ => (String::new(), expression(shape)),
+        _ => expression(shape),
     };
-    format!("{classes}\n\n{name}: TypeAlias = \"{alias}\"\n{}", docstring(*doc, ""))
+    format!("{classes}\n\n{name}: TypeAlias = {alias}\n{}", docstring(*doc, ""))
 }
 
 fn class(name: &str, doc: Option<&str>, fields: &[Field]) -> String {
     let members = join(fields, "", |Field { name, doc, required, shape }| {
-        // Quoted, since a type may be defined further down.
-        let quoted = format!("\"{}\"", expression(shape));
+        let quoted = quoted(shape);
         let annotation = if *required { quoted } else { format!("NotRequired[{quoted}]") };
         format!("    {name}: {annotation}\n{}", docstring(*doc, "    "))
     });
     format!("\n\nclass {name}(TypedDict):\n{}{members}", docstring(doc.or(Some(name)), "    "))
+}
+
+/// A type in quotes, which lets it name one that is defined further down.
+fn quoted(shape: &Shape) -> String {
+    format!("\"{}\"", expression(shape))
 }
 
 fn expression(shape: &Shape) -> String {
@@ -97,6 +98,11 @@ fn method(Row { method, doc, params, result }: &Row) -> Option<String> {
         "\n    async def {name}(self, **params: Unpack[t.{params}]) -> t.{result}:\n\
          {doc}        return cast(t.{result}, await self.call({method:?}, params))\n"
     ))
+}
+
+fn capitalized(word: &str) -> String {
+    let mut letters = word.chars();
+    letters.next().map(|initial| initial.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
 fn snake_case(method: &str) -> String {

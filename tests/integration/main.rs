@@ -8,6 +8,7 @@ mod access;
 mod commands;
 mod daemon;
 mod envelope;
+mod environment;
 mod generated;
 mod limits;
 mod rust_client;

@@ -2,6 +2,7 @@
 
 mod context;
 mod cursor;
+mod environment;
 mod fork;
 mod goal;
 mod item;
