@@ -1,7 +1,7 @@
 # Generated from threadle's JSON Schema by `cargo run -- app-server regenerate --out .`. Do not edit.
 """The types of threadle's protocol."""
 
-from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict, Union
 
 
 class Agent(TypedDict):
@@ -104,7 +104,7 @@ class AgentSteerParams(TypedDict):
     """The user's message, which is already stored."""
 
 
-ApprovalDecision: TypeAlias = "Literal['accept'] | Literal['acceptForSession'] | Literal['decline'] | Literal['cancel'] | dict[str, Any]"
+ApprovalDecision: TypeAlias = Union["Literal['accept']", "Literal['acceptForSession']", "Literal['decline']", "Literal['cancel']", "dict[str, Any]"]
 """The answer to a request for approval."""
 
 
@@ -144,7 +144,7 @@ class BranchSummaryItem(TypedDict):
     """When it was completed, in Unix milliseconds, if the writer said so."""
 
 
-BranchSummaryRequest: TypeAlias = "str | bool"
+BranchSummaryRequest: TypeAlias = Union["str", "bool"]
 """What to tell the model of a path that is left behind."""
 
 
@@ -308,7 +308,7 @@ class CompactionPolicy(TypedDict):
     """Whether to compact when the context passes `contextWindow - reserveTokens`. Default: true."""
 
 
-CompactionStrategy: TypeAlias = "Literal['extractive'] | Literal['model'] | Literal['provided']"
+CompactionStrategy: TypeAlias = Union["Literal['extractive']", "Literal['model']", "Literal['provided']"]
 """How a compaction's summary is made."""
 
 
@@ -410,7 +410,7 @@ class CustomItem(TypedDict):
     """When it was completed, in Unix milliseconds, if the writer said so."""
 
 
-CwdFilter: TypeAlias = "str | list[str]"
+CwdFilter: TypeAlias = Union["str", "list[str]"]
 """One working folder, or any of several."""
 
 
@@ -516,7 +516,7 @@ class ErrorData(TypedDict):
     """The cause."""
 
 
-ErrorKind: TypeAlias = "Literal['parseError'] | Literal['invalidRequest'] | Literal['methodNotFound'] | Literal['invalidParams'] | Literal['notInitialized'] | Literal['notFound'] | Literal['conflict'] | Literal['tooLarge'] | Literal['busy'] | Literal['archived'] | Literal['forbidden'] | Literal['noAgent'] | Literal['modelUnavailable'] | Literal['modelFailed'] | Literal['cannotCompact'] | Literal['storageFull'] | Literal['storage'] | Literal['damaged'] | Literal['internal']"
+ErrorKind: TypeAlias = Union["Literal['parseError']", "Literal['invalidRequest']", "Literal['methodNotFound']", "Literal['invalidParams']", "Literal['notInitialized']", "Literal['notFound']", "Literal['conflict']", "Literal['tooLarge']", "Literal['busy']", "Literal['archived']", "Literal['forbidden']", "Literal['noAgent']", "Literal['modelUnavailable']", "Literal['modelFailed']", "Literal['cannotCompact']", "Literal['storageFull']", "Literal['storage']", "Literal['damaged']", "Literal['internal']"]
 """The cause of an error, for programs. Later versions may add kinds."""
 
 
@@ -640,7 +640,7 @@ class FileUpdateChange(TypedDict):
     """A unified diff, or the content of a new file."""
 
 
-Format: TypeAlias = "Literal['items'] | Literal['openaiResponses'] | Literal['openaiChat'] | Literal['anthropic']"
+Format: TypeAlias = Union["Literal['items']", "Literal['openaiResponses']", "Literal['openaiChat']", "Literal['anthropic']"]
 """The shape that messages are written or read in."""
 
 
@@ -708,7 +708,7 @@ class GitInfoUpdate(TypedDict):
     """The remote's address."""
 
 
-HistoryMode: TypeAlias = "Literal['paginated']"
+HistoryMode: TypeAlias = Union["Literal['paginated']"]
 """How a thread's history is read."""
 
 
@@ -851,7 +851,7 @@ class ItemAnchorItem(TypedDict):
     """Its turn, where the id alone is ambiguous."""
 
 
-ItemAnchor: TypeAlias = "ItemAnchorItem"
+ItemAnchor: TypeAlias = Union[ItemAnchorItem]
 """A place in a thread, for a page to start at."""
 
 
@@ -933,15 +933,15 @@ class ItemCompletedNotification(TypedDict):
     """The number of this change."""
 
 
-ItemCursor: TypeAlias = "str | ItemAnchor"
+ItemCursor: TypeAlias = Union["str", "ItemAnchor"]
 """Where a page of items starts."""
 
 
-ItemId: TypeAlias = "str"
+ItemId: TypeAlias = str
 """An item's id: up to 256 bytes, unique within its turn."""
 
 
-ItemInput: TypeAlias = "UserMessageInput | HookPromptInput | AgentMessageInput | FunctionCallOutputInput | PlanInput | ReasoningInput | CommandExecutionInput | FileChangeInput | McpToolCallInput | DynamicToolCallInput | CollabAgentToolCallInput | SubAgentActivityInput | WebSearchInput | ImageViewInput | SleepInput | ImageGenerationInput | EnteredReviewModeInput | ExitedReviewModeInput | ContextCompactionInput | CustomInput | BranchSummaryInput"
+ItemInput: TypeAlias = Union["UserMessageInput", "HookPromptInput", "AgentMessageInput", "FunctionCallOutputInput", "PlanInput", "ReasoningInput", "CommandExecutionInput", "FileChangeInput", "McpToolCallInput", "DynamicToolCallInput", "CollabAgentToolCallInput", "SubAgentActivityInput", "WebSearchInput", "ImageViewInput", "SleepInput", "ImageGenerationInput", "EnteredReviewModeInput", "ExitedReviewModeInput", "ContextCompactionInput", "CustomInput", "BranchSummaryInput"]
 """An item to record. Its `id`, and fields with an obvious default, may be left out."""
 
 
@@ -1067,7 +1067,7 @@ class ItemStartedNotification(TypedDict):
     """The number of this change, where an item was stored as `inProgress`."""
 
 
-ItemStatus: TypeAlias = "Literal['inProgress'] | Literal['completed'] | Literal['failed'] | Literal['declined'] | Literal['interrupted']"
+ItemStatus: TypeAlias = Union["Literal['inProgress']", "Literal['completed']", "Literal['failed']", "Literal['declined']", "Literal['interrupted']"]
 """How far a call has got."""
 
 
@@ -1171,11 +1171,11 @@ class McpToolCallResult(TypedDict):
     """The answer as data."""
 
 
-MessageInput: TypeAlias = "ItemInput | dict[str, Any]"
+MessageInput: TypeAlias = Union["ItemInput", "dict[str, Any]"]
 """An item, or with a provider's `format` one message in that API's own shape."""
 
 
-MessagePhase: TypeAlias = "Literal['commentary'] | Literal['partial_answer'] | Literal['final_answer']"
+MessagePhase: TypeAlias = Union["Literal['commentary']", "Literal['partial_answer']", "Literal['final_answer']"]
 """The part that an agent's message plays in its turn."""
 
 
@@ -1238,7 +1238,7 @@ class PatchChangeKindUpdate(TypedDict):
     """Its new path, if it moved."""
 
 
-PatchChangeKind: TypeAlias = "PatchChangeKindAdd | PatchChangeKindDelete | PatchChangeKindUpdate"
+PatchChangeKind: TypeAlias = Union[PatchChangeKindAdd, PatchChangeKindDelete, PatchChangeKindUpdate]
 """What happened to a file."""
 
 
@@ -1386,7 +1386,7 @@ class RpcError(TypedDict):
     """The cause, for programs."""
 
 
-SandboxMode: TypeAlias = "Literal['read-only'] | Literal['workspace-write'] | Literal['danger-full-access']"
+SandboxMode: TypeAlias = Union["Literal['read-only']", "Literal['workspace-write']", "Literal['danger-full-access']"]
 """What an agent's commands may touch."""
 
 
@@ -1470,7 +1470,7 @@ class SleepItem(TypedDict):
     """When it was completed, in Unix milliseconds, if the writer said so."""
 
 
-SortDirection: TypeAlias = "Literal['asc'] | Literal['desc']"
+SortDirection: TypeAlias = Union["Literal['asc']", "Literal['desc']"]
 """The order of a list."""
 
 
@@ -1582,7 +1582,7 @@ class Thread(TypedDict):
     """Its turns, oldest first, where the method gives them."""
 
 
-ThreadActiveFlag: TypeAlias = "Literal['waitingOnApproval'] | Literal['waitingOnUserInput']"
+ThreadActiveFlag: TypeAlias = Union["Literal['waitingOnApproval']", "Literal['waitingOnUserInput']"]
 """What an open turn is waiting for."""
 
 
@@ -1910,7 +1910,7 @@ class ThreadGoalSetResponse(TypedDict):
     """The thread's `seq` after the write."""
 
 
-ThreadGoalStatus: TypeAlias = "Literal['active'] | Literal['paused'] | Literal['blocked'] | Literal['usageLimited'] | Literal['budgetLimited'] | Literal['complete']"
+ThreadGoalStatus: TypeAlias = Union["Literal['active']", "Literal['paused']", "Literal['blocked']", "Literal['usageLimited']", "Literal['budgetLimited']", "Literal['complete']"]
 """Where the work on a goal stands."""
 
 
@@ -1926,7 +1926,7 @@ class ThreadGoalUpdatedNotification(TypedDict):
     """The number of this change."""
 
 
-ThreadId: TypeAlias = "str"
+ThreadId: TypeAlias = str
 """A thread's id: a UUID."""
 
 
@@ -1946,7 +1946,7 @@ class ThreadInjectItemsResponse(TypedDict):
     """The thread's `seq` after the write."""
 
 
-ThreadItem: TypeAlias = "UserMessageItem | HookPromptItem | AgentMessageItem | FunctionCallOutputItem | PlanItem | ReasoningItem | CommandExecutionItem | FileChangeItem | McpToolCallItem | DynamicToolCallItem | CollabAgentToolCallItem | SubAgentActivityItem | WebSearchItem | ImageViewItem | SleepItem | ImageGenerationItem | EnteredReviewModeItem | ExitedReviewModeItem | ContextCompactionItem | CustomItem | BranchSummaryItem"
+ThreadItem: TypeAlias = Union["UserMessageItem", "HookPromptItem", "AgentMessageItem", "FunctionCallOutputItem", "PlanItem", "ReasoningItem", "CommandExecutionItem", "FileChangeItem", "McpToolCallItem", "DynamicToolCallItem", "CollabAgentToolCallItem", "SubAgentActivityItem", "WebSearchItem", "ImageViewItem", "SleepItem", "ImageGenerationItem", "EnteredReviewModeItem", "ExitedReviewModeItem", "ContextCompactionItem", "CustomItem", "BranchSummaryItem"]
 """Something said or done in a turn. Fields that are not listed are kept as they were sent. With `extendedItems`, so are unknown types."""
 
 
@@ -2388,7 +2388,7 @@ class ThreadSettingsUpdatedNotification(TypedDict):
     """The number of this change."""
 
 
-ThreadSortKey: TypeAlias = "Literal['created_at'] | Literal['updated_at'] | Literal['recency_at'] | Literal['section_position']"
+ThreadSortKey: TypeAlias = Union["Literal['created_at']", "Literal['updated_at']", "Literal['recency_at']", "Literal['section_position']"]
 """What threads are ordered by."""
 
 
@@ -2444,7 +2444,7 @@ class ThreadStartParams(TypedDict):
     """When and how the context is compacted."""
 
 
-ThreadStartReason: TypeAlias = "Literal['start'] | Literal['fork'] | Literal['import'] | Literal['restore']"
+ThreadStartReason: TypeAlias = Union["Literal['start']", "Literal['fork']", "Literal['import']", "Literal['restore']"]
 """How a thread came to be."""
 
 
@@ -2506,7 +2506,7 @@ class ThreadStatusActive(TypedDict):
     """What the turn is waiting for."""
 
 
-ThreadStatus: TypeAlias = "ThreadStatusNotLoaded | ThreadStatusIdle | ThreadStatusSystemError | ThreadStatusActive"
+ThreadStatus: TypeAlias = Union[ThreadStatusNotLoaded, ThreadStatusIdle, ThreadStatusSystemError, ThreadStatusActive]
 """What a thread is doing."""
 
 
@@ -2620,7 +2620,7 @@ class ThreadUnsubscribeResponse(TypedDict):
     """What was found."""
 
 
-ThreadUnsubscribeStatus: TypeAlias = "Literal['notLoaded'] | Literal['notSubscribed'] | Literal['unsubscribed']"
+ThreadUnsubscribeStatus: TypeAlias = Union["Literal['notLoaded']", "Literal['notSubscribed']", "Literal['unsubscribed']"]
 """What `thread/unsubscribe` found."""
 
 
@@ -2667,7 +2667,7 @@ class ToolOutputInputAudio(TypedDict):
     """A web address, or a `data:` URL."""
 
 
-ToolOutput: TypeAlias = "ToolOutputInputText | ToolOutputInputImage | ToolOutputInputAudio"
+ToolOutput: TypeAlias = Union[ToolOutputInputText, ToolOutputInputImage, ToolOutputInputAudio]
 """One part of a tool's answer."""
 
 
@@ -2821,7 +2821,7 @@ class TurnError(TypedDict):
     """More about the cause."""
 
 
-TurnId: TypeAlias = "str"
+TurnId: TypeAlias = str
 """A turn's id: up to 256 bytes, unique on its thread's path."""
 
 
@@ -2841,7 +2841,7 @@ class TurnInterruptResponse(TypedDict):
     """The thread's `seq` after the write."""
 
 
-TurnItemsView: TypeAlias = "Literal['notLoaded'] | Literal['summary'] | Literal['full']"
+TurnItemsView: TypeAlias = Union["Literal['notLoaded']", "Literal['summary']", "Literal['full']"]
 """How many of a turn's items are given."""
 
 
@@ -2873,7 +2873,7 @@ class TurnPlanStep(TypedDict):
     """How far it has got."""
 
 
-TurnPlanStepStatus: TypeAlias = "Literal['pending'] | Literal['inProgress'] | Literal['completed']"
+TurnPlanStepStatus: TypeAlias = Union["Literal['pending']", "Literal['inProgress']", "Literal['completed']"]
 """How far a step of a plan has got."""
 
 
@@ -3001,7 +3001,7 @@ class TurnStartedNotification(TypedDict):
     """The number of this change."""
 
 
-TurnStatus: TypeAlias = "Literal['completed'] | Literal['interrupted'] | Literal['failed'] | Literal['inProgress']"
+TurnStatus: TypeAlias = Union["Literal['completed']", "Literal['interrupted']", "Literal['failed']", "Literal['inProgress']"]
 """Whether a turn is running, or how it ended."""
 
 
@@ -3088,7 +3088,7 @@ class UserInputMention(TypedDict):
     """Where it is."""
 
 
-UserInput: TypeAlias = "UserInputText | UserInputImage | UserInputLocalImage | UserInputAudio | UserInputLocalAudio | UserInputSkill | UserInputMention"
+UserInput: TypeAlias = Union[UserInputText, UserInputImage, UserInputLocalImage, UserInputAudio, UserInputLocalAudio, UserInputSkill, UserInputMention]
 """One part of a user's message."""
 
 
