@@ -3,6 +3,7 @@
 
 mod support;
 
+mod compaction;
 mod subscribers;
 
 use anyhow::{Result, bail};
@@ -12,6 +13,8 @@ type Benchmark = fn(Option<usize>) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     // One line each.
+    ("compaction-retention", compaction::retention),
+    ("compaction-speed", compaction::speed),
     ("subscribers", subscribers::run),
 ];
 

@@ -2,6 +2,7 @@
 //! environment.
 
 mod app_server;
+mod audit;
 mod call;
 mod compact;
 mod completions;
@@ -11,9 +12,12 @@ mod delete;
 mod demo;
 mod fork;
 mod generate;
+mod handover;
 mod list;
+mod matrix;
 mod naming;
 mod output;
+mod plan;
 mod settings;
 mod show;
 mod tree;
@@ -73,6 +77,16 @@ enum Command {
     Call(call::Args),
     /// Serve the web viewer, and open it in a browser
     Ui(ui::Args),
+    /// Show what each compaction of a thread kept and dropped
+    Audit(audit::Args),
+    /// Write up a thread for another agent to carry on
+    Handover(handover::Args),
+    /// Make a thread from a handover
+    Restore(handover::RestoreArgs),
+    /// Show how full each thread is, and whether to resume, fork or rebuild it
+    Plan(plan::Args),
+    /// Show what compaction keeps and loses in each tool
+    Matrix(matrix::Args),
     /// Manage the process that owns the store
     #[command(subcommand)]
     Daemon(daemon::Command),
@@ -93,6 +107,11 @@ impl Command {
             Self::AppServer(args) => app_server::run(args, context).await,
             Self::Call(args) => call::run(args, context).await,
             Self::Ui(args) => ui::run(args, context).await,
+            Self::Audit(args) => audit::run(args, context).await,
+            Self::Handover(args) => handover::run(args, context).await,
+            Self::Restore(args) => handover::restore(args, context).await,
+            Self::Plan(args) => plan::run(args, context).await,
+            Self::Matrix(args) => matrix::run(args, context),
             Self::Daemon(command) => daemon::run(command, context).await,
             Self::Completions(args) => completions::run(&args),
         }

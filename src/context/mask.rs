@@ -33,7 +33,10 @@ pub(super) fn clipped(step: &Arc<Step>, bytes: usize) -> Arc<Step> {
 }
 
 /// The step with `change` made to its items, unless it changes none.
-fn altered(step: &Step, change: impl Fn(&ThreadItem) -> Option<ItemBody>) -> Option<Arc<Step>> {
+pub(super) fn altered(
+    step: &Step,
+    change: impl Fn(&ThreadItem) -> Option<ItemBody>,
+) -> Option<Arc<Step>> {
     let bodies: Vec<_> = step.parts.iter().map(|part| change(part.item())).collect();
     if bodies.iter().all(Option::is_none) {
         return None;

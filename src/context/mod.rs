@@ -1,7 +1,9 @@
 //! What a model is sent, how large that is, and how it is made smaller. Everything here is pure.
 
+mod audit;
 mod checkpoint;
 mod compact;
+mod handover;
 mod mask;
 mod notes;
 mod policy;
@@ -10,10 +12,12 @@ mod text;
 mod tokenizer;
 mod view;
 
+pub(crate) use audit::{AUDIT_CAVEAT, audit, dropped};
 pub(crate) use checkpoint::{branch_summary, forget};
 pub(crate) use compact::{Compaction, Planner, Request, Target, Transcript, Unreachable};
+pub(crate) use handover::{Dossier, restored_items};
 pub(crate) use policy::Policy;
-pub(crate) use size::{tokens, tokens_at_most};
-pub(crate) use text::{Content, item_text};
+pub(crate) use size::tokens;
+pub(crate) use text::{Content, item_text, within};
 pub(crate) use tokenizer::count;
-pub(crate) use view::view;
+pub(crate) use view::{pending_calls, view};

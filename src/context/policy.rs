@@ -39,7 +39,17 @@ impl Policy {
 
     /// The size past which a context is compacted unasked.
     pub fn trigger(&self) -> Option<u64> {
-        self.limit().filter(|_| self.0.auto != Some(false))
+        self.limit().filter(|_| self.is_automatic())
+    }
+
+    /// Whether a compaction may happen unasked. It cannot if the caller is to provide the summary.
+    pub fn is_automatic(&self) -> bool {
+        self.0.auto != Some(false) && self.strategy() != CompactionStrategy::Provided
+    }
+
+    /// The thread's own prompt for a model's summary.
+    pub fn prompt(&self) -> Option<&str> {
+        self.0.prompt.as_deref()
     }
 
     /// The size to compact a context of `tokens` to.

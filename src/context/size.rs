@@ -25,21 +25,6 @@ pub(crate) fn tokens(window: &Window, view: &View) -> u64 {
     })
 }
 
-/// A size that [`tokens`] cannot exceed, found without the tokenizer.
-pub(crate) fn tokens_at_most(window: &Window, view: &View) -> u64 {
-    let bytes = |text: &str| text.len() as u64;
-    let steps = view.steps.iter().map(|step| match step.tokens.get() {
-        Some(&tokens) => tokens,
-        None => measure(step, bytes),
-    });
-    let most = steps.sum::<u64>() + view.instructions.as_deref().map_or(0, bytes) + MESSAGE_TOKENS;
-    let scale = window.compaction.as_ref().and_then(|compaction| compaction.cut.scale);
-    let usage = window.usage.map_or(0, |(_, usage)| {
-        usage.input_tokens.saturating_add(usage.output_tokens).max(usage.total_tokens)
-    });
-    scaled(most, scale).max(most).saturating_add(overhead(window).max(usage))
-}
-
 /// The size by our own tokenizer alone.
 pub(super) fn counted(view: &View) -> u64 {
     instruction_tokens(view) + sum(&view.steps)
@@ -72,10 +57,10 @@ pub(super) fn sum<'a>(steps: impl IntoIterator<Item = &'a Arc<Step>>) -> u64 {
 }
 
 pub(super) fn step_tokens(step: &Step) -> u64 {
-    *step.tokens.get_or_init(|| measure(step, count))
+    *step.tokens.get_or_init(|| measure(step))
 }
 
-fn measure(step: &Step, count: impl Fn(&str) -> u64) -> u64 {
+fn measure(step: &Step) -> u64 {
     let size = |texts: &[Cow<str>], media: u64| {
         texts.iter().map(|text| count(text) + 1).sum::<u64>() + media * MEDIA_TOKENS
     };

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::count;
 use crate::model::{ItemBody, Json, ThreadItem, ToolOutput, UserInput};
 
 /// Members that hold encoded data or bookkeeping, and no words.
@@ -201,4 +202,19 @@ pub(super) fn excerpt(text: &str, bytes: usize) -> String {
         words.push("…");
     }
     words.join(" ")
+}
+
+/// The start of `text` in at most `tokens` tokens, to the end of a line where it can be.
+pub(crate) fn within(text: &str, tokens: u64) -> &str {
+    /// No sensible text averages more bytes to a token.
+    const TOKEN_BYTES: u64 = 16;
+    let mut start =
+        prefix(text, usize::try_from(tokens.saturating_mul(TOKEN_BYTES)).unwrap_or(usize::MAX));
+    while let Some(size) = Some(count(start)).filter(|&size| size > tokens) {
+        start = prefix(start, (start.len() as u64 * tokens / size) as usize);
+    }
+    match start.rfind('\n') {
+        Some(end) if start.len() < text.len() && end > start.len() / 2 => &start[..end],
+        _ => start,
+    }
 }

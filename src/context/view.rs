@@ -55,7 +55,11 @@ impl<'a> Pins<'a> {
     }
 
     pub fn hold(&self, step: &Step) -> bool {
-        step.parts.iter().any(|part| self.0.contains(&place(step, part)))
+        step.parts.iter().any(|part| self.has(step, part))
+    }
+
+    pub fn has(&self, step: &Step, part: &Part) -> bool {
+        self.0.contains(&place(step, part))
     }
 }
 
@@ -64,6 +68,13 @@ pub(super) fn place<'a>(step: &Step, part: &'a Part) -> Place<'a> {
         Part::Begin(item) => (step.depth, item.id()),
         Part::Finish { begun, item } => (*begun, item.id()),
     }
+}
+
+/// The calls in `steps` that have no result, in order.
+pub(crate) fn pending_calls(steps: &[Arc<Step>]) -> Vec<ItemId> {
+    let mut pending: Vec<_> = pending(steps).into_iter().collect();
+    pending.sort_unstable();
+    pending.into_iter().map(|(_, id)| id.clone()).collect()
 }
 
 /// The items that `steps` begin and do not finish.
@@ -86,7 +97,7 @@ pub(super) fn apply(cut: &Cut, steps: &[Arc<Step>], pins: &Pins) -> Vec<Arc<Step
     let shown = |step: &Arc<Step>| {
         let is_pinned = pins.hold(step);
         // A step that is here only for a pin brings nothing else, which might lack its other half.
-        let stays = |part: &Part| is_kept(step.depth) || pins.0.contains(&place(step, part));
+        let stays = |part: &Part| is_kept(step.depth) || pins.has(step, part);
         let has_begun = |begun, id| is_kept(begun) || pins.0.contains(&(begun, id));
         let parts = step.parts.iter().filter(|part| is_for_model(step, part.item()) && stays(part));
         let parts = parts.map(|part| match part {

@@ -27,6 +27,22 @@ pub struct ThreadGoal {
     pub updated_at: i64,
 }
 
+impl ThreadGoal {
+    /// An active goal, set at `now`.
+    pub(crate) fn new(thread_id: ThreadId, objective: String, now: i64) -> Self {
+        Self {
+            thread_id,
+            objective,
+            status: ThreadGoalStatus::Active,
+            token_budget: None,
+            tokens_used: 0,
+            time_used_seconds: 0,
+            created_at: now,
+            updated_at: now,
+        }
+    }
+}
+
 /// Where the work on a goal stands.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -17,7 +17,7 @@ pub(crate) struct Record {
     pub dropped: Tally,
     pub decisions: Vec<Note>,
     pub progress: Vec<Note>,
-    /// What the agent says that it has checked.
+    /// What the agent says that it has checked, where no command bears it out.
     pub claims: Vec<Note>,
     pub files: Vec<ChangedFile>,
     /// The last run of each command that failed or that checks something.

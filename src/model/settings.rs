@@ -86,4 +86,7 @@ pub struct CompactionPolicy {
     /// Whether to compact when the context passes `contextWindow - reserveTokens`. Default: true.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auto: Option<bool>,
+    /// For the strategy `model`, a prompt in place of the standard one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
 }

@@ -53,7 +53,7 @@ pub(crate) struct Window {
 }
 
 /// A compaction on a path.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Compacted {
     pub depth: Depth,
     /// Its `contextCompaction` item.

@@ -24,7 +24,7 @@ pub struct ThreadCompactParams {
     /// The caller's own summary.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
-    /// What the summary should attend to.
+    /// For the strategy `model`, what the summary should attend to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instructions: Option<String>,
     /// Report what would happen, and change nothing.

@@ -103,6 +103,14 @@ macro_rules! for_each_method {
             "thread/compact" => thread_compact(ThreadCompactParams) -> ThreadCompactResponse;
             /// Compacts in a turn of its own, and reports through notifications.
             "thread/compact/start" => thread_compact_start(ThreadCompactStartParams) -> ThreadCompactStartResponse;
+            /// Says how full the context is and what a compaction would drop. It changes nothing.
+            "thread/compact/preview" => thread_compact_preview(ThreadCompactPreviewParams) -> ThreadCompactPreviewResponse;
+            /// Says what each compaction kept and dropped, by a heuristic.
+            "thread/audit" => thread_audit(ThreadAuditParams) -> ThreadAuditResponse;
+            /// Writes up a thread for another agent to carry on. It changes nothing.
+            "thread/handover" => thread_handover(ThreadHandoverParams) -> ThreadHandoverResponse;
+            /// Creates a thread from a handover, and subscribes to it.
+            "thread/restore" => thread_restore(ThreadRestoreParams) -> ThreadStartResponse;
 
             /// Finds items, best first.
             "item/search" => item_search(ItemSearchParams) -> ItemSearchResponse;

@@ -5,7 +5,9 @@
 
 pub(crate) mod catalog;
 mod compact;
+mod continuity;
 mod error;
+mod handover;
 mod handshake;
 mod list;
 mod live;
@@ -26,9 +28,9 @@ mod turn_events;
 use serde::{Deserialize, Deserializer};
 
 pub use self::{
-    compact::*, error::*, handshake::*, list::*, live::*, manage::*, methods::*, notifications::*,
-    open::*, record::*, relay::*, search::*, server_requests::*, settings::*, stream::*,
-    thread_events::*, tree::*, turn_events::*,
+    compact::*, continuity::*, error::*, handover::*, handshake::*, list::*, live::*, manage::*,
+    methods::*, notifications::*, open::*, record::*, relay::*, search::*, server_requests::*,
+    settings::*, stream::*, thread_events::*, tree::*, turn_events::*,
 };
 
 /// Declares results that only report the `seq` of a write.

@@ -39,7 +39,7 @@ pub(super) fn make_private_folder(folder: &Path) -> io::Result<bool> {
 }
 
 /// Options that create a file for its owner alone.
-pub(super) fn private_file() -> fs::OpenOptions {
+pub(crate) fn private_file() -> fs::OpenOptions {
     let mut options = fs::OpenOptions::new();
     options.create(true).mode(0o600);
     options

@@ -4,6 +4,8 @@
 //! [`Draft`] and commits it. Committing is the only way that anything changes.
 
 mod agents;
+mod compact;
+mod continuity;
 mod draft;
 mod error;
 mod history;

@@ -6,6 +6,9 @@ mod stand_in;
 
 mod access;
 mod commands;
+mod compaction;
+mod compaction_model;
+mod continuity;
 mod daemon;
 mod envelope;
 mod environment;

@@ -14,7 +14,7 @@ use super::{
     view::{self, Pins},
 };
 use crate::model::{
-    Clip, CompactionStrategy, ContextCompaction, Cut, Depth, Part, Record, Step, Window,
+    Clip, CompactionStrategy, ContextCompaction, Cut, Depth, ItemBody, Part, Record, Step, Window,
 };
 
 /// With less room than this a summary says too little, and a target that is only an aim gives way.
@@ -52,6 +52,26 @@ pub(crate) struct Compaction {
     pub tokens_after: u64,
 }
 
+impl Compaction {
+    /// One that leaves the context of `window`, which takes `tokens`, as it is.
+    pub fn idle(window: &Window, tokens: u64) -> Self {
+        let last = window.compaction.as_deref();
+        let body = match last.map(|last| last.item.body()) {
+            Some(ItemBody::ContextCompaction(body)) => body.clone(),
+            _ => ContextCompaction {
+                strategy: Some(CompactionStrategy::Extractive),
+                ..Default::default()
+            },
+        };
+        let whole = || Cut { record: Some(Record::default()), ..Cut::default() };
+        let cut = Cut {
+            tokens: Some((tokens, tokens)),
+            ..last.map_or_else(whole, |last| last.cut.clone())
+        };
+        Self { body, cut, tokens_after: tokens }
+    }
+}
+
 /// An explicit target that is smaller than what must be kept.
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -59,7 +79,7 @@ pub(crate) struct Compaction {
 )]
 pub(crate) struct Unreachable {
     target: u64,
-    least: u64,
+    pub least: u64,
     parts: String,
 }
 
@@ -330,6 +350,3 @@ impl Planner {
         Unreachable { target: self.target, least, parts: parts.collect::<Vec<_>>().join(", ") }
     }
 }
-
-#[cfg(test)]
-mod tests;

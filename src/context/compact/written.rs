@@ -5,7 +5,7 @@ use crate::{
     context::{
         checkpoint::Checkpoint,
         count,
-        text::{Content, excerpt, prefix, suffix},
+        text::{Content, excerpt, prefix, suffix, within},
     },
     model::{CompactionStrategy, Cut, ItemBody, Part, ThreadItem},
 };
@@ -104,11 +104,11 @@ impl Transcript {
         Self { entries: parts.filter_map(|part| entry(part.item())).collect(), chunk_tokens }
     }
 
-    /// The instructions for a summary of `tokens`. `custom` is added to the standard ones.
-    pub fn prompt(tokens: u64, custom: Option<&str>) -> String {
-        let words = tokens * 2 / 3;
-        let custom = custom.map_or_else(String::new, |custom| format!("\n\n{custom}"));
-        format!("{PROMPT} Write at most {words} words.{custom}")
+    /// What a model is told: `prompt` or the standard one, the length, and any `instructions`.
+    pub fn prompt(prompt: Option<&str>, instructions: Option<&str>, tokens: u64) -> String {
+        let length = format!("Write at most {} words.", tokens * 2 / 3);
+        let parts = [prompt.unwrap_or(PROMPT), &length].into_iter().chain(instructions);
+        parts.collect::<Vec<_>>().join("\n\n")
     }
 
     /// The text, in chunks of at most `chunk_tokens`. Nothing is left out.
@@ -174,19 +174,4 @@ fn entry(item: &ThreadItem) -> Option<String> {
             }
         }
     })
-}
-
-/// The start of `text` in at most `tokens` tokens, to the end of a line where it can be.
-pub(crate) fn within(text: &str, tokens: u64) -> &str {
-    /// No sensible text averages more bytes to a token.
-    const TOKEN_BYTES: u64 = 16;
-    let mut start =
-        prefix(text, usize::try_from(tokens.saturating_mul(TOKEN_BYTES)).unwrap_or(usize::MAX));
-    while let Some(size) = Some(count(start)).filter(|&size| size > tokens) {
-        start = prefix(start, (start.len() as u64 * tokens / size) as usize);
-    }
-    match start.rfind('\n') {
-        Some(end) if start.len() < text.len() && end > start.len() / 2 => &start[..end],
-        _ => start,
-    }
 }

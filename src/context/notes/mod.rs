@@ -10,7 +10,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-pub(super) use self::cues::{is_rule, rejected_option};
+pub(super) use self::cues::{is_rule, pattern, rejected_option};
 use super::text::excerpt;
 use crate::model::{
     ChangedFile, CompactionStrategy, Depth, ItemBody, ItemId, MessagePhase, Note, Part, Record,
@@ -36,6 +36,8 @@ struct Notebook<'a> {
     /// With the number of the note that last touched each.
     files: Keyed<(usize, ChangedFile)>,
     edits: usize,
+    /// Whether a check has run since the agent's last report.
+    has_checked: bool,
     /// Item ids that more than one turn uses.
     ambiguous: FxHashSet<&'a ItemId>,
     /// The agent's latest message, which is its report if nothing follows in the turn.
@@ -85,7 +87,7 @@ impl<'a> Notebook<'a> {
             *uses.entry(part.item().id()).or_default() += u32::from(matches!(part, Part::Begin(_)));
         }
         let ambiguous = uses.into_iter().filter(|(_, uses)| *uses > 1).map(|(id, _)| id).collect();
-        Self { record, said, files, edits: 0, ambiguous, report: None }
+        Self { record, said, files, edits: 0, has_checked: false, ambiguous, report: None }
     }
 
     fn read(&mut self, step: &Step, item: &'a ThreadItem) {
@@ -146,7 +148,11 @@ impl<'a> Notebook<'a> {
         let Some((source, text)) = self.report.take() else { return };
         let record = &mut self.record;
         push(&mut record.progress, noted(&source, sentences::lead(text, NOTE_BYTES)), MAX_NOTES);
-        for sentence in cues::claims(text) {
+        let last_check = record.commands.iter().rfind(|run| run.checks);
+        let is_borne_out =
+            last_check.is_some_and(|run| !run.failed && !run.stale && self.has_checked);
+        self.has_checked = false;
+        for sentence in cues::claims(text).into_iter().filter(|_| !is_borne_out) {
             push(&mut record.claims, brief(&source, sentence), MAX_NOTES);
         }
         for sentence in cues::unsettled(text) {
@@ -169,6 +175,7 @@ impl<'a> Notebook<'a> {
         if let Some(run) = effects.run {
             let commands = &mut self.record.commands;
             commands.retain(|earlier| earlier.note.text != run.note.text);
+            self.has_checked |= run.checks;
             if run.failed || run.checks {
                 commands.push(Run { note: noted(source, run.note.text.clone()), ..run });
                 keep_last(commands, MAX_COMMANDS);

@@ -133,7 +133,7 @@ pub(in crate::context) fn words(text: &str, numbers: Numbers) -> Vec<u32> {
 }
 
 /// Thai to Khmer, kana, and Han.
-fn is_unspaced(c: char) -> bool {
+pub(in crate::context) fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3040}'..='\u{9fff}')
 }
 

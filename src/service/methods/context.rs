@@ -21,6 +21,7 @@ impl Service {
         params: ThreadContextParams,
     ) -> Result<ThreadContextResponse> {
         let (live, peer) = (self.thread(params.thread_id).await?, caller.peer());
+        self.compact_if_needed(&live, peer.door()).await?;
         let path = live.path().await?;
         let window = path.window().await?;
         let known = match params.after_seq {

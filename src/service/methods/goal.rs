@@ -27,16 +27,7 @@ impl Service {
             }
             (None, Some(present)) => present,
             (Some(objective), Some(present)) if objective == present.objective => present,
-            (Some(objective), _) => ThreadGoal {
-                thread_id: draft.id(),
-                objective,
-                status: Default::default(),
-                token_budget: None,
-                tokens_used: 0,
-                time_used_seconds: 0,
-                created_at: now,
-                updated_at: now,
-            },
+            (Some(objective), _) => ThreadGoal::new(draft.id(), objective, now),
         };
         goal.status = params.status.unwrap_or(goal.status);
         goal.token_budget = params.token_budget.unwrap_or(goal.token_budget);

@@ -175,6 +175,22 @@ class Methods(ABC):
         """Compacts in a turn of its own, and reports through notifications."""
         return cast(t.ThreadCompactStartResponse, await self.call("thread/compact/start", params))
 
+    async def thread_compact_preview(self, **params: Unpack[t.ThreadCompactPreviewParams]) -> t.ThreadCompactPreviewResponse:
+        """Says how full the context is and what a compaction would drop. It changes nothing."""
+        return cast(t.ThreadCompactPreviewResponse, await self.call("thread/compact/preview", params))
+
+    async def thread_audit(self, **params: Unpack[t.ThreadAuditParams]) -> t.ThreadAuditResponse:
+        """Says what each compaction kept and dropped, by a heuristic."""
+        return cast(t.ThreadAuditResponse, await self.call("thread/audit", params))
+
+    async def thread_handover(self, **params: Unpack[t.ThreadHandoverParams]) -> t.ThreadHandoverResponse:
+        """Writes up a thread for another agent to carry on. It changes nothing."""
+        return cast(t.ThreadHandoverResponse, await self.call("thread/handover", params))
+
+    async def thread_restore(self, **params: Unpack[t.ThreadRestoreParams]) -> t.ThreadStartResponse:
+        """Creates a thread from a handover, and subscribes to it."""
+        return cast(t.ThreadStartResponse, await self.call("thread/restore", params))
+
     async def item_search(self, **params: Unpack[t.ItemSearchParams]) -> t.ItemSearchResponse:
         """Finds items, best first."""
         return cast(t.ItemSearchResponse, await self.call("item/search", params))

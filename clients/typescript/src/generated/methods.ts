@@ -84,6 +84,14 @@ export interface ClientRequests {
   "thread/compact": { params: T.ThreadCompactParams; result: T.ThreadCompactResponse };
   /** Compacts in a turn of its own, and reports through notifications. */
   "thread/compact/start": { params: T.ThreadCompactStartParams; result: T.ThreadCompactStartResponse };
+  /** Says how full the context is and what a compaction would drop. It changes nothing. */
+  "thread/compact/preview": { params: T.ThreadCompactPreviewParams; result: T.ThreadCompactPreviewResponse };
+  /** Says what each compaction kept and dropped, by a heuristic. */
+  "thread/audit": { params: T.ThreadAuditParams; result: T.ThreadAuditResponse };
+  /** Writes up a thread for another agent to carry on. It changes nothing. */
+  "thread/handover": { params: T.ThreadHandoverParams; result: T.ThreadHandoverResponse };
+  /** Creates a thread from a handover, and subscribes to it. */
+  "thread/restore": { params: T.ThreadRestoreParams; result: T.ThreadStartResponse };
   /** Finds items, best first. */
   "item/search": { params: T.ItemSearchParams; result: T.ItemSearchResponse };
   /** Finds threads by their messages. */

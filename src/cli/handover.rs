@@ -1,0 +1,181 @@
+//! `threadle handover` and `threadle restore`.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{self, Path, PathBuf},
+};
+
+use anyhow::{Context as _, Result};
+use serde::Serialize;
+
+use super::{
+    Context, WrongCall,
+    matrix::{self, Harness},
+    naming, output,
+};
+use crate::{
+    model::{CompactionStrategy, Json, JsonObject},
+    protocol::{HandoverContent, HandoverFormat, ThreadHandoverParams, ThreadRestoreParams},
+    rpc::platform,
+};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// A thread, or another tool's session file. Default: the latest thread in this folder
+    #[arg(value_name = "ID|FILE")]
+    source: Option<String>,
+    /// `json` is the form that `restore` reads. Default: markdown, or json with --json
+    #[arg(long)]
+    format: Option<Format>,
+    /// The most tokens that it may take [default: 8000]
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u64>,
+    /// `model` adds a summary that the model writes
+    #[arg(long, default_value = "extractive")]
+    strategy: Strategy,
+    /// Write it to a file for this tool, and print the command that starts the tool on it
+    #[arg(long, value_name = "HARNESS", value_parser = matrix::harness)]
+    to: Option<Harness>,
+    /// Write it to this file. Default with --to: handover-ID.md
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Strategy {
+    Extractive,
+    Model,
+}
+
+/// A handover that went to a file.
+#[derive(Serialize)]
+struct Written<'a> {
+    file: &'a Path,
+    harness: Option<&'a str>,
+    anchor: Option<&'a str>,
+    command: Option<String>,
+}
+
+pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
+    let is_json = match (&args.to, args.format) {
+        (_, Some(format)) => format == Format::Json,
+        // threadle takes a handover up with `restore`.
+        (Some(tool), None) => tool.start.is_none(),
+        (None, None) => context.json,
+    };
+    let client = context.connect().await?;
+    let thread = naming::find_or_latest(context, &client, args.source.as_deref()).await?;
+    let params = ThreadHandoverParams {
+        thread_id: thread.id,
+        format: is_json.then_some(HandoverFormat::Json),
+        max_tokens: args.max_tokens,
+        strategy: (args.strategy == Strategy::Model).then_some(CompactionStrategy::Model),
+    };
+    let response = client.call(params).await?;
+    let name = || {
+        format!("handover-{}.{}", output::short_id(thread.id), if is_json { "json" } else { "md" })
+    };
+    let file = args.out.or_else(|| args.to.as_ref().map(|_| name().into()));
+    match (&response.handover, file) {
+        (HandoverContent::Json(handover), None) => Ok(output::json(handover)?),
+        (HandoverContent::Markdown(text), None) => {
+            context.print(&response, |out| write!(out, "{}", output::safe(text)))
+        }
+        (HandoverContent::Json(handover), Some(file)) => save(
+            context,
+            &(serde_json::to_string_pretty(handover)? + "\n"),
+            &file,
+            args.to.as_ref(),
+        ),
+        (HandoverContent::Markdown(text), Some(file)) => {
+            save(context, text, &file, args.to.as_ref())
+        }
+    }
+}
+
+fn save(context: &Context, text: &str, file: &Path, tool: Option<&Harness>) -> Result<()> {
+    let file = path::absolute(file)?;
+    platform::private_file()
+        .write(true)
+        .truncate(true)
+        .open(&file)
+        .and_then(|mut created| created.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {}", file.display()))?;
+    let written = Written {
+        file: &file,
+        harness: tool.map(|tool| tool.id.as_str()),
+        anchor: tool.map(|tool| tool.anchor.as_str()),
+        command: tool.map(|tool| start_command(tool, &file.to_string_lossy())),
+    };
+    context.print(&written, |out| {
+        writeln!(out, "Wrote {}", file.display())?;
+        let Some((tool, command)) = tool.zip(written.command.as_ref()) else { return Ok(()) };
+        writeln!(
+            out,
+            "Put rules that must outlast {}'s compactions in {}.",
+            tool.name, tool.anchor
+        )?;
+        writeln!(out, "Start it with:\n\n  {command}")
+    })
+}
+
+fn start_command(tool: &Harness, file: &str) -> String {
+    let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
+    let template = tool.start.as_deref().unwrap_or("threadle restore {file}");
+    match template.contains("{file}") {
+        true => template.replace("{file}", &quoted(file)),
+        false => template
+            .replace("{prompt}", &quoted(&format!("Read {file} and follow its resume prompt."))),
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct RestoreArgs {
+    /// A handover in its JSON form, or `-` for standard input
+    file: PathBuf,
+    /// The new thread's working folder. Default: the handover's
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+}
+
+pub(super) async fn restore(args: RestoreArgs, context: &Context) -> Result<()> {
+    let name = args.file.display();
+    let text = if args.file == Path::new("-") {
+        io::read_to_string(io::stdin())
+    } else {
+        fs::read_to_string(&args.file)
+    };
+    let text = text.with_context(|| format!("cannot read {name}"))?;
+    let whole: Json = text.trim_start_matches('\u{feff}').parse().with_context(|| {
+        format!("{name} is not a handover in JSON, which `threadle handover --format json` makes")
+    })?;
+    // The result of `threadle call thread/handover` has it inside.
+    let inner =
+        whole.parse::<JsonObject>().ok().and_then(|mut members| members.swap_remove("handover"));
+    let cwd = args
+        .cwd
+        .map(path::absolute)
+        .transpose()
+        .map_err(|cause| WrongCall(format!("--cwd: {cause}")))?;
+    let params = ThreadRestoreParams {
+        handover: inner.unwrap_or(whole),
+        cwd: cwd.map(|cwd| cwd.to_string_lossy().into_owned()),
+    };
+    let restored = context
+        .connect()
+        .await?
+        .call(params)
+        .await
+        .with_context(|| format!("cannot restore {name}"))?;
+    context.print(&restored, |out| {
+        writeln!(out, "Restored as {}: {}", restored.thread.id, output::title(&restored.thread, 60))
+    })
+}

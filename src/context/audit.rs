@@ -1,0 +1,165 @@
+//! What each compaction kept and dropped.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::notes::{
+    self,
+    sentences::{self, Numbers},
+};
+use crate::{
+    model::{
+        Compacted, CompactionStrategy, ContextCompaction, Cut, Depth, ItemBody, Note, Record, Step,
+    },
+    protocol::{CompactionAudit, Fact, FactKind, Verdict},
+};
+
+/// How far the verdicts can be trusted.
+pub(crate) const AUDIT_CAVEAT: &str = "This is a heuristic: it compares words, so it can miss a \
+    paraphrase, or take a summary that mentions a fact for one that preserves it. Dropped items \
+    are still in the history.";
+
+/// The share of a fact's words, weighted by rarity, that a paraphrase must have.
+const PARAPHRASE: f32 = 0.6;
+/// "Yes" and "go on" are not facts.
+const FEWEST_WORDS: usize = 3;
+
+/// The facts in a context, by their text, each with its entry.
+#[derive(Default)]
+struct Facts(IndexMap<String, (Depth, Fact)>);
+
+/// Judges each of a path's `compactions`, oldest first. A dropped fact is reported once.
+pub(crate) fn audit(steps: &[Arc<Step>], compactions: &[Compacted]) -> Vec<CompactionAudit> {
+    let mut facts = Facts::default();
+    let mut steps = steps.iter().peekable();
+    let audits = compactions.iter().filter_map(|compaction| {
+        while let Some(step) = steps.next_if(|step| step.depth < compaction.depth) {
+            facts.add(step);
+        }
+        let ItemBody::ContextCompaction(body) = compaction.item.body() else { return None };
+        Some(CompactionAudit {
+            item_id: compaction.item.id().clone(),
+            strategy: body.strategy,
+            tokens_before: compaction.cut.tokens.map(|(before, _)| before),
+            tokens_after: compaction.cut.tokens.map(|(_, after)| after),
+            facts: facts.judge(&compaction.cut, body),
+        })
+    });
+    audits.collect()
+}
+
+/// The facts in `steps` that a compaction would drop.
+pub(crate) fn dropped(steps: &[Arc<Step>], cut: &Cut, body: &ContextCompaction) -> Vec<Fact> {
+    let mut facts = Facts::default();
+    steps.iter().for_each(|step| facts.add(step));
+    facts.judge(cut, body).into_iter().filter(|fact| fact.verdict == Verdict::Dropped).collect()
+}
+
+impl Facts {
+    fn add(&mut self, step: &Arc<Step>) {
+        let record = notes::take(Record::default(), [step], &[]);
+        let said = record.said.into_iter().map(|sentence| sentence.note).filter_map(|note| {
+            let kind =
+                if notes::is_rule(&note.text) { FactKind::Constraint } else { FactKind::Statement };
+            let is_fact = kind == FactKind::Constraint || words(&note.text).len() >= FEWEST_WORDS;
+            is_fact.then_some((kind, note))
+        });
+        let all = said
+            .chain(record.decisions.into_iter().map(|note| (FactKind::Decision, note)))
+            .chain(record.files.into_iter().map(|file| (FactKind::File, file.note)))
+            .chain(record.commands.into_iter().map(|run| (FactKind::Command, run.note)));
+        for (kind, Note { text, item, .. }) in all {
+            let Some(item_id) = item else { continue };
+            let fact = Fact { kind, text: text.clone(), item_id, verdict: Verdict::Kept };
+            self.0.insert(text, (step.depth, fact));
+        }
+    }
+
+    /// Gives every fact its verdict, and goes on with the ones that are kept.
+    fn judge(&mut self, cut: &Cut, body: &ContextCompaction) -> Vec<Fact> {
+        let text = body.summary.as_deref().unwrap_or_default();
+        let is_verbatim = body.strategy == Some(CompactionStrategy::Extractive);
+        let summary = Summary::new(text, is_verbatim, self.0.keys());
+        let is_hidden = body.opaque.is_some() || text.trim().is_empty();
+        for (depth, fact) in self.0.values_mut() {
+            fact.verdict = match cut.keeps(*depth) || summary.says(fact) {
+                true => Verdict::Kept,
+                false if is_hidden => Verdict::Unknown,
+                false => Verdict::Dropped,
+            };
+        }
+        self.0.sort_by(|_, a, _, b| a.0.cmp(&b.0));
+        let judged = self.0.values().map(|(_, fact)| fact.clone()).collect();
+        self.0.retain(|_, (_, fact)| fact.verdict == Verdict::Kept);
+        judged
+    }
+}
+
+/// A summary, prepared for searching.
+struct Summary {
+    plain: String,
+    /// The words of each pair of neighbouring sentences. Empty for a summary that only quotes.
+    passages: Vec<FxHashSet<u32>>,
+    /// In how many sentences, of the summary and the facts, each word is.
+    uses: FxHashMap<u32, u32>,
+}
+
+impl Summary {
+    fn new<'a>(text: &'a str, is_verbatim: bool, facts: impl Iterator<Item = &'a String>) -> Self {
+        let mut summary =
+            Self { plain: plain(text), passages: Vec::new(), uses: FxHashMap::default() };
+        if !is_verbatim {
+            let sentences: Vec<_> = sentences::split(text).map(words).chain([Vec::new()]).collect();
+            summary.passages =
+                sentences.windows(2).map(|pair| pair.concat().into_iter().collect()).collect();
+            for word in sentences.into_iter().chain(facts.map(|fact| words(fact))).flatten() {
+                *summary.uses.entry(word).or_default() += 1;
+            }
+        }
+        summary
+    }
+
+    fn says(&self, fact: &Fact) -> bool {
+        let is_quoted = |text: &str| self.plain.contains(&plain(text));
+        match fact.kind {
+            _ if is_quoted(&fact.text) => true,
+            _ if self.passages.is_empty() => false,
+            FactKind::File => fact.text.rsplit(['/', '\\']).next().is_some_and(is_quoted),
+            _ => self.paraphrases(&words(&fact.text)),
+        }
+    }
+
+    fn paraphrases(&self, words: &[u32]) -> bool {
+        // A word that the summary repeats is used twice, and must weigh as much as one that it lacks.
+        let weight =
+            |word: &u32| 1.0 / (self.uses.get(word).map_or(2, |&uses| uses.max(2)) as f32).sqrt();
+        let whole: f32 = words.iter().map(weight).sum();
+        self.passages.iter().any(|passage| {
+            let shared: f32 = words.iter().filter(|word| passage.contains(word)).map(weight).sum();
+            shared > 0.0 && shared >= PARAPHRASE * whole
+        })
+    }
+}
+
+fn words(text: &str) -> Vec<u32> {
+    sentences::words(text, Numbers::Distinct)
+}
+
+/// The words of `text` in lower case, with one space around each. Scripts that have no spaces
+/// get one around each character.
+fn plain(text: &str) -> String {
+    let mut plain = String::from(" ");
+    for c in text.chars().flat_map(char::to_lowercase).chain([' ']) {
+        let is_word = sentences::is_unspaced(c);
+        if (is_word || !c.is_alphanumeric()) && !plain.ends_with(' ') {
+            plain.push(' ');
+        }
+        if c.is_alphanumeric() {
+            plain.push(c);
+            plain.extend(is_word.then_some(' '));
+        }
+    }
+    plain
+}

@@ -1,0 +1,324 @@
+//! Compaction, asked for and automatic.
+//!
+//! It is planned on a snapshot, with no lock held, and recorded only if the snapshot still stands.
+
+mod summarise;
+
+use std::sync::Arc;
+
+pub(super) use self::summarise::Summariser;
+use super::{
+    Caller, Control, Door, Draft, Live, Owner, Path, RunningTurn, Service, conflict, invalid,
+};
+use crate::{
+    context::{self, Compaction, Planner, Policy, Request, Target, Unreachable},
+    model::*,
+    protocol::*,
+};
+
+/// How often a compaction is planned anew because the thread changed under it.
+const ATTEMPTS: usize = 3;
+
+/// A compaction to make.
+#[derive(Default)]
+struct Order {
+    request: Request,
+    strategy: Option<CompactionStrategy>,
+    summary: Option<String>,
+    instructions: Option<String>,
+}
+
+/// A compaction, and what it was made from.
+struct Prepared {
+    base: Path,
+    window: Arc<Window>,
+    tokens_before: u64,
+    /// None when nothing can be saved.
+    compaction: Option<Compaction>,
+}
+
+impl Service {
+    pub(crate) async fn thread_compact(
+        &self,
+        caller: &Caller,
+        params: ThreadCompactParams,
+    ) -> Result<ThreadCompactResponse> {
+        let (live, door) = (self.thread(params.thread_id).await?, caller.peer().door());
+        let (is_dry, expected) = (params.dry_run == Some(true), params.expected_seq);
+        let order = Order::try_from(params)?;
+        if !is_dry {
+            // A refusal should come before a model is paid.
+            live.edit().await?.expect_active(expected)?;
+        }
+        for _ in 0..ATTEMPTS {
+            let prepared = self.prepare(live.path().await?, door, &order).await?;
+            let tokens_before = prepared.tokens_before;
+            let Some(Compaction { body, cut, tokens_after }) = prepared.compaction.clone() else {
+                let seq = prepared.base.seq();
+                return Ok(ThreadCompactResponse {
+                    compaction: None,
+                    tokens_before,
+                    tokens_after: tokens_before,
+                    seq,
+                });
+            };
+            let item = ThreadItem::new(ItemId::generate(), body);
+            let compaction = Some(item.clone());
+            if is_dry {
+                return Ok(ThreadCompactResponse {
+                    compaction,
+                    tokens_before,
+                    tokens_after,
+                    seq: prepared.base.seq(),
+                });
+            }
+            let mut draft = live.edit().await?;
+            draft.expect_active(expected)?;
+            if !draft.trail.contains(prepared.base.head()).await? {
+                break;
+            }
+            if prepared.stands(&draft).await? {
+                draft.compact(item, cut).await?;
+                let window = draft.window().await?;
+                let tokens_after = context::tokens(&window, &context::view(&window));
+                let seq = draft.commit_for(caller).await?.seq();
+                return Ok(ThreadCompactResponse { compaction, tokens_before, tokens_after, seq });
+            }
+        }
+        Err(overtaken(live.id()))
+    }
+
+    pub(crate) async fn thread_compact_start(
+        &self,
+        caller: &Caller,
+        params: ThreadCompactStartParams,
+    ) -> Result<ThreadCompactStartResponse> {
+        let (live, door) = (self.thread(params.thread_id).await?, caller.peer().door());
+        let mut draft = live.edit().await?;
+        draft.expect_active(params.expected_seq)?;
+        // An agent may compact the turn that it is recording. Any other ends, as it does in Codex.
+        if !live.is_owned_by(caller.peer().id()) && !matches!(live.owner(), Some(Owner::Nobody)) {
+            draft.interrupt_turn().await?;
+        }
+        let by_model = Policy::new(&draft.settings, None).strategy() == CompactionStrategy::Model;
+        if by_model && draft.running_turn().is_none() {
+            Summariser::new(door)?;
+            let (id, control) = (TurnId::generate(), Arc::<Control>::default());
+            draft.open_turn(id.clone(), Owner::Task(Arc::clone(&control))).await?;
+            let seq = draft.commit_for(caller).await?.seq();
+            RunningTurn { service: self.clone(), thread: live, id, door: door.clone(), control }
+                .spawn(compact_in_turn);
+            return Ok(ThreadCompactStartResponse { seq });
+        }
+        let strategy = (!by_model).then_some(CompactionStrategy::Extractive);
+        let prepared = self
+            .prepare(Path::clone(&draft), door, &Order { strategy, ..Order::default() })
+            .await?;
+        prepared.record(&mut draft).await?;
+        Ok(ThreadCompactStartResponse { seq: draft.commit_for(caller).await?.seq() })
+    }
+
+    /// Compacts the thread if its policy says that the context is too full. It may be cancelled.
+    pub(crate) async fn compact_if_needed(&self, live: &Arc<Live>, door: &Door) -> Result<()> {
+        self.compact_unasked(live, door, Target::Policy).await.map(drop)
+    }
+
+    /// Compacts a context that a provider found too large, and says whether it got smaller.
+    pub(crate) async fn compact_after_overflow(
+        &self,
+        live: &Arc<Live>,
+        door: &Door,
+    ) -> Result<bool> {
+        self.compact_unasked(live, door, Target::Overflowed).await
+    }
+
+    async fn compact_unasked(&self, live: &Arc<Live>, door: &Door, target: Target) -> Result<bool> {
+        let order = Order { request: Request { target, keep_recent: None }, ..Order::default() };
+        for _ in 0..ATTEMPTS {
+            let path = live.path().await?;
+            let policy = Policy::new(&path.settings, door.context_window);
+            let trigger = if target == Target::Overflowed {
+                policy.is_automatic().then_some(0)
+            } else {
+                policy.trigger()
+            };
+            let Some(trigger) = trigger.filter(|_| !path.record.info.archived) else {
+                return Ok(false);
+            };
+            let window = path.window().await?;
+            if off_thread(move || context::tokens(&window, &context::view(&window))).await?
+                <= trigger
+            {
+                return Ok(false);
+            }
+            let prepared = self.prepare(path, door, &order).await?;
+            // When what must stay is itself too large, a compaction at every write would not help.
+            let enough = trigger.max(prepared.tokens_before / 10 * 9);
+            if prepared
+                .compaction
+                .as_ref()
+                .is_none_or(|compaction| compaction.tokens_after > enough)
+            {
+                return Ok(false);
+            }
+            // A commit must run to its end, even if the caller is interrupted.
+            let recorded = self.tasks.spawn(prepared.commit_if_it_stands(Arc::clone(live)));
+            if recorded.await.map_err(crashed)?? {
+                return Ok(true);
+            }
+        }
+        Err(overtaken(live.id()))
+    }
+
+    async fn prepare(&self, base: Path, door: &Door, order: &Order) -> Result<Prepared> {
+        let policy = Policy::new(&base.settings, door.context_window);
+        let strategy = order.strategy.unwrap_or(policy.strategy());
+        let summariser =
+            (strategy == CompactionStrategy::Model).then(|| Summariser::new(door)).transpose()?;
+        let window = base.window().await?;
+        let planner = planner(&base, policy.clone(), order.request).await?;
+        let tokens_before = planner.tokens_before();
+        let compaction = match (summariser, order.summary.clone()) {
+            (Some(summariser), _) => {
+                let summariser =
+                    summariser.instructed(policy.prompt(), order.instructions.as_deref());
+                self.compact_by_model(planner, &summariser).await?
+            }
+            (None, Some(summary)) => off_thread(move || planner.provided(summary)).await??,
+            (None, None) if strategy == CompactionStrategy::Provided => {
+                return Err(invalid("the strategy `provided` needs a `summary`"));
+            }
+            (None, None) => off_thread(move || planner.extractive()).await??,
+        };
+        Ok(Prepared { base, window, tokens_before, compaction })
+    }
+
+    async fn compact_by_model(
+        &self,
+        planner: Planner,
+        summariser: &Summariser<'_>,
+    ) -> Result<Option<Compaction>> {
+        let (planner, folded) = off_thread(move || {
+            let folded =
+                planner.fold().map(|fold| fold.map(|fold| (planner.transcript(&fold), fold)));
+            (planner, folded)
+        })
+        .await?;
+        let Some((transcript, fold)) = folded? else { return Ok(None) };
+        let summary = self.summarise(summariser, transcript, fold.summary_tokens).await?;
+        Ok(off_thread(move || planner.written(fold, &summary)).await??)
+    }
+}
+
+/// Measures the context at `path`.
+pub(super) async fn planner(path: &Path, policy: Policy, request: Request) -> Result<Planner> {
+    let window = path.window().await?;
+    let history = match Planner::needs_history(&window) {
+        true => Some(path.steps(1..=path.depth()).await?),
+        false => None,
+    };
+    off_thread(move || Planner::new(window, history, policy, request)).await
+}
+
+/// The work of a turn that `thread/compact/start` opened for a model to write in.
+async fn compact_in_turn(turn: RunningTurn) -> Result<(), TurnError> {
+    let compacted = async {
+        let order = Order::default();
+        let preparing = turn.service.prepare(turn.thread.path().await?, &turn.door, &order);
+        let Some(prepared) = turn.control.ended.run_until_cancelled(preparing).await.transpose()?
+        else {
+            return Ok(());
+        };
+        let mut draft = turn.edit().await?;
+        if !prepared.stands(&draft).await? {
+            return Err(overtaken(draft.id()));
+        }
+        prepared.record(&mut draft).await?;
+        draft.commit().await.map(drop)
+    };
+    compacted.await.map_err(|error| TurnError { message: error.message, ..TurnError::default() })
+}
+
+impl Prepared {
+    /// Whether the thread has only grown since. A revert, a redaction, a pin on a folded item or
+    /// another compaction would each make the summary wrong.
+    async fn stands(&self, now: &Path) -> Result<bool> {
+        if !now.trail.contains(self.base.head()).await? {
+            return Ok(false);
+        }
+        let (then, now) = (&self.window, now.window().await?);
+        let is_same_step =
+            |(a, b): (&Arc<Step>, &Arc<Step>)| Arc::ptr_eq(a, b) || a.parts == b.parts;
+        Ok(then.compaction == now.compaction && then.steps.iter().zip(&now.steps).all(is_same_step))
+    }
+
+    /// Records the compaction. If there is none, it records one that leaves the context as it is.
+    async fn record(self, draft: &mut Draft) -> Result<()> {
+        let Compaction { body, cut, .. } =
+            self.compaction.unwrap_or_else(|| Compaction::idle(&self.window, self.tokens_before));
+        draft.compact(ThreadItem::new(ItemId::generate(), body), cut).await
+    }
+
+    async fn commit_if_it_stands(self, live: Arc<Live>) -> Result<bool> {
+        let mut draft = live.edit().await?;
+        let stands = self.stands(&draft).await?;
+        if stands {
+            self.record(&mut draft).await?;
+            draft.commit().await?;
+        }
+        Ok(stands)
+    }
+}
+
+impl TryFrom<ThreadCompactParams> for Order {
+    type Error = Error;
+
+    fn try_from(params: ThreadCompactParams) -> Result<Self> {
+        let ThreadCompactParams { summary, instructions, .. } = params;
+        let strategy = params.strategy.or(summary.as_ref().map(|_| CompactionStrategy::Provided));
+        match &summary {
+            Some(_) if strategy != Some(CompactionStrategy::Provided) => {
+                return Err(invalid(
+                    "summary: it goes only with the strategy `provided`; leave one of them out",
+                ));
+            }
+            Some(summary) if summary.trim().is_empty() => {
+                return Err(invalid(
+                    "summary: it is empty; write one, or leave it out to have one made",
+                ));
+            }
+            _ => {}
+        }
+        let target = params.target_tokens.map_or(Target::Policy, Target::Exactly);
+        let request = Request { target, keep_recent: params.keep_recent_tokens };
+        Ok(Self { request, strategy, summary, instructions })
+    }
+}
+
+impl From<Unreachable> for Error {
+    fn from(cause: Unreachable) -> Self {
+        let message =
+            format!("{cause}; raise targetTokens, or leave it out to get as near as can be");
+        Self::new(ErrorKind::CannotCompact, message).with("leastTokens", cause.least)
+    }
+}
+
+fn overtaken(thread: ThreadId) -> Error {
+    conflict(format!(
+        "the history of thread {thread} changed while it was being compacted, so the summary was discarded; compact again"
+    ))
+}
+
+/// Runs work that may take a while where it holds up no other request.
+pub(super) async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(crashed)
+}
+
+fn crashed(_: tokio::task::JoinError) -> Error {
+    Error::new(
+        ErrorKind::Internal,
+        "work on the thread's context hit an internal error; nothing was changed",
+    )
+}
