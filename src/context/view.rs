@@ -20,7 +20,12 @@ pub(crate) fn view(window: &Window) -> View {
         steps.insert(steps.partition_point(|step| step.depth < cut.from), summary);
     }
     let compacted_at = compaction.map_or(0, |compaction| compaction.depth);
-    View { instructions: instructions(window), steps, compacted_at }
+    View {
+        instructions: instructions(window),
+        steps,
+        compacted_at,
+        preamble_at: window.preamble_at,
+    }
 }
 
 fn instructions(window: &Window) -> Option<String> {

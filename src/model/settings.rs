@@ -61,6 +61,13 @@ pub struct Settings {
     pub compaction: Option<CompactionPolicy>,
 }
 
+impl Settings {
+    /// What a model is sent ahead of the messages.
+    pub(crate) fn preamble(&self) -> impl PartialEq {
+        (&self.base_instructions, &self.developer_instructions, &self.dynamic_tools)
+    }
+}
+
 /// When and how a thread's context is compacted.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -41,6 +41,8 @@ pub(crate) struct Window {
     pub head: Depth,
     pub settings: Arc<Settings>,
     pub goal: Option<ThreadGoal>,
+    /// The depth at which the instructions, the tools or the goal last changed.
+    pub preamble_at: Depth,
     /// The pinned items, each with the depth of the step that began it.
     pub pinned: Vec<(Depth, ItemId)>,
     /// The latest compaction on the path.
@@ -70,6 +72,8 @@ pub(crate) struct View {
     pub steps: Vec<Arc<Step>>,
     /// The depth of the compaction in force, or 0. Reasoning from before it has lost its prefix.
     pub compacted_at: Depth,
+    /// So has reasoning from before this depth: see [`Window::preamble_at`].
+    pub preamble_at: Depth,
 }
 
 impl Step {

@@ -9,7 +9,7 @@ mod usage;
 
 pub use self::config::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
 pub(crate) use self::{
-    call::{Cause, Channel, Delta, Model, ModelError, Options, Progress, Reply, Tool, complete},
+    call::{Channel, Delta, Model, ModelError, Options, Progress, Reply, Tool, complete},
     project::project,
     render::{Rendered, render, tool_name},
     usage::usage,

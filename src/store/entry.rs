@@ -35,6 +35,8 @@ pub(crate) struct Marks {
     pub compaction: Depth,
     pub settings: Depth,
     pub goal: Depth,
+    /// The latest settings or goal that changed what a model is sent ahead of the messages.
+    pub preamble: Depth,
     pub annotation: Depth,
     pub usage: Depth,
 }

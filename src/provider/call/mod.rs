@@ -15,10 +15,14 @@ use std::{sync::Arc, time::Duration};
 use bytes::Bytes;
 use tokio::time::{sleep, timeout};
 
-use self::{error::Retry, http::Endpoint, stream::Reader};
 pub(crate) use self::{
-    error::{Cause, ModelError},
+    error::ModelError,
     stream::{Channel, Delta, Reply},
+};
+use self::{
+    error::{Cause, Retry},
+    http::Endpoint,
+    stream::Reader,
 };
 use super::{
     ModelApi, ModelConfig, project,

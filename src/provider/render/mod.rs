@@ -77,7 +77,8 @@ pub(super) fn render_with(
         }
         Format::Anthropic => {
             // A signature binds thinking to everything before it.
-            let valid_from = view.compacted_at.max(outcomes.last_result_behind_reasoning);
+            let valid_from =
+                view.compacted_at.max(view.preamble_at).max(outcomes.last_result_behind_reasoning);
             let audience = Audience { valid_from, ..audience };
             walk(view, &outcomes, audience, anthropic::Anthropic::default()).finish(&mut rendered);
         }

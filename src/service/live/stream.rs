@@ -114,6 +114,13 @@ impl Live {
         }
     }
 
+    /// Forgets the progress of an item that will never be stored.
+    pub fn forget_streamed(&self, id: &ItemId) {
+        if let Some(turn) = &mut self.state.lock().turn {
+            turn.stream.stored(id, None);
+        }
+    }
+
     /// Relays progress of the open turn to its subscribers, if `from` may write to it.
     pub(in crate::service) fn relay(
         &self,

@@ -8,6 +8,7 @@ use super::settings::{changed, seen_from};
 use crate::{
     model::*,
     protocol::*,
+    provider::Model,
     service::{
         Caller, Control, Draft, Incoming, Notice, Owner, Path, Peer, Repeats, RunningTurn, Service,
         conflict, invalid, relay::Awaiting, runner, turn_running,
@@ -92,13 +93,17 @@ impl Service {
 
     fn choose_owner(&self, path: &Path, editor: &Peer) -> Result<Owner> {
         let no_agent = |message| Err(Error::new(ErrorKind::NoAgent, message));
-        match (self.agents.choose(path.id(), &path.settings), &path.settings.agent) {
-            (Some(agent), _) => Ok(Owner::Agent(agent)),
-            (None, Some(name)) => no_agent(format!(
+        let model = &editor.door().model;
+        match (self.agents.choose(path.id(), &path.settings), &path.settings.agent, model) {
+            (Some(agent), ..) => Ok(Owner::Agent(agent)),
+            (None, Some(name), _) => no_agent(format!(
                 "the thread's agent, `{name}`, is not attached; have it call agent/attach, or clear `agent` with an empty text to use THREADLE_MODEL"
             )),
-            (None, None) if editor.door().model.is_some() => Ok(Owner::Task(Arc::<Control>::default())),
-            (None, None) => no_agent(
+            (None, None, Some(model)) => {
+                Model::new(model)?;
+                Ok(Owner::Task(Arc::<Control>::default()))
+            }
+            (None, None, None) => no_agent(
                 "nothing can answer this turn: attach an agent with agent/attach, or set THREADLE_MODEL_URL and THREADLE_MODEL for the built-in runner".to_owned(),
             ),
         }
