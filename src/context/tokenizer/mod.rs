@@ -3,21 +3,15 @@
 //! The vocabulary is tiktoken's. Its encoder is not used: it backtracks through a regular
 //! expression and builds every token, where a count of a large context has to be quick.
 
+mod layout;
 mod pieces;
 mod vocabulary;
 
-use std::{cell::RefCell, sync::LazyLock};
-
-use vocabulary::Vocabulary;
+use std::cell::RefCell;
 
 /// Merging is quadratic, so a longer piece, which is never a word, is counted in parts.
 const LONGEST_PIECE: usize = 64;
 const MEMO_SLOTS: usize = 4096;
-
-static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let encoding = tiktoken_rs::o200k_base().expect("the bundled vocabulary is well formed");
-    vocabulary::pack((0..vocabulary::TOKENS).filter_map(|rank| encoding.decode_bytes(&[rank]).ok()))
-});
 
 thread_local! {
     /// The counts of pieces lately merged, by hash.
@@ -26,10 +20,6 @@ thread_local! {
 
 /// The number of tokens in `text`.
 pub(crate) fn count(text: &str) -> u64 {
-    if text.is_empty() {
-        return 0;
-    }
-    let vocabulary = Vocabulary::new(&TABLE);
     MEMO.with_borrow_mut(|memo| {
         pieces::split(text)
             .flat_map(|piece| piece.as_bytes().chunks(LONGEST_PIECE))
@@ -37,10 +27,10 @@ pub(crate) fn count(text: &str) -> u64 {
                 if piece.len() == 1 {
                     return 1;
                 }
-                let hash = vocabulary::hash(piece);
+                let hash = layout::hash(piece);
                 let slot = &mut memo[hash as usize % MEMO_SLOTS];
                 if slot.0 != hash {
-                    *slot = (hash, merge(&vocabulary, piece));
+                    *slot = (hash, merge(piece));
                 }
                 slot.1
             })
@@ -49,13 +39,13 @@ pub(crate) fn count(text: &str) -> u64 {
 }
 
 /// Byte-pair encoding: joins the neighbours that make the lowest-ranked token, until none do.
-fn merge(vocabulary: &Vocabulary, piece: &[u8]) -> u64 {
+fn merge(piece: &[u8]) -> u64 {
     const NO_TOKEN: u32 = u32::MAX;
-    if vocabulary.rank(piece).is_some() {
+    if vocabulary::rank(piece).is_some() {
         return 1;
     }
     let rank = |start: usize, end: usize| {
-        piece.get(start..end).and_then(|pair| vocabulary.rank(pair)).unwrap_or(NO_TOKEN)
+        piece.get(start..end).and_then(vocabulary::rank).unwrap_or(NO_TOKEN)
     };
     // Where each part starts, and the rank of that part joined with the next.
     let mut parts: Vec<_> =

@@ -31,7 +31,7 @@ impl Service {
         let (format, extended) = (params.format.unwrap_or_default(), peer.extended_items());
         let context_window = Policy::new(&path.settings, peer.door().context_window).window();
         let (seq, asked_for_extension) = (path.seq(), params.after_seq.is_some());
-        // Counting tokens may load the tokenizer, which is too slow for an async thread.
+        // Counting and rendering a large context is too slow for an async thread.
         let respond = move || {
             let view = context::view(&window);
             let mut rendered = provider::render(format, &view, window.settings.model.as_deref());
