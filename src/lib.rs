@@ -8,6 +8,7 @@ pub mod model;
 pub mod protocol;
 pub(crate) mod provider;
 mod rpc;
+mod search;
 mod service;
 mod store;
 mod web;

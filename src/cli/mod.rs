@@ -18,7 +18,9 @@ mod matrix;
 mod naming;
 mod output;
 mod plan;
+mod search;
 mod settings;
+mod setup;
 mod show;
 mod tree;
 mod ui;
@@ -87,6 +89,10 @@ enum Command {
     Plan(plan::Args),
     /// Show what compaction keeps and loses in each tool
     Matrix(matrix::Args),
+    /// Find what was said or done, in one thread or in all
+    Search(search::Args),
+    /// Register the MCP server with Claude Code or Codex
+    Setup(setup::Args),
     /// Manage the process that owns the store
     #[command(subcommand)]
     Daemon(daemon::Command),
@@ -112,6 +118,8 @@ impl Command {
             Self::Restore(args) => handover::restore(args, context).await,
             Self::Plan(args) => plan::run(args, context).await,
             Self::Matrix(args) => matrix::run(args, context),
+            Self::Search(args) => search::run(args, context).await,
+            Self::Setup(args) => setup::run(args, context),
             Self::Daemon(command) => daemon::run(command, context).await,
             Self::Completions(args) => completions::run(&args),
         }

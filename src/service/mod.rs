@@ -20,6 +20,7 @@ mod registry;
 mod relay;
 mod runner;
 mod running;
+mod search;
 mod unbuilt;
 mod upkeep;
 mod window;
@@ -41,6 +42,7 @@ pub(crate) use self::{
     peer::*,
     registry::NewThread,
     running::RunningTurn,
+    search::recall,
     unbuilt::Unbuilt,
 };
 use crate::{
@@ -62,6 +64,7 @@ pub(crate) struct Shared {
     store: Arc<dyn Store>,
     threads: Registry,
     hub: Arc<Hub>,
+    indexer: search::Indexer,
     agents: Agents,
     awaited: Awaited,
     /// Wakes the sweeper.
@@ -83,6 +86,7 @@ impl Service {
     pub async fn open(config: ServiceConfig) -> Result<Self> {
         let store = open_store(&config).await?;
         let service = Self(Arc::new(Shared {
+            indexer: search::Indexer::new(config.home.join("index")),
             home: config.home,
             store,
             threads: Registry::default(),
@@ -94,6 +98,7 @@ impl Service {
             stopping: CancellationToken::new(),
         }));
         service.tasks.spawn(service.clone().keep_up());
+        service.tasks.spawn(service.clone().keep_indexing(service.hub.commits()));
         Ok(service)
     }
 
@@ -134,6 +139,7 @@ impl Service {
         }
         self.tasks.close();
         self.tasks.wait().await;
+        self.indexer.close().await;
         self.store.close().await;
     }
 }

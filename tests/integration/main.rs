@@ -2,6 +2,7 @@
 
 mod api_rules;
 mod harness;
+mod search;
 mod stand_in;
 
 mod access;

@@ -17,7 +17,16 @@ impl Service {
         caller: &Caller,
         params: ItemReadParams,
     ) -> Result<ItemReadResponse> {
-        let (path, extended) = (self.path(params.thread_id).await?, caller.peer().extended_items());
+        self.read_item(params, caller.peer().extended_items()).await
+    }
+
+    /// Without `extended`, only items of the types that Codex has are there to be read.
+    pub(in crate::service) async fn read_item(
+        &self,
+        params: ItemReadParams,
+        extended: bool,
+    ) -> Result<ItemReadResponse> {
+        let path = self.path(params.thread_id).await?;
         let (found, branch) =
             path.find_item_anywhere(&params.item_id, params.turn_id.as_ref()).await?;
         if found.item.body().is_extended() && !extended {

@@ -23,13 +23,15 @@ struct Filter<'a> {
     term: Option<String>,
 }
 
-impl Service {
-    pub(crate) async fn thread_list(
-        &self,
-        caller: &Caller,
-        params: ThreadListParams,
-    ) -> Result<ThreadListResponse> {
-        let filter = Filter::new(caller, &params)?;
+/// A walk through the threads that a request lists, from its cursor on.
+pub(in crate::service) struct Listing<'a> {
+    filter: Filter<'a>,
+    query: ListQuery,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(caller: &Caller, params: &'a ThreadListParams) -> Result<Self> {
+        let filter = Filter::new(caller, params)?;
         let by_update = !matches!(params.sort_key, None | Some(ThreadSortKey::CreatedAt));
         let order = if by_update { ListOrder::Updated } else { ListOrder::Created };
         let direction = direction(params.sort_direction.unwrap_or(SortDirection::Desc));
@@ -40,18 +42,53 @@ impl Service {
             }
             Some(_) => return Err(foreign()),
         };
-        let size = page_size(params.limit);
-        let query = ListQuery { scope: filter.scope(), order, direction, after, limit: size + 1 };
-        let found = self.matching(query, &filter).await?;
+        let limit = page_size(params.limit) + 1;
+        Ok(Self {
+            query: ListQuery { scope: filter.scope(), order, direction, after, limit },
+            filter,
+        })
+    }
 
-        let cursor_at = |thread: &ThreadRecord| {
-            let (time, id) = order.key(thread);
-            Cursor::Threads { by_update, time, id }.encode()
+    /// The next threads: a page and one more, if there are so many.
+    pub async fn next(&mut self, service: &Service) -> Result<Vec<ThreadRecord>> {
+        let found = service.matching(self.query.clone(), &self.filter).await?;
+        self.query.after = found.last().map(|last| self.query.order.key(last)).or(self.query.after);
+        Ok(found)
+    }
+
+    /// Those of `threads` that lie ahead and pass the filters on their own fields, in order.
+    pub fn arrange(&self, mut threads: Vec<ThreadRecord>) -> Vec<ThreadRecord> {
+        let ListQuery { order, direction, after, .. } = self.query;
+        let compare = |a: (i64, ThreadId), b| {
+            if direction == Direction::Forward { a.cmp(&b) } else { a.cmp(&b).reverse() }
         };
+        threads.retain(|thread| {
+            self.filter.admits(thread)
+                && after.is_none_or(|after| compare(after, order.key(thread)).is_lt())
+        });
+        threads.sort_by(|a, b| compare(order.key(a), order.key(b)));
+        threads
+    }
+
+    /// The cursor of a page that starts with `thread`.
+    pub fn cursor_at(&self, thread: &ThreadRecord) -> Option<String> {
+        let (time, id) = self.query.order.key(thread);
+        Cursor::Threads { by_update: self.query.order == ListOrder::Updated, time, id }.encode()
+    }
+}
+
+impl Service {
+    pub(crate) async fn thread_list(
+        &self,
+        caller: &Caller,
+        params: ThreadListParams,
+    ) -> Result<ThreadListResponse> {
+        let mut listing = Listing::new(caller, &params)?;
+        let (size, found) = (page_size(params.limit), listing.next(self).await?);
         Ok(ThreadListResponse {
             data: found.iter().take(size).map(|thread| self.describe(thread)).collect(),
-            next_cursor: found.get(size).and_then(cursor_at),
-            backwards_cursor: found.first().and_then(cursor_at),
+            next_cursor: found.get(size).and_then(|thread| listing.cursor_at(thread)),
+            backwards_cursor: found.first().and_then(|thread| listing.cursor_at(thread)),
         })
     }
 

@@ -15,4 +15,5 @@ mod record;
 mod settings;
 mod tree;
 
+pub(super) use self::list::Listing;
 pub(crate) use self::{open::opened, settings::absolute};
