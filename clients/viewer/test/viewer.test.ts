@@ -151,7 +151,7 @@ test("a branch that was left can be read and checked out", async (t) => {
   await page.getByText("This is a branch that the thread left.").waitFor();
   await transcript.getByText("Crimson").waitFor();
   await button("Check out").first().click();
-  await tree.getByRole("link", { name: /Blue/ }).waitFor();
+  await tree.getByRole("link", { name: /Blue Other branch/ }).waitFor();
   const { data } = await client.call("thread/items/list", {
     threadId,
     sortDirection: "desc",

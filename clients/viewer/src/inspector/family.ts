@@ -1,6 +1,6 @@
 import type { BranchPoint, Thread, ThreadTreeResponse, TreeBranch } from "threadle";
 
-/** A thread of the family, or a branch that the open thread left. */
+/** A thread of the family, or a branch of the open thread. */
 export interface TreeNode {
   key: string;
   thread: Thread;
@@ -14,8 +14,9 @@ export interface TreeNode {
 export function family({ threads, branches }: ThreadTreeResponse, openId: string): TreeNode[] {
   const nodes = new Map<string, TreeNode>();
   for (const { thread, branchPoint } of threads) {
-    const left = thread.id === openId ? branches.filter((branch) => !branch.active) : [];
-    const children = left.map((branch) => ({
+    // A thread with one branch is that branch.
+    const own = thread.id === openId && branches.length > 1 ? branches : [];
+    const children = own.map((branch) => ({
       key: `${branch.lastTurnId} ${branch.lastItemId}`,
       thread,
       branch,
