@@ -290,6 +290,20 @@ class CommandExecutionRequestApprovalResponse(TypedDict):
     """The user's answer."""
 
 
+class CompactionAudit(TypedDict):
+    """What one compaction kept and dropped."""
+    itemId: "ItemId"
+    """Its `contextCompaction` item."""
+    strategy: "CompactionStrategy | None"
+    """How its summary was made."""
+    tokensBefore: "int | None"
+    """The size of the context before it, if threadle made it."""
+    tokensAfter: "int | None"
+    """The size after it."""
+    facts: "list[Fact]"
+    """What the context held before it, oldest first."""
+
+
 class CompactionPolicy(TypedDict):
     """When and how a thread's context is compacted."""
     contextWindow: NotRequired["int | None"]
@@ -306,6 +320,8 @@ class CompactionPolicy(TypedDict):
     """How the summary is made. Default: `extractive`."""
     auto: NotRequired["bool | None"]
     """Whether to compact when the context passes `contextWindow - reserveTokens`. Default: true."""
+    prompt: NotRequired["str | None"]
+    """For the strategy `model`, a prompt in place of the standard one."""
 
 
 CompactionStrategy: TypeAlias = Union["Literal['extractive']", "Literal['model']", "Literal['provided']"]
@@ -556,6 +572,22 @@ class ExitedReviewModeItem(TypedDict):
     """When it was completed, in Unix milliseconds, if the writer said so."""
 
 
+class Fact(TypedDict):
+    """Something that an agent may need to know later."""
+    kind: "FactKind"
+    """What sort of thing it is."""
+    text: "str"
+    """The sentence, path or command."""
+    itemId: "ItemId"
+    """The item that it comes from."""
+    verdict: "Verdict"
+    """Whether the context still has it."""
+
+
+FactKind: TypeAlias = Union["Literal['constraint']", "Literal['statement']", "Literal['decision']", "Literal['file']", "Literal['command']"]
+"""The sorts of fact. Later versions may add some."""
+
+
 class FileChangeInput(TypedDict):
     """Edits to files."""
     type: "Literal['fileChange']"
@@ -706,6 +738,100 @@ class GitInfoUpdate(TypedDict):
     """The branch."""
     originUrl: NotRequired["str | None"]
     """The remote's address."""
+
+
+class Handover(TypedDict):
+    """What another agent needs in order to carry on. Likely secrets are masked. Lists are oldest first."""
+    version: "int"
+    """The version of this format."""
+    threadId: NotRequired["ThreadId | None"]
+    """The thread that it was made from, where its item ids can be read."""
+    name: NotRequired["str | None"]
+    """That thread's name."""
+    cwd: NotRequired["str | None"]
+    """Its working folder."""
+    goal: NotRequired["str | None"]
+    """Its goal."""
+    objective: "str"
+    """The first user message."""
+    instructions: NotRequired["str | None"]
+    """The thread's developer instructions."""
+    summaries: NotRequired["list[HandoverNote]"]
+    """Summaries by a model, a caller or another tool."""
+    constraints: NotRequired["list[HandoverNote]"]
+    """The user's later statements and requests, word for word, and pinned items."""
+    decisions: NotRequired["list[HandoverDecision]"]
+    """The choices made."""
+    progress: NotRequired["list[HandoverNote]"]
+    """What the agent reported at the end of each turn."""
+    files: NotRequired["list[HandoverFile]"]
+    """The files that tool calls changed."""
+    validation: NotRequired["list[HandoverValidation]"]
+    """What was checked, and what was only claimed."""
+    nextSteps: NotRequired["list[HandoverNote]"]
+    """The unfinished steps of the agent's plan."""
+    openQuestions: NotRequired["list[HandoverNote]"]
+    """What is unsettled."""
+    memoryCandidates: NotRequired["list[HandoverNote]"]
+    """Rules of the user's that may belong in a durable instruction file."""
+    lastRequest: NotRequired["HandoverNote | None"]
+    """The last user message, unless it is the first."""
+    lastReply: NotRequired["HandoverNote | None"]
+    """The agent's last message since then."""
+    resumePrompt: NotRequired["str"]
+    """What to tell the receiver."""
+
+
+HandoverContent: TypeAlias = Union["str", "Handover"]
+"""A handover in either form."""
+
+
+class HandoverDecision(TypedDict):
+    """A choice that was made."""
+    text: "str"
+    """The sentence that announced it."""
+    rejected: NotRequired["list[str]"]
+    """The options that the sentence turns down."""
+    itemId: NotRequired["ItemId | None"]
+    """The item that it comes from."""
+
+
+class HandoverFile(TypedDict):
+    """A file that a tool call changed."""
+    path: "str"
+    """The path, as the call gave it."""
+    deleted: NotRequired["bool"]
+    """Whether the last change deleted it."""
+    itemId: NotRequired["ItemId | None"]
+    """The last call that changed it."""
+
+
+HandoverFormat: TypeAlias = Union["Literal['markdown']", "Literal['json']"]
+"""The forms of a handover."""
+
+
+class HandoverNote(TypedDict):
+    """A line of a handover."""
+    text: "str"
+    """The text."""
+    itemId: NotRequired["ItemId | None"]
+    """The item that it comes from."""
+
+
+class HandoverValidation(TypedDict):
+    """A command's last run, or a claim of the agent's that no run bears out."""
+    claim: "str"
+    """The claim, or the line of the command's output that says how it went."""
+    command: NotRequired["str | None"]
+    """The command."""
+    exitCode: NotRequired["int | None"]
+    """Its exit code, if that was recorded."""
+    status: "ValidationStatus"
+    """What the record shows."""
+    stale: NotRequired["bool"]
+    """Whether files were changed after the run."""
+    itemId: NotRequired["ItemId | None"]
+    """The call, or the message with the claim."""
 
 
 HistoryMode: TypeAlias = Union["Literal['paginated']"]
@@ -1608,6 +1734,20 @@ class ThreadArchivedNotification(TypedDict):
     """The number of this change."""
 
 
+class ThreadAuditParams(TypedDict):
+    """Params of `thread/audit`."""
+    threadId: "ThreadId"
+    """The thread."""
+
+
+class ThreadAuditResponse(TypedDict):
+    """Result of `thread/audit`."""
+    compactions: "list[CompactionAudit]"
+    """The compactions on the thread's path, oldest first."""
+    caveat: "str"
+    """How far the verdicts can be trusted, for people."""
+
+
 class ThreadCheckedOutNotification(TypedDict):
     """Params of `thread/checkedOut`."""
     threadId: "ThreadId"
@@ -1659,11 +1799,37 @@ class ThreadCompactParams(TypedDict):
     summary: NotRequired["str | None"]
     """The caller's own summary."""
     instructions: NotRequired["str | None"]
-    """What the summary should attend to."""
+    """For the strategy `model`, what the summary should attend to."""
     dryRun: NotRequired["bool | None"]
     """Report what would happen, and change nothing."""
     expectedSeq: NotRequired["int | None"]
     """Refuse with `conflict` unless the thread is at this `seq`."""
+
+
+class ThreadCompactPreviewParams(TypedDict):
+    """Params of `thread/compact/preview`."""
+    threadId: "ThreadId"
+    """The thread."""
+    contextWindow: NotRequired["int | None"]
+    """The window to assume, where the thread's policy names none."""
+
+
+class ThreadCompactPreviewResponse(TypedDict):
+    """Result of `thread/compact/preview`."""
+    tokens: "int"
+    """The size of the context."""
+    contextWindow: "int | None"
+    """The model's window, if it is known."""
+    limitTokens: "int | None"
+    """The size past which the context is too full: the window less the reserve."""
+    tokensAfter: "int"
+    """The size after an extractive compaction to the default target."""
+    foldedItems: "int"
+    """How many items that compaction would take out of the context."""
+    dropped: "list[Fact]"
+    """The facts that it would lose."""
+    pendingToolCalls: "list[ItemId]"
+    """The calls that have no result."""
 
 
 class ThreadCompactResponse(TypedDict):
@@ -1926,6 +2092,24 @@ class ThreadGoalUpdatedNotification(TypedDict):
     """The number of this change."""
 
 
+class ThreadHandoverParams(TypedDict):
+    """Params of `thread/handover`."""
+    threadId: "ThreadId"
+    """The thread."""
+    format: NotRequired["HandoverFormat | None"]
+    """The form to give it in. Default: `markdown`."""
+    maxTokens: NotRequired["int | None"]
+    """The most tokens that it may take. Default: 8,000."""
+    strategy: NotRequired["CompactionStrategy | None"]
+    """`model` adds a summary that the model writes. Default: `extractive`."""
+
+
+class ThreadHandoverResponse(TypedDict):
+    """Result of `thread/handover`."""
+    handover: "HandoverContent"
+    """The handover, in the form asked for."""
+
+
 ThreadId: TypeAlias = str
 """A thread's id: a UUID."""
 
@@ -2134,6 +2318,14 @@ class ThreadReadResponse(TypedDict):
     """Result of `thread/read`."""
     thread: "Thread"
     """The thread."""
+
+
+class ThreadRestoreParams(TypedDict):
+    """Params of `thread/restore`."""
+    handover: "Handover"
+    """The JSON form of a handover."""
+    cwd: NotRequired["str | None"]
+    """The new thread's working folder. Default: the handover's."""
 
 
 class ThreadResumeParams(TypedDict):
@@ -3118,6 +3310,14 @@ class UserMessageItem(TypedDict):
     """When it started, in Unix milliseconds, if the writer said so."""
     completedAtMs: NotRequired["int | None"]
     """When it was completed, in Unix milliseconds, if the writer said so."""
+
+
+ValidationStatus: TypeAlias = Union["Literal['passed']", "Literal['failed']", "Literal['unverified']"]
+"""What the record shows of a check."""
+
+
+Verdict: TypeAlias = Union["Literal['kept']", "Literal['dropped']", "Literal['unknown']"]
+"""What became of a fact."""
 
 
 class WarningNotification(TypedDict):

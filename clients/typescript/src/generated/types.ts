@@ -296,6 +296,20 @@ export interface CommandExecutionRequestApprovalResponse {
   decision: ApprovalDecision;
 }
 
+/** What one compaction kept and dropped. */
+export interface CompactionAudit {
+  /** Its `contextCompaction` item. */
+  itemId: ItemId;
+  /** How its summary was made. */
+  strategy: CompactionStrategy | null;
+  /** The size of the context before it, if threadle made it. */
+  tokensBefore: number | null;
+  /** The size after it. */
+  tokensAfter: number | null;
+  /** What the context held before it, oldest first. */
+  facts: Fact[];
+}
+
 /** When and how a thread's context is compacted. */
 export interface CompactionPolicy {
   /** The model's window, in tokens. With none known, nothing is automatic. */
@@ -312,6 +326,8 @@ export interface CompactionPolicy {
   strategy?: CompactionStrategy | null;
   /** Whether to compact when the context passes `contextWindow - reserveTokens`. Default: true. */
   auto?: boolean | null;
+  /** For the strategy `model`, a prompt in place of the standard one. */
+  prompt?: string | null;
 }
 
 /** How a compaction's summary is made. */
@@ -605,6 +621,31 @@ export interface ExitedReviewModeItem {
   completedAtMs?: number | null;
 }
 
+/** Something that an agent may need to know later. */
+export interface Fact {
+  /** What sort of thing it is. */
+  kind: FactKind;
+  /** The sentence, path or command. */
+  text: string;
+  /** The item that it comes from. */
+  itemId: ItemId;
+  /** Whether the context still has it. */
+  verdict: Verdict;
+}
+
+/** The sorts of fact. Later versions may add some. */
+export type FactKind =
+  /** A sentence of the user's that is worded as a rule. */
+  | "constraint"
+  /** Any other sentence of the user's. */
+  | "statement"
+  /** A choice that the agent announced. */
+  | "decision"
+  /** A file that a tool call changed. */
+  | "file"
+  /** A command that failed, or that checked something. */
+  | "command";
+
 /** Edits to files. */
 export interface FileChangeInput {
   type: "fileChange";
@@ -761,6 +802,106 @@ export interface GitInfoUpdate {
   branch?: string | null;
   /** The remote's address. */
   originUrl?: string | null;
+}
+
+/** What another agent needs in order to carry on. Likely secrets are masked. Lists are oldest first. */
+export interface Handover {
+  /** The version of this format. */
+  version: number;
+  /** The thread that it was made from, where its item ids can be read. */
+  threadId?: ThreadId | null;
+  /** That thread's name. */
+  name?: string | null;
+  /** Its working folder. */
+  cwd?: string | null;
+  /** Its goal. */
+  goal?: string | null;
+  /** The first user message. */
+  objective: string;
+  /** The thread's developer instructions. */
+  instructions?: string | null;
+  /** Summaries by a model, a caller or another tool. */
+  summaries?: HandoverNote[];
+  /** The user's later statements and requests, word for word, and pinned items. */
+  constraints?: HandoverNote[];
+  /** The choices made. */
+  decisions?: HandoverDecision[];
+  /** What the agent reported at the end of each turn. */
+  progress?: HandoverNote[];
+  /** The files that tool calls changed. */
+  files?: HandoverFile[];
+  /** What was checked, and what was only claimed. */
+  validation?: HandoverValidation[];
+  /** The unfinished steps of the agent's plan. */
+  nextSteps?: HandoverNote[];
+  /** What is unsettled. */
+  openQuestions?: HandoverNote[];
+  /** Rules of the user's that may belong in a durable instruction file. */
+  memoryCandidates?: HandoverNote[];
+  /** The last user message, unless it is the first. */
+  lastRequest?: HandoverNote | null;
+  /** The agent's last message since then. */
+  lastReply?: HandoverNote | null;
+  /** What to tell the receiver. */
+  resumePrompt?: string;
+}
+
+/** A handover in either form. */
+export type HandoverContent =
+  /** The Markdown form. */
+  | string
+  /** The JSON form. */
+  | Handover;
+
+/** A choice that was made. */
+export interface HandoverDecision {
+  /** The sentence that announced it. */
+  text: string;
+  /** The options that the sentence turns down. */
+  rejected?: string[];
+  /** The item that it comes from. */
+  itemId?: ItemId | null;
+}
+
+/** A file that a tool call changed. */
+export interface HandoverFile {
+  /** The path, as the call gave it. */
+  path: string;
+  /** Whether the last change deleted it. */
+  deleted?: boolean;
+  /** The last call that changed it. */
+  itemId?: ItemId | null;
+}
+
+/** The forms of a handover. */
+export type HandoverFormat =
+  /** A text to give to any agent. */
+  | "markdown"
+  /** An object that `thread/restore` reads. */
+  | "json";
+
+/** A line of a handover. */
+export interface HandoverNote {
+  /** The text. */
+  text: string;
+  /** The item that it comes from. */
+  itemId?: ItemId | null;
+}
+
+/** A command's last run, or a claim of the agent's that no run bears out. */
+export interface HandoverValidation {
+  /** The claim, or the line of the command's output that says how it went. */
+  claim: string;
+  /** The command. */
+  command?: string | null;
+  /** Its exit code, if that was recorded. */
+  exitCode?: number | null;
+  /** What the record shows. */
+  status: ValidationStatus;
+  /** Whether files were changed after the run. */
+  stale?: boolean;
+  /** The call, or the message with the claim. */
+  itemId?: ItemId | null;
 }
 
 /** How a thread's history is read. */
@@ -1703,6 +1844,20 @@ export interface ThreadArchivedNotification {
   seq: number;
 }
 
+/** Params of `thread/audit`. */
+export interface ThreadAuditParams {
+  /** The thread. */
+  threadId: ThreadId;
+}
+
+/** Result of `thread/audit`. */
+export interface ThreadAuditResponse {
+  /** The compactions on the thread's path, oldest first. */
+  compactions: CompactionAudit[];
+  /** How far the verdicts can be trusted, for people. */
+  caveat: string;
+}
+
 /** Params of `thread/checkedOut`. */
 export interface ThreadCheckedOutNotification {
   /** The thread. */
@@ -1753,12 +1908,38 @@ export interface ThreadCompactParams {
   strategy?: CompactionStrategy | null;
   /** The caller's own summary. */
   summary?: string | null;
-  /** What the summary should attend to. */
+  /** For the strategy `model`, what the summary should attend to. */
   instructions?: string | null;
   /** Report what would happen, and change nothing. */
   dryRun?: boolean | null;
   /** Refuse with `conflict` unless the thread is at this `seq`. */
   expectedSeq?: number | null;
+}
+
+/** Params of `thread/compact/preview`. */
+export interface ThreadCompactPreviewParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The window to assume, where the thread's policy names none. */
+  contextWindow?: number | null;
+}
+
+/** Result of `thread/compact/preview`. */
+export interface ThreadCompactPreviewResponse {
+  /** The size of the context. */
+  tokens: number;
+  /** The model's window, if it is known. */
+  contextWindow: number | null;
+  /** The size past which the context is too full: the window less the reserve. */
+  limitTokens: number | null;
+  /** The size after an extractive compaction to the default target. */
+  tokensAfter: number;
+  /** How many items that compaction would take out of the context. */
+  foldedItems: number;
+  /** The facts that it would lose. */
+  dropped: Fact[];
+  /** The calls that have no result. */
+  pendingToolCalls: ItemId[];
 }
 
 /** Result of `thread/compact`. */
@@ -2032,6 +2213,24 @@ export interface ThreadGoalUpdatedNotification {
   seq: number;
 }
 
+/** Params of `thread/handover`. */
+export interface ThreadHandoverParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The form to give it in. Default: `markdown`. */
+  format?: HandoverFormat | null;
+  /** The most tokens that it may take. Default: 8,000. */
+  maxTokens?: number | null;
+  /** `model` adds a summary that the model writes. Default: `extractive`. */
+  strategy?: CompactionStrategy | null;
+}
+
+/** Result of `thread/handover`. */
+export interface ThreadHandoverResponse {
+  /** The handover, in the form asked for. */
+  handover: HandoverContent;
+}
+
 /** A thread's id: a UUID. */
 export type ThreadId = string;
 
@@ -2255,6 +2454,14 @@ export interface ThreadReadParams {
 export interface ThreadReadResponse {
   /** The thread. */
   thread: Thread;
+}
+
+/** Params of `thread/restore`. */
+export interface ThreadRestoreParams {
+  /** The JSON form of a handover. */
+  handover: Handover;
+  /** The new thread's working folder. Default: the handover's. */
+  cwd?: string | null;
 }
 
 /** Params of `thread/resume`. */
@@ -3258,6 +3465,24 @@ export interface UserMessageItem {
   /** When it was completed, in Unix milliseconds, if the writer said so. */
   completedAtMs?: number | null;
 }
+
+/** What the record shows of a check. */
+export type ValidationStatus =
+  /** The command succeeded. */
+  | "passed"
+  /** The command failed. */
+  | "failed"
+  /** The agent said so, and no command shows it. */
+  | "unverified";
+
+/** What became of a fact. */
+export type Verdict =
+  /** Its item stayed, or the summary says it. */
+  | "kept"
+  /** It left the context. It is still in the history. */
+  | "dropped"
+  /** Its item left, and the summary is encrypted or was not recorded. */
+  | "unknown";
 
 /** Params of `warning`. */
 export interface WarningNotification {
