@@ -155,9 +155,11 @@ impl<'a, W: Writer<'a>> Walk<'a, '_, W> {
     }
 
     /// Starts an assistant message, unless what comes belongs to the reply being converted.
-    /// Joining rewrites that message, so it is kept to what a model says in one breath.
+    /// Joining rewrites a message that an earlier context may have had, so it is done only within
+    /// one recorded message, or while calls are open and that context had to change anyway.
     fn enter_reply(&mut self, step: &Step, is_new_call: bool) {
-        let continues = is_new_call || self.reply == Some(step.depth) || self.awaits_result();
+        let is_parallel = is_new_call && !self.open.is_empty();
+        let continues = is_parallel || self.reply == Some(step.depth) || self.awaits_result();
         if !(continues && (W::FLAT || self.reply.is_some())) {
             self.answer_all(Some(step));
         }

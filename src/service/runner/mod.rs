@@ -54,16 +54,28 @@ struct Runner<'a> {
 
 impl Runner<'_> {
     async fn run(&self, mut config: ModelConfig) -> Result<(), Failure> {
-        let RunningTurn { thread, .. } = self.turn;
+        let RunningTurn { service, thread, door, .. } = self.turn;
         let settings = thread.path().await?.settings;
         if let Some(model) = settings.model.as_ref().filter(|model| *model != "none") {
             config.model.clone_from(model);
         }
         let mut model = Model::new(&config)?;
         let toolbox = Toolbox::new(&settings);
-        let mut unseen_rounds = 0;
+        let (mut may_compact, mut unseen_rounds) = (true, 0);
         loop {
-            let next = self.call_model(&mut model, &config, &toolbox).await?;
+            service.compact_if_needed(thread, door).await?;
+            let next = match self.call_model(&mut model, &config, &toolbox).await {
+                Err(Failure::Model(error)) if error.is_overflow() && may_compact => {
+                    may_compact = false;
+                    // The overflow says more about the turn than a failure to compact would.
+                    match service.compact_after_overflow(thread, door).await {
+                        Ok(true) => continue,
+                        Ok(false) | Err(_) => return Err(error.into()),
+                    }
+                }
+                next => next?,
+            };
+            may_compact = true;
             match next {
                 Next::Done => return Ok(()),
                 Next::CallAgain => {}
