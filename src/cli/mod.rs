@@ -3,7 +3,9 @@
 
 mod app_server;
 mod audit;
+mod backup;
 mod call;
+mod care;
 mod compact;
 mod completions;
 mod context;
@@ -93,6 +95,14 @@ enum Command {
     Search(search::Args),
     /// Register the MCP server with Claude Code or Codex
     Setup(setup::Args),
+    /// Check every checksum and pointer in the store
+    Verify,
+    /// Write all threads to one file, while the server runs
+    Backup(backup::Args),
+    /// Bring back the threads of a backup
+    RestoreBackup(backup::Args),
+    /// Give back the space of what was deleted or redacted, and erase its bytes
+    Vacuum,
     /// Manage the process that owns the store
     #[command(subcommand)]
     Daemon(daemon::Command),
@@ -120,6 +130,10 @@ impl Command {
             Self::Matrix(args) => matrix::run(args, context),
             Self::Search(args) => search::run(args, context).await,
             Self::Setup(args) => setup::run(args, context),
+            Self::Verify => care::verify(context).await,
+            Self::Backup(args) => backup::backup(args, context).await,
+            Self::RestoreBackup(args) => backup::restore(args, context).await,
+            Self::Vacuum => care::vacuum(context).await,
             Self::Daemon(command) => daemon::run(command, context).await,
             Self::Completions(args) => completions::run(&args),
         }

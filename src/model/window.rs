@@ -41,7 +41,8 @@ pub(crate) struct Window {
     pub head: Depth,
     pub settings: Arc<Settings>,
     pub goal: Option<ThreadGoal>,
-    /// The depth at which the instructions, the tools or the goal last changed.
+    /// The depth at which the instructions, the tools or the goal last changed, or just past the
+    /// last redaction.
     pub preamble_at: Depth,
     /// The pinned items, each with the depth of the step that began it.
     pub pinned: Vec<(Depth, ItemId)>,

@@ -117,6 +117,15 @@ macro_rules! for_each_method {
             /// Finds threads by their messages.
             "thread/search" => thread_search(ThreadSearchParams) -> ThreadSearchResponse;
 
+            /// Checks every checksum and pointer in the store.
+            "store/verify" => store_verify(StoreVerifyParams) -> StoreVerifyResponse;
+            /// Gives back the space of what was deleted or redacted, and erases its bytes.
+            "store/vacuum" => store_vacuum(StoreVacuumParams) -> StoreVacuumResponse;
+            /// Reads the next block of a backup of the whole store.
+            "store/backup" => store_backup(StoreBackupParams) -> StoreBackupResponse;
+            /// Stores the next block of a backup.
+            "store/restore" => store_restore(StoreRestoreParams) -> StoreRestoreResponse;
+
             /// Lists the model that this connection's turns would use.
             "model/list" => model_list(ModelListParams) -> ModelListResponse;
             /// Says that no account is needed.

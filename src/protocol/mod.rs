@@ -3,6 +3,7 @@
 //! Each is declared once, in a table. Dispatch, the JSON Schema, the reference page and the
 //! clients' types all come from there.
 
+mod care;
 pub(crate) mod catalog;
 mod compact;
 mod continuity;
@@ -28,9 +29,9 @@ mod turn_events;
 use serde::{Deserialize, Deserializer};
 
 pub use self::{
-    compact::*, continuity::*, error::*, handover::*, handshake::*, list::*, live::*, manage::*,
-    methods::*, notifications::*, open::*, record::*, relay::*, search::*, server_requests::*,
-    settings::*, stream::*, thread_events::*, tree::*, turn_events::*,
+    care::*, compact::*, continuity::*, error::*, handover::*, handshake::*, list::*, live::*,
+    manage::*, methods::*, notifications::*, open::*, record::*, relay::*, search::*,
+    server_requests::*, settings::*, stream::*, thread_events::*, tree::*, turn_events::*,
 };
 
 /// Declares results that only report the `seq` of a write.

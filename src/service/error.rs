@@ -8,14 +8,18 @@ use crate::{
 
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        let kind = match error {
+        let kind = match &error {
             StoreError::Conflict => ErrorKind::Conflict,
             StoreError::Full => ErrorKind::StorageFull,
             StoreError::Damaged(_) => ErrorKind::Damaged,
             StoreError::Locked => ErrorKind::Busy,
             StoreError::NewerFormat(_) | StoreError::Unavailable(_) => ErrorKind::Storage,
         };
-        Self::new(kind, error.to_string())
+        let told = Self::new(kind, error.to_string());
+        match error {
+            StoreError::Damaged(cause) => told.with("cause", cause),
+            _ => told,
+        }
     }
 }
 

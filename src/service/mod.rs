@@ -4,6 +4,7 @@
 //! [`Draft`] and commits it. Committing is the only way that anything changes.
 
 mod agents;
+mod care;
 mod compact;
 mod continuity;
 mod draft;
@@ -16,6 +17,7 @@ mod methods;
 mod news;
 mod path;
 mod peer;
+mod redact;
 mod registry;
 mod relay;
 mod runner;
@@ -67,6 +69,7 @@ pub(crate) struct Shared {
     indexer: search::Indexer,
     agents: Agents,
     awaited: Awaited,
+    care: care::Care,
     /// Wakes the sweeper.
     deleted: Notify,
     /// Every task of the service. Shutdown waits for them.
@@ -93,6 +96,7 @@ impl Service {
             hub: Arc::default(),
             agents: Agents::default(),
             awaited: Awaited::default(),
+            care: care::Care::default(),
             deleted: Notify::new(),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
@@ -111,6 +115,7 @@ impl Service {
         let id = peer.id();
         self.agents.remove(id);
         self.awaited.forget_agent(id);
+        self.care.forget(id);
         for live in self.threads.all() {
             live.unsubscribe(id);
             if live.is_owned_by(id) {

@@ -9,7 +9,8 @@ use crate::{
     model::{Settings, Thread, ThreadId, ThreadStatus, now_ms},
     protocol::{Result, ThreadStartReason},
     store::{
-        ForkOrigin, LaneId, Layered, Marks, Store, ThreadInfo, ThreadRecord, ThreadState, Trail,
+        ForkOrigin, LaneId, Layered, Marks, Redactions, Store, ThreadInfo, ThreadRecord,
+        ThreadState, Trail,
     },
 };
 
@@ -37,6 +38,11 @@ impl Registry {
 
     pub fn all(&self) -> Vec<Arc<Live>> {
         self.0.lock().values().cloned().collect()
+    }
+
+    /// Drops what is left in memory of a deleted thread, so that a restored one can be loaded.
+    pub fn forget_deleted(&self, id: ThreadId) {
+        self.0.lock().retain(|known, live| *known != id || live.snapshot().is_some());
     }
 
     /// There is one `Live` for a thread, so if another got in first, that one is returned.
@@ -130,6 +136,10 @@ impl Service {
             id: ThreadId::generate(),
             family: source.record.info.family,
             forked_from,
+            redactions: Redactions {
+                depth: base.depth().min(source.record.info.redactions.depth),
+                ..source.record.info.redactions
+            },
             ..new.info
         };
         self.begin(NewThread { info, ..new }, History { trail: base.trail.through(store), ..base })

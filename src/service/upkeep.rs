@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Service;
-use crate::protocol::Result;
+use crate::protocol::{Error, ErrorKind, Result};
 
 const ROUND: Duration = Duration::from_secs(2);
 
@@ -17,7 +17,7 @@ impl Service {
                 () = self.deleted.notified() => sweep_is_due = true,
                 () = tokio::time::sleep(ROUND) => sweep_is_due |= self.threads.evict(),
             }
-            if sweep_is_due {
+            if sweep_is_due && !self.care.holds_sweeps() {
                 sweep_is_due = self
                     .sweep()
                     .await
@@ -30,6 +30,10 @@ impl Service {
     /// Removes what deleted threads left and no fork stands on.
     pub(crate) async fn sweep(&self) -> Result<()> {
         loop {
+            if self.care.holds_sweeps() {
+                let message = "a backup, restore or verify is under way; try again when it ends";
+                return Err(Error::new(ErrorKind::Busy, message));
+            }
             // An ephemeral fork leaves no hold in the store, so its family waits until it ends.
             let ephemeral = self.threads.all().into_iter().filter(|live| live.is_ephemeral());
             let spared: Vec<_> =

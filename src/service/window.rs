@@ -71,7 +71,7 @@ impl Path {
             head: self.depth(),
             settings: Arc::clone(&self.settings),
             goal: self.goal().await?,
-            preamble_at: self.marks.preamble,
+            preamble_at: self.marks.preamble.max(self.record.info.redactions.depth + 1),
             usage: self.usage().await?.map(|usage| (usage.depth, usage.last)),
             pinned,
             compaction,

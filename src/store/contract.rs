@@ -40,12 +40,16 @@ pub(crate) trait Store: Send + Sync {
     /// gone.
     async fn commit(&self, commit: Commit) -> Result<()>;
 
+    /// Stores history from a backup, ahead of the commits that create its threads. Storing the same
+    /// fragment again changes nothing. The owners of its lanes count as touched.
+    async fn restore(&self, fragment: Fragment) -> Result<()>;
+
     /// Removes a thread, on the same condition as a commit. Its lanes are left to
     /// [`sweep`](Self::sweep).
     async fn delete(&self, thread: &ThreadRecord) -> Result<()>;
 
     /// Does a bounded share of removing what deleted threads left and no fork reaches. It leaves
-    /// the `spared` families alone. Returns false once there is nothing more to do.
+    /// the `spared` families alone, and a thread that has been restored. Returns false once there is nothing more to do.
     async fn sweep(&self, spared: &[ThreadId]) -> Result<bool>;
 
     async fn thread(&self, id: ThreadId) -> Result<Option<ThreadRecord>>;
@@ -109,6 +113,16 @@ pub(crate) struct Commit {
     pub redacted: Vec<(Position, Entry)>,
     /// They take the numbers that end at `after.state.seq`.
     pub changes: Vec<Change>,
+}
+
+/// A part of one family's history.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Fragment {
+    pub family: ThreadId,
+    pub lanes: Vec<(LaneId, Lane)>,
+    pub entries: Vec<(Position, Entry)>,
+    /// Runs of a thread's changes, each with the number of its last.
+    pub changes: Vec<(ThreadId, Seq, Vec<Change>)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

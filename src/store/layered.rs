@@ -53,6 +53,10 @@ impl Store for Layered {
         self.top.commit(commit).await
     }
 
+    async fn restore(&self, fragment: Fragment) -> Result<()> {
+        self.top.restore(fragment).await
+    }
+
     async fn delete(&self, thread: &ThreadRecord) -> Result<()> {
         self.top.delete(thread).await
     }

@@ -9,12 +9,14 @@ mod layered;
 mod memory;
 mod ordered;
 mod record;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod trail;
 
 pub(crate) use self::{
-    body::*, contract::*, disk::open_sled, entry::*, lane::*, layered::Layered, record::*, trail::*,
+    body::*, contract::*, disk::open_sled, entry::*, lane::*, layered::Layered, record::*,
+    survey::*, trail::*,
 };
 
 /// The version of everything that is stored, on every backend. See `docs/disk-format.md`.

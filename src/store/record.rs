@@ -62,12 +62,21 @@ pub(crate) struct ThreadInfo {
     pub metadata: Option<Json>,
     /// How far an import has read the thread's source.
     pub import_cursor: Option<Json>,
+    pub redactions: Redactions,
     // The rest repeats what the path says, so that a list reads no entries.
     pub preview: String,
     pub cwd: String,
     pub model: Option<String>,
     pub model_provider: Option<String>,
     pub effort: Option<String>,
+}
+
+/// The redactions that have reached a thread.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Redactions {
+    pub count: u64,
+    /// The path was this long at the latest. Signed reasoning up to here saw the old text.
+    pub depth: Depth,
 }
 
 /// Where a fork left its source.

@@ -1,1 +1,415 @@
-//! One test body, run on every backend.
+//! The store contract, as one test body for every backend.
+
+use std::sync::Arc;
+
+use super::{memory::Memory, ordered::Ordered, *};
+use crate::model::{Depth, ItemId, Json, ThreadId};
+
+/// Runs each test of the contract on a fresh store from `$open`, with what must outlive it.
+macro_rules! contract {
+    ($(#[$attribute:meta])* $backend:ident, $open:expr) => {
+        contract!(@ ($(#[$attribute])*) $backend, $open;
+            entries_read_back_in_both_directions,
+            a_stale_commit_changes_nothing,
+            one_of_many_racing_commits_wins,
+            an_external_id_names_one_thread,
+            lists_page_in_order,
+            large_bodies_survive_and_shrink,
+            the_change_log_reads_from_any_point,
+            touched_names_every_written_thread,
+            a_sweep_leaves_exactly_what_forks_reach,
+            a_deep_chain_of_forks_finds_every_ancestor,
+            a_restored_fragment_reads_as_written,
+        );
+    };
+    (@ $attributes:tt $backend:ident, $open:expr; $($test:ident,)*) => {
+        mod $backend {
+            use super::*;
+            $(contract!(@one $attributes $test, $open);)*
+        }
+    };
+    (@one ($($attribute:tt)*) $test:ident, $open:expr) => {
+        #[tokio::test]
+        $($attribute)*
+        async fn $test() {
+            let (store, _keep): (Arc<dyn Store>, _) = $open;
+            super::$test(&store).await;
+            store.close().await;
+        }
+    };
+}
+
+contract!(in_memory, (Arc::new(Ordered::new(Memory::default())), ()));
+contract!(on_sled, {
+    let folder = tempfile::tempdir().unwrap();
+    (open_sled(folder.path()).unwrap(), folder)
+});
+
+/// A thread with one lane, written straight to a store.
+struct Writer {
+    store: Arc<dyn Store>,
+    record: ThreadRecord,
+}
+
+fn message(text: &str) -> Entry {
+    let id = ItemId::adopt(text);
+    let items = vec![ItemRef { id, role: ItemRole::Other, open: false, finishes: None }];
+    let kind = EntryKind::Message(MessageHead { items, ..MessageHead::default() });
+    Entry { at_ms: 0, marks: Marks::default(), kind, body: Body::pack(&Json::of(text)) }
+}
+
+impl Writer {
+    async fn creation(
+        store: &Arc<dyn Store>,
+        mut info: ThreadInfo,
+        from: Option<(&Writer, Depth)>,
+    ) -> Commit {
+        info.id = ThreadId::generate();
+        info.family = from.map_or(info.id, |(source, _)| source.record.info.family);
+        let lane = LaneId { thread: info.id, number: 0 };
+        let head = match from {
+            Some((source, depth)) => source.trail().position(depth).await.unwrap(),
+            None => lane.at(0),
+        };
+        let mut trail = Trail::new(Arc::clone(store), info.family, head);
+        trail.stage_lane(lane).await.unwrap();
+        let state = ThreadState {
+            seq: 0,
+            head,
+            lanes: 1,
+            tip: head,
+            updated_at_ms: info.created_at_ms,
+            turn_count: 0,
+            open_turn: None,
+        };
+        Commit {
+            before: None,
+            after: ThreadRecord { info: Arc::new(info), state },
+            source: from.map(|(source, _)| source.record.id()),
+            lanes: trail.take_staged().lanes.into_iter().collect(),
+            entries: Vec::new(),
+            redacted: Vec::new(),
+            changes: Vec::new(),
+        }
+    }
+
+    async fn create(
+        store: &Arc<dyn Store>,
+        info: ThreadInfo,
+        from: Option<(&Writer, Depth)>,
+    ) -> Self {
+        let commit = Self::creation(store, info, from).await;
+        let record = commit.after.clone();
+        store.commit(commit).await.unwrap();
+        Self { store: Arc::clone(store), record }
+    }
+
+    async fn with(store: &Arc<dyn Store>, texts: &[&str]) -> Self {
+        let mut writer = Self::create(store, ThreadInfo::default(), None).await;
+        writer.append(texts).await;
+        writer
+    }
+
+    async fn fork(&self, depth: Depth, texts: &[&str]) -> Self {
+        let mut fork = Self::create(&self.store, ThreadInfo::default(), Some((self, depth))).await;
+        fork.append(texts).await;
+        fork
+    }
+
+    fn lane(&self) -> LaneId {
+        LaneId { thread: self.record.id(), number: 0 }
+    }
+
+    fn trail(&self) -> Trail {
+        Trail::new(Arc::clone(&self.store), self.record.info.family, self.record.state.head)
+    }
+
+    fn appending(&self, texts: &[&str]) -> Commit {
+        let (mut after, mut entries, mut changes) = (self.record.clone(), Vec::new(), Vec::new());
+        for text in texts {
+            let state = &mut after.state;
+            state.head = self.lane().at(state.head.depth + 1);
+            (state.tip, state.seq) = (state.head, state.seq + 1);
+            entries.push((state.head, message(text)));
+            changes.push(Change::Added { lane: 0, depth: state.head.depth, part: 0 });
+        }
+        let before = Some(self.record.clone());
+        Commit {
+            before,
+            after,
+            source: None,
+            lanes: Vec::new(),
+            entries,
+            redacted: Vec::new(),
+            changes,
+        }
+    }
+
+    async fn commit(&mut self, commit: Commit) {
+        self.record = commit.after.clone();
+        self.store.commit(commit).await.unwrap();
+    }
+
+    async fn append(&mut self, texts: &[&str]) {
+        self.commit(self.appending(texts)).await;
+    }
+
+    async fn texts(&self, direction: Direction) -> Vec<String> {
+        let (trail, mut texts) = (self.trail(), Vec::new());
+        let mut scan = trail.scan(0..=Depth::MAX, direction);
+        while let Some((_, entry)) = scan.next().await.unwrap() {
+            texts.push(entry.body.parse().unwrap());
+        }
+        texts
+    }
+
+    /// How many entries its own lane still has.
+    async fn stored(&self) -> usize {
+        let all = Segment { lane: self.lane(), first: 1, last: 1 << 40 };
+        self.store.entries(all, Direction::Forward, 10_000).await.unwrap().len()
+    }
+
+    async fn delete(&self) {
+        self.store.delete(&self.record).await.unwrap();
+        while self.store.sweep(&[]).await.unwrap() {}
+    }
+}
+
+/// Text that does not compress.
+fn noise(bytes: usize) -> String {
+    (0..bytes / 64).map(|count| blake3::hash(&count.to_le_bytes()).to_hex().to_string()).collect()
+}
+
+async fn entries_read_back_in_both_directions(store: &Arc<dyn Store>) {
+    let texts: Vec<_> = (0..40).map(|count| format!("{count}\0")).collect();
+    let thread = Writer::with(store, &texts.iter().map(String::as_str).collect::<Vec<_>>()).await;
+    assert_eq!(store.thread(thread.record.id()).await.unwrap().as_ref(), Some(&thread.record));
+    assert_eq!(thread.texts(Direction::Forward).await, texts);
+    assert_eq!(
+        thread.texts(Direction::Backward).await,
+        texts.into_iter().rev().collect::<Vec<_>>()
+    );
+    assert_eq!(thread.trail().find(Key::item(&ItemId::adopt("7\0")), None).await.unwrap(), [8]);
+    assert!(
+        thread.trail().find(Key::item(&ItemId::adopt("7\0")), Some(3)).await.unwrap().is_empty()
+    );
+}
+
+async fn a_stale_commit_changes_nothing(store: &Arc<dyn Store>) {
+    let mut thread = Writer::with(store, &["a"]).await;
+    let (stale, stale_record) = (thread.appending(&["lost", "lost too"]), thread.record.clone());
+    thread.append(&["b"]).await;
+    assert_eq!(store.commit(stale).await, Err(StoreError::Conflict));
+    assert_eq!(store.delete(&stale_record).await, Err(StoreError::Conflict));
+    assert_eq!(thread.texts(Direction::Forward).await, ["a", "b"]);
+    assert_eq!(thread.stored().await, 2);
+
+    let late_fork = Writer::creation(store, ThreadInfo::default(), Some((&thread, 1))).await;
+    thread.delete().await;
+    assert_eq!(store.commit(late_fork).await, Err(StoreError::Conflict));
+}
+
+async fn one_of_many_racing_commits_wins(store: &Arc<dyn Store>) {
+    let thread = Writer::with(store, &["a"]).await;
+    let racers = (0..8).map(|racer| store.commit(thread.appending(&[&racer.to_string()])));
+    let outcomes = futures_util::future::join_all(racers).await;
+    assert_eq!(outcomes.iter().filter(|outcome| outcome.is_ok()).count(), 1);
+    assert_eq!(thread.stored().await, 2);
+}
+
+async fn an_external_id_names_one_thread(store: &Arc<dyn Store>) {
+    let info = ThreadInfo { external_id: Some("key".to_owned()), ..ThreadInfo::default() };
+    let first = Writer::create(store, info.clone(), None).await;
+    assert_eq!(
+        store.commit(Writer::creation(store, info.clone(), None).await).await,
+        Err(StoreError::Conflict)
+    );
+    assert_eq!(store.thread_by_external_id("key").await.unwrap().as_ref(), Some(&first.record));
+    first.delete().await;
+    assert_eq!(store.thread_by_external_id("key").await.unwrap(), None);
+    Writer::create(store, info, None).await;
+}
+
+async fn lists_page_in_order(store: &Arc<dyn Store>) {
+    let mut threads = Vec::new();
+    for count in 0..9 {
+        let info = ThreadInfo {
+            created_at_ms: count - 2,
+            cwd: format!("/{}", count % 2),
+            ..ThreadInfo::default()
+        };
+        let mut thread = Writer::create(store, info, None).await;
+        let mut commit = thread.appending(&["a"]);
+        commit.after.state.updated_at_ms = 5000 - count * 100;
+        Arc::make_mut(&mut commit.after.info).archived = count == 8;
+        thread.commit(commit).await;
+        threads.push(thread.record.id());
+    }
+    let paged = async |scope: ListScope, order: ListOrder, direction| {
+        let (mut query, mut places) =
+            (ListQuery { scope, order, direction, after: None, limit: 2 }, Vec::new());
+        while let page @ [.., last] = &store.list(&query).await.unwrap()[..] {
+            query.after = Some(order.key(last));
+            places.extend(
+                page.iter().map(|thread| threads.iter().position(|id| *id == thread.id()).unwrap()),
+            );
+        }
+        places
+    };
+    let (all, folder) = (
+        ListScope::All { archived: false },
+        ListScope::Folder { cwd: "/1".to_owned(), archived: false },
+    );
+    assert_eq!(
+        paged(all.clone(), ListOrder::Created, Direction::Forward).await,
+        [0, 1, 2, 3, 4, 5, 6, 7]
+    );
+    assert_eq!(
+        paged(all.clone(), ListOrder::Updated, Direction::Forward).await,
+        [7, 6, 5, 4, 3, 2, 1, 0]
+    );
+    assert_eq!(paged(all, ListOrder::Updated, Direction::Backward).await, [0, 1, 2, 3, 4, 5, 6, 7]);
+    assert_eq!(paged(folder, ListOrder::Created, Direction::Backward).await, [7, 5, 3, 1]);
+    assert_eq!(
+        paged(ListScope::All { archived: true }, ListOrder::Created, Direction::Forward).await,
+        [8]
+    );
+}
+
+async fn large_bodies_survive_and_shrink(store: &Arc<dyn Store>) {
+    let large = noise(300_000);
+    let mut thread = Writer::with(store, &[&large, "b"]).await;
+    assert_eq!(thread.texts(Direction::Forward).await, [&large, "b"]);
+    let smaller = Entry { body: Body::pack(&Json::of("gone")), ..message(&large) };
+    thread
+        .commit(Commit {
+            redacted: vec![(thread.lane().at(1), smaller)],
+            ..thread.appending(&["c"])
+        })
+        .await;
+    store.vacuum().await.unwrap();
+    assert_eq!(thread.texts(Direction::Forward).await, ["gone", "b", "c"]);
+}
+
+async fn the_change_log_reads_from_any_point(store: &Arc<dyn Store>) {
+    let mut thread = Writer::with(store, &["a", "b", "c"]).await;
+    thread.append(&["d", "e"]).await;
+    for after in 0..=6 {
+        let expected: Vec<_> = (after + 1..=5)
+            .take(3)
+            .map(|seq| (seq, Change::Added { lane: 0, depth: seq, part: 0 }))
+            .collect();
+        assert_eq!(store.changes(thread.record.id(), after, 3).await.unwrap(), expected);
+    }
+}
+
+async fn touched_names_every_written_thread(store: &Arc<dyn Store>) {
+    let since = async |mut cursor| {
+        let mut threads = std::collections::BTreeSet::new();
+        loop {
+            let touched = store.touched(cursor, 2).await.unwrap();
+            if touched.threads.is_empty() {
+                return (threads.into_iter().collect::<Vec<_>>(), cursor);
+            }
+            threads.extend(touched.threads);
+            cursor = touched.cursor;
+        }
+    };
+    let (first, second) = (Writer::with(store, &["a"]).await, Writer::with(store, &["b"]).await);
+    let (threads, cursor) = since(0).await;
+    assert_eq!(threads, [first.record.id(), second.record.id()]);
+    first.delete().await;
+    assert_eq!(since(cursor).await.0, [first.record.id()]);
+}
+
+async fn a_sweep_leaves_exactly_what_forks_reach(store: &Arc<dyn Store>) {
+    let root = Writer::with(store, &["a", "b", "c"]).await;
+    let child = root.fork(2, &["d", "e"]).await;
+    let grandchild = child.fork(3, &["f"]).await;
+    store.delete(&root.record).await.unwrap();
+    assert!(!store.sweep(&[root.record.info.family]).await.unwrap());
+    assert_eq!(root.stored().await, 3);
+
+    child.delete().await;
+    assert_eq!((root.stored().await, child.stored().await), (2, 1));
+    assert_eq!(grandchild.texts(Direction::Forward).await, ["a", "b", "d", "f"]);
+    assert!(
+        grandchild
+            .trail()
+            .find_anywhere(Key::item(&ItemId::adopt("c")), None)
+            .await
+            .unwrap()
+            .is_empty()
+    );
+
+    grandchild.delete().await;
+    for thread in [root, child, grandchild] {
+        assert_eq!((thread.stored().await, store.lane(thread.lane()).await.unwrap()), (0, None));
+        assert!(store.changes(thread.record.id(), 0, 10).await.unwrap().is_empty());
+    }
+}
+
+async fn a_deep_chain_of_forks_finds_every_ancestor(store: &Arc<dyn Store>) {
+    let mut chain = vec![Writer::with(store, &["0", "unseen"]).await];
+    for depth in 1..40 {
+        let fork = chain.last().unwrap().fork(depth, &[&depth.to_string(), "unseen"]).await;
+        chain.push(fork);
+    }
+    let last = chain.last().unwrap();
+    for (depth, ancestor) in (1..).zip(&chain) {
+        assert_eq!(last.trail().position(depth).await.unwrap(), ancestor.lane().at(depth));
+    }
+    assert_eq!(last.trail().find(Key::item(&ItemId::adopt("unseen")), None).await.unwrap(), [41]);
+}
+
+async fn a_restored_fragment_reads_as_written(store: &Arc<dyn Store>) {
+    let thread = Writer::with(store, &["a", "b"]).await;
+    let entries = vec![(thread.lane().at(1), message("a")), (thread.lane().at(2), message("b"))];
+    let run = store.changes(thread.record.id(), 0, 10).await.unwrap();
+    let changes =
+        vec![(thread.record.id(), 2, run.iter().map(|(_, change)| change.clone()).collect())];
+    let fragment = Fragment {
+        family: thread.record.id(),
+        lanes: vec![(thread.lane(), Lane::default())],
+        entries,
+        changes,
+    };
+    // Its sweep is still due when it comes back.
+    store.delete(&thread.record).await.unwrap();
+    store.restore(fragment.clone()).await.unwrap();
+    store.restore(fragment).await.unwrap();
+    store.commit(Commit { before: None, ..thread.appending(&[]) }).await.unwrap();
+    while store.sweep(&[]).await.unwrap() {}
+    assert_eq!(thread.texts(Direction::Forward).await, ["a", "b"]);
+    assert_eq!(store.changes(thread.record.id(), 0, 10).await.unwrap(), run);
+}
+
+/// sled never syncs the files in `blobs`, so a page there would not survive a power cut.
+#[tokio::test]
+async fn sled_keeps_no_page_in_a_side_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = open_sled(folder.path()).unwrap();
+    let mut thread = Writer::with(&store, &[&noise(6_000_000)]).await;
+    for _ in 0..40 {
+        thread.append(&[&noise(61_000)]).await;
+    }
+    assert_eq!(std::fs::read_dir(folder.path().join("sled.1/blobs")).unwrap().count(), 0);
+}
+
+#[tokio::test]
+async fn sled_has_one_owner_at_a_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let _first = open_sled(folder.path()).unwrap();
+    assert_eq!(open_sled(folder.path()).err(), Some(StoreError::Locked));
+}
+
+#[test]
+fn a_flipped_bit_fails_the_checksum() {
+    let bytes = message("hello").encode();
+    assert_eq!(Entry::decode(&bytes.clone().into()), Ok(message("hello")));
+    for index in 0..bytes.len() {
+        let mut flipped = bytes.clone();
+        flipped[index] ^= 1;
+        assert!(matches!(Entry::decode(&flipped.into()), Err(StoreError::Damaged(_))));
+    }
+}

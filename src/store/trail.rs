@@ -29,6 +29,8 @@ pub(crate) struct Trail {
 pub(crate) struct Staged {
     pub lanes: BTreeMap<LaneId, Lane>,
     pub entries: BTreeMap<Position, Entry>,
+    /// Stored entries with new bodies.
+    pub rewritten: BTreeMap<Position, Entry>,
     keys: HashMap<Key, Vec<(Depth, Position)>>,
 }
 
@@ -168,6 +170,11 @@ impl Trail {
         staged.entries.insert(self.head, entry);
     }
 
+    /// Stages a new body for a stored entry.
+    pub fn stage_rewrite(&mut self, position: Position, entry: Entry) {
+        Arc::make_mut(&mut self.staged).rewritten.insert(position, entry);
+    }
+
     /// Adds a receipt to a staged message.
     pub fn stage_receipt(&mut self, position: Position, receipt: Receipt) {
         let staged = Arc::make_mut(&mut self.staged);
@@ -204,7 +211,15 @@ impl Trail {
             (Some((start, _)), _) if start.depth == first => {
                 Ok(staged.take(limit).map(own).collect())
             }
-            _ => self.store.entries(segment, direction, limit).await,
+            _ => {
+                let mut stored = self.store.entries(segment, direction, limit).await?;
+                for (depth, entry) in &mut stored {
+                    if let Some(rewritten) = self.staged.rewritten.get(&lane.at(*depth)) {
+                        entry.clone_from(rewritten);
+                    }
+                }
+                Ok(stored)
+            }
         }
     }
 }

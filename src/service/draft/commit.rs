@@ -87,7 +87,7 @@ impl Draft {
             source,
             lanes: staged.lanes.into_iter().collect(),
             entries: staged.entries.into_iter().collect(),
-            redacted: std::mem::take(&mut self.redacted),
+            redacted: staged.rewritten.into_iter().collect(),
             changes: std::mem::take(&mut self.changes),
         };
         self.trail.store().commit(commit).await.inspect_err(|_| self.live.doubt())?;

@@ -22,7 +22,6 @@ pub(crate) struct Draft {
     path: Path,
     origin: Origin,
     changes: Vec<Change>,
-    redacted: Vec<(Position, Entry)>,
     /// The owner of the turn that this draft opens or takes over.
     owner: Option<Owner>,
     /// Whether it ends the running turn over its owner's head.
@@ -56,13 +55,11 @@ impl Draft {
         lock: OwnedMutexGuard<()>,
     ) -> Self {
         path.window = path.window.detached();
-        let (changes, redacted) = Default::default();
         Self {
             live,
             path,
             origin,
-            changes,
-            redacted,
+            changes: Vec::new(),
             owner: None,
             interrupts: false,
             moved: false,
@@ -176,6 +173,9 @@ impl Draft {
         let moved = Path::over(self.record.clone(), history).await?;
         self.path = Path { window: self.window.clone(), ..moved };
         self.moved = true;
+        if self.record.info.redactions.depth > self.depth() {
+            self.info_mut().redactions.depth = self.depth();
+        }
         self.log(change);
         // Clients are told of the move, and read the cut turn anew: it gets no second ending.
         let logged = self.changes.len();
@@ -186,7 +186,7 @@ impl Draft {
 
     /// Gives a stored entry of the family a new body.
     pub fn rewrite(&mut self, position: Position, entry: Entry) {
-        self.redacted.push((position, entry));
+        self.path.history.trail.stage_rewrite(position, entry);
     }
 
     /// Gives the thread a new lane that branches off at the head.

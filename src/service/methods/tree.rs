@@ -6,7 +6,7 @@ use crate::{
     model::{Depth, ItemId, TurnId},
     protocol::*,
     service::{Caller, History, Path, Service, Spot, invalid, preview_of},
-    store::{Change, Direction, ListOrder, ListQuery, ListScope, Position},
+    store::{self, Change, Direction, ListScope, Position},
 };
 
 impl Service {
@@ -83,16 +83,9 @@ impl Service {
 
 impl Path {
     /// The living threads that share a root with this one, oldest first.
-    pub async fn family(&self) -> Result<Vec<crate::store::ThreadRecord>> {
-        let scope = ListScope::Family(self.record.info.family);
-        let query = ListQuery {
-            scope,
-            order: ListOrder::Created,
-            direction: Direction::Forward,
-            after: None,
-            limit: usize::MAX,
-        };
-        Ok(self.trail.store().list(&query).await?)
+    pub async fn family(&self) -> Result<Vec<store::ThreadRecord>> {
+        Ok(store::list_all(&**self.trail.store(), ListScope::Family(self.record.info.family))
+            .await?)
     }
 }
 

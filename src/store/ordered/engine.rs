@@ -1,6 +1,9 @@
 //! What the layout needs from an ordered map.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use bytes::Bytes;
 use uuid::Uuid;
@@ -39,8 +42,8 @@ pub(in crate::store) trait Snapshot {
 pub(in crate::store) struct Batch {
     pub guards: Vec<(Vec<u8>, Guard)>,
     pub writes: Vec<(Vec<u8>, Write)>,
-    /// The thread to enter in the journal.
-    pub touched: Option<ThreadId>,
+    /// The threads to enter in the journal.
+    pub touched: BTreeSet<ThreadId>,
 }
 
 pub(in crate::store) enum Guard {
@@ -74,7 +77,7 @@ impl Batch {
 #[derive(Default)]
 pub(in crate::store) struct Group {
     writes: BTreeMap<Vec<u8>, Write>,
-    touched: Vec<ThreadId>,
+    touched: BTreeSet<ThreadId>,
     pub bytes: usize,
 }
 

@@ -47,6 +47,10 @@ impl<E: Engine> Store for Ordered<E> {
         self.engine.write(batch).await
     }
 
+    async fn restore(&self, fragment: Fragment) -> Result<()> {
+        self.engine.write(write::restore(&fragment)?).await
+    }
+
     async fn delete(&self, thread: &ThreadRecord) -> Result<()> {
         let _sweeping = self.sweeping.lock().await;
         let batch = self.engine.read(|stored| write::delete(stored, thread))?;

@@ -82,7 +82,9 @@ pub(super) fn changes(
         let (key, value) = row?;
         let commit: Vec<Change> = decode(&chunks::join(stored, &key, &value)?)?;
         let first = (keys::last_count(&key)? + 1).saturating_sub(commit.len() as u64);
-        changes.extend((first..).zip(commit).filter(|(seq, _)| *seq > after));
+        // Rows may overlap where a backup was restored over a thread's own.
+        let known = changes.last().map_or(after, |(seq, _)| *seq);
+        changes.extend((first..).zip(commit).filter(|(seq, _)| *seq > known));
         if changes.len() >= limit {
             break;
         }

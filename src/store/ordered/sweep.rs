@@ -23,6 +23,10 @@ pub(super) fn step(stored: &dyn Snapshot, spared: &[ThreadId]) -> Result<Option<
 
 fn sweep(stored: &dyn Snapshot, thread: ThreadId, family: ThreadId) -> Result<Batch> {
     let mut batch = Batch::default();
+    if read::state(stored, thread)?.is_some() {
+        batch.remove(keys::sweep(thread));
+        return Ok(batch);
+    }
     for row in stored.scan(keys::under(&keys::changes(thread)), Direction::Forward).take(STEP) {
         chunks::remove(&mut batch, stored, row?.0)?;
     }

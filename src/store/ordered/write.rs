@@ -3,25 +3,17 @@
 use std::sync::Arc;
 
 use super::{Batch, Engine, Guard, Snapshot, chunks, keys, listing};
-use crate::{model::Json, store::*};
+use crate::{
+    model::{Json, ThreadId},
+    store::*,
+};
 
 pub(super) fn commit(engine: &impl Engine, commit: &Commit) -> Result<Batch> {
     let Commit { before, after, source, lanes, entries, redacted, changes } = commit;
-    let mut batch = Batch { touched: Some(after.id()), ..Batch::default() };
+    let mut batch = Batch { touched: [after.id()].into(), ..Batch::default() };
     thread(&mut batch, engine, before.as_ref(), after)?;
     batch.guards.extend(source.map(|source| (keys::state(source), Guard::Present)));
-    for (id, lane) in lanes {
-        batch.insert(keys::lane(*id), encode(lane));
-        if let Some(parent) = lane.parent {
-            batch.insert(keys::hold(parent, *id), Vec::new());
-        }
-    }
-    for (position, entry) in entries {
-        chunks::insert(&mut batch, keys::entry(*position), &entry.encode())?;
-        for (key, scope) in entry.keys() {
-            batch.insert(keys::lookup(after.info.family, key, scope, *position), Vec::new());
-        }
-    }
+    history(&mut batch, after.info.family, lanes, entries)?;
     for (position, entry) in redacted {
         let key = keys::entry(*position);
         if engine.read(|stored| chunks::remove(&mut batch, stored, key.clone()))? {
@@ -32,6 +24,43 @@ pub(super) fn commit(engine: &impl Engine, commit: &Commit) -> Result<Batch> {
         chunks::insert(&mut batch, keys::change(after.id(), after.state.seq), &encode(changes))?;
     }
     Ok(batch)
+}
+
+pub(super) fn restore(Fragment { family, lanes, entries, changes }: &Fragment) -> Result<Batch> {
+    let mut batch = Batch::default();
+    history(&mut batch, *family, lanes, entries)?;
+    for (thread, seq, run) in changes {
+        chunks::insert(&mut batch, keys::change(*thread, *seq), &encode(run))?;
+    }
+    // Living forks may be reading some of these rows already.
+    batch.writes.iter_mut().for_each(|(_, write)| write.fresh = false);
+    let owners = lanes
+        .iter()
+        .map(|(id, _)| id.thread)
+        .chain(entries.iter().map(|(position, _)| position.lane.thread));
+    batch.touched = owners.collect();
+    Ok(batch)
+}
+
+fn history(
+    batch: &mut Batch,
+    family: ThreadId,
+    lanes: &[(LaneId, Lane)],
+    entries: &[(Position, Entry)],
+) -> Result<()> {
+    for (id, lane) in lanes {
+        batch.insert(keys::lane(*id), encode(lane));
+        if let Some(parent) = lane.parent {
+            batch.insert(keys::hold(parent, *id), Vec::new());
+        }
+    }
+    for (position, entry) in entries {
+        chunks::insert(batch, keys::entry(*position), &entry.encode())?;
+        for (key, scope) in entry.keys() {
+            batch.insert(keys::lookup(family, key, scope, *position), Vec::new());
+        }
+    }
+    Ok(())
 }
 
 fn thread(
@@ -69,7 +98,7 @@ fn thread(
 
 pub(super) fn delete(stored: &dyn Snapshot, thread: &ThreadRecord) -> Result<Batch> {
     let id = thread.id();
-    let mut batch = Batch { touched: Some(id), ..Batch::default() };
+    let mut batch = Batch { touched: [id].into(), ..Batch::default() };
     batch.guards.push((keys::state(id), Guard::Equals(encode(&thread.state))));
     batch.remove(keys::state(id));
     chunks::remove(&mut batch, stored, keys::info(id))?;

@@ -1,0 +1,179 @@
+//! Restoring a backup. A family's history goes in first and its threads last, so a restore that is
+//! cut short shows no half thread, and running it again finishes the job.
+
+use std::{collections::HashSet, sync::Arc};
+
+use super::{
+    block::{self, Record},
+    ids,
+};
+use crate::{
+    model::ThreadId,
+    protocol::*,
+    service::{Caller, Notice, Service, invalid},
+    store::{self, Commit, Entry, Fragment, ListScope, StoreError, ThreadRecord, ThreadState},
+};
+
+/// The family that a connection is in the middle of restoring.
+pub(super) struct Restore {
+    family: ThreadId,
+    /// The threads to create. Empty if the family is passed over.
+    missing: Vec<ThreadRecord>,
+    /// Threads whose history is not to be touched: those that exist, in this family or another.
+    foreign: HashSet<ThreadId>,
+    checked: HashSet<ThreadId>,
+    pending: Fragment,
+    _sweep_hold: Arc<()>,
+}
+
+impl Service {
+    pub(crate) async fn store_restore(
+        &self,
+        caller: &Caller,
+        params: StoreRestoreParams,
+    ) -> Result<StoreRestoreResponse> {
+        let (peer, mut outcome) = (caller.peer().id(), StoreRestoreResponse::default());
+        let mut current = self.care.restores.lock().remove(&peer);
+        for record in block::decode(&params.block)? {
+            if let Record::Family(threads) = record {
+                current = Some(self.begin_family(threads, &mut outcome).await?);
+                continue;
+            }
+            let restore = current.as_mut().ok_or_else(|| {
+                invalid("block: send a backup's blocks in order, over one connection")
+            })?;
+            match record {
+                Record::Lane(id, lane) if self.wants(restore, id.thread).await? => {
+                    restore.pending.lanes.push((id, lane))
+                }
+                Record::Entry(position, entry)
+                    if self.wants(restore, position.lane.thread).await? =>
+                {
+                    let entry = Entry::decode(&entry)
+                        .map_err(|_| invalid(format!("block: {position} fails its checksum")))?;
+                    restore.pending.entries.push((position, entry));
+                }
+                Record::Changes(thread, seq, run) if self.wants(restore, thread).await? => {
+                    restore.pending.changes.push((thread, seq, run))
+                }
+                Record::FamilyEnd => {
+                    self.flush(restore).await?;
+                    self.create_threads(std::mem::take(&mut restore.missing), &mut outcome).await?;
+                    current = None;
+                }
+                _ => {}
+            }
+        }
+        if let Some(mut restore) = current {
+            self.flush(&mut restore).await?;
+            self.care.restores.lock().insert(peer, restore);
+        }
+        Ok(outcome)
+    }
+
+    async fn begin_family(
+        &self,
+        threads: Vec<(String, ThreadState)>,
+        outcome: &mut StoreRestoreResponse,
+    ) -> Result<Restore> {
+        let _sweep_hold = self.care.hold_sweeps();
+        let parse = |(info, state): (String, _)| {
+            serde_json::from_str(&info).map(|info| ThreadRecord { info, state })
+        };
+        let threads: Vec<_> = threads
+            .into_iter()
+            .map(parse)
+            .collect::<Result<_, _>>()
+            .map_err(|cause| invalid(format!("block: {cause}")))?;
+        let family =
+            threads.first().ok_or_else(|| invalid("block: a family has no threads"))?.info.family;
+        let stored = store::list_all(&*self.store, ListScope::Family(family)).await?;
+
+        let (unchanged, mut missing): (Vec<_>, Vec<_>) =
+            threads.into_iter().partition(|thread| stored.contains(thread));
+        outcome.unchanged.extend(ids(&unchanged));
+        // What has changed since may include a redaction, which old entries must not undo.
+        let was_redacted = stored
+            .iter()
+            .any(|thread| thread.info.redactions.count > 0 && !unchanged.contains(thread));
+        let is_taken = |thread: &mut ThreadRecord| {
+            was_redacted || stored.iter().any(|stored| stored.id() == thread.id())
+        };
+        outcome.skipped.extend(missing.extract_if(.., is_taken).map(|thread| thread.id()));
+        let pending = Fragment { family, ..Fragment::default() };
+        Ok(Restore {
+            family,
+            missing,
+            foreign: HashSet::new(),
+            checked: HashSet::new(),
+            pending,
+            _sweep_hold,
+        })
+    }
+
+    /// Whether history that `owner` wrote is to be stored. A living thread has all of its own.
+    async fn wants(&self, restore: &mut Restore, owner: ThreadId) -> Result<bool> {
+        if restore.missing.is_empty() {
+            return Ok(false);
+        }
+        if restore.checked.insert(owner) && self.store.thread(owner).await?.is_some() {
+            restore.foreign.insert(owner);
+        }
+        Ok(!restore.foreign.contains(&owner))
+    }
+
+    async fn flush(&self, restore: &mut Restore) -> Result<()> {
+        let fragment = std::mem::replace(
+            &mut restore.pending,
+            Fragment { family: restore.family, ..Fragment::default() },
+        );
+        if !(fragment.lanes.is_empty()
+            && fragment.entries.is_empty()
+            && fragment.changes.is_empty())
+        {
+            self.store.restore(fragment).await?;
+        }
+        Ok(())
+    }
+
+    async fn create_threads(
+        &self,
+        threads: Vec<ThreadRecord>,
+        outcome: &mut StoreRestoreResponse,
+    ) -> Result<()> {
+        for after in threads {
+            let (id, seq) = (after.id(), after.state.seq);
+            let thread = self.describe(&after);
+            let (lanes, entries, redacted, changes) = Default::default();
+            match self
+                .store
+                .commit(Commit {
+                    before: None,
+                    after,
+                    source: None,
+                    lanes,
+                    entries,
+                    redacted,
+                    changes,
+                })
+                .await
+            {
+                // Its externalId now names another thread.
+                Err(StoreError::Conflict) => outcome.skipped.push(id),
+                committed => {
+                    committed?;
+                    self.threads.forget_deleted(id);
+                    self.hub.list_changed(|| thread.clone());
+                    self.hub.broadcast(&Notice::new(&ThreadStartedNotification {
+                        thread,
+                        reason: ThreadStartReason::Restore,
+                        seq,
+                    }));
+                    outcome.restored.push(id);
+                }
+            }
+        }
+        self.hub.note_commit();
+        Ok(())
+    }
+}

@@ -1,0 +1,234 @@
+//! `item/redact`: the one write that changes stored entries. Only their bodies change.
+
+mod scrub;
+
+use std::collections::HashSet;
+
+use self::scrub::{Scrub, quotations, strings};
+use super::{Caller, CompactionBody, Draft, History, Service, invalid};
+use crate::{
+    context,
+    model::{ItemBody, ItemId, Json, ThreadId, TurnId},
+    protocol::*,
+    store::{self, Body, Change, Direction, Entry, EntryKind, ItemRole, Position, Segment},
+};
+
+/// What is being removed.
+struct Target {
+    id: ItemId,
+    turn: TurnId,
+    begun: Position,
+    /// For the item's own messages. None takes the whole content.
+    text: Option<Scrub>,
+    /// What the item says, in all its versions.
+    said: Vec<String>,
+    /// For whatever may quote the item.
+    quotes: Scrub,
+}
+
+impl Service {
+    pub(crate) async fn item_redact(
+        &self,
+        _: &Caller,
+        params: ItemRedactParams,
+    ) -> Result<ItemRedactResponse> {
+        if params.text.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            return Err(invalid(
+                "text must not be empty; leave it out to remove the item's whole content",
+            ));
+        }
+        let mut draft = self.edit(params.thread_id).await?;
+        draft.expect(params.expected_seq)?;
+        let target = Target::find(&draft, params).await?;
+        let held = store::holdings(&**draft.trail.store(), &draft.family().await?).await?;
+        let positions = target.rewrite(&mut draft, held.iter().map(|held| held.entries)).await?;
+        let (first, family, mut changed) =
+            (draft.id(), draft.record.info.family, !positions.is_empty());
+        changed |= target.mend(&mut draft, positions, changed).await?;
+        let path = draft.commit().await?;
+
+        // Forks share the entries, and have their own previews, caches and subscribers. One made
+        // meanwhile is caught by the next round.
+        let mut done = HashSet::from([first]);
+        loop {
+            let ephemeral = self
+                .threads
+                .all()
+                .into_iter()
+                .filter(|live| live.is_ephemeral() && live.family() == family);
+            let members = path
+                .family()
+                .await?
+                .into_iter()
+                .map(|thread| thread.id())
+                .chain(ephemeral.map(|live| live.id()));
+            let new: Vec<_> = members.filter(|id| done.insert(*id)).collect();
+            if new.is_empty() {
+                break;
+            }
+            for id in new {
+                match self.redact_in_fork(id, &target, changed).await {
+                    Err(error) if error.kind == ErrorKind::NotFound => {}
+                    outcome => changed |= outcome?,
+                }
+            }
+        }
+        if !changed && target.text.is_some() {
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format!("item {} does not hold that text", target.id),
+            ));
+        }
+        Ok(ItemRedactResponse { seq: path.seq() })
+    }
+
+    async fn redact_in_fork(&self, id: ThreadId, target: &Target, rewritten: bool) -> Result<bool> {
+        let mut draft = self.edit(id).await?;
+        draft.find_item_anywhere(&target.id, Some(&target.turn)).await?;
+        // Its own entries are gone over again: they may be newer than the first pass, or in memory.
+        let own =
+            draft.trail.store().lanes(id).await?.into_iter().map(|(id, lane, last)| Segment {
+                lane: id,
+                first: lane.first(),
+                last,
+            });
+        let positions = target.rewrite(&mut draft, own).await?;
+        let rewritten = rewritten || !positions.is_empty();
+        let changed = target.mend(&mut draft, positions, rewritten).await?;
+        draft.commit().await?;
+        Ok(changed)
+    }
+}
+
+impl Target {
+    async fn find(draft: &Draft, params: ItemRedactParams) -> Result<Self> {
+        let (found, branch) =
+            draft.find_item_anywhere(&params.item_id, params.turn_id.as_ref()).await?;
+        let mut said = Vec::new();
+        strings(found.item.json(), &mut said);
+        let quotes = match &params.text {
+            Some(text) => {
+                [text.clone()].into_iter().chain(quotations(std::slice::from_ref(text))).collect()
+            }
+            None => quotations(&said),
+        };
+        Ok(Self {
+            id: params.item_id,
+            turn: found.turn_id,
+            begun: branch.trail.position(found.spot.depth).await?,
+            text: params.text.map(|text| Scrub::Texts(vec![text])),
+            said,
+            quotes: Scrub::Texts(quotes),
+        })
+    }
+
+    /// Stages a new body for each entry of `segments` that holds or quotes the item.
+    async fn rewrite(
+        &self,
+        draft: &mut Draft,
+        segments: impl Iterator<Item = Segment>,
+    ) -> Result<Vec<Position>> {
+        let mut positions = Vec::new();
+        for Segment { lane, first, last } in segments.collect::<Vec<_>>() {
+            let history = History { trail: draft.trail.at(lane.at(last)), marks: draft.marks };
+            if first > last || !history.trail.contains(self.begun).await? {
+                continue;
+            }
+            let mut scan =
+                history.trail.scan(first.max(self.begun.depth)..=last, Direction::Forward);
+            while let Some((depth, entry)) = scan.next().await? {
+                let Some(body) = self.new_body(depth, &entry)? else { continue };
+                let entry = Entry { body: Body::pack(&body), ..entry };
+                if history.parts(&entry).await.is_err() {
+                    return Err(invalid(format!(
+                        "without that text, item {} would be malformed; redact it whole",
+                        self.id
+                    )));
+                }
+                draft.rewrite(lane.at(depth), entry);
+                positions.push(lane.at(depth));
+            }
+        }
+        Ok(positions)
+    }
+
+    fn new_body(&self, depth: u64, entry: &Entry) -> Result<Option<Json>> {
+        let items = entry.items();
+        let is_own = items.iter().any(|item| {
+            item.id == self.id
+                && item.finishes.map_or(depth, |origin| origin.depth) == self.begun.depth
+        });
+        let json = || entry.body.unpack();
+        Ok(match (&entry.kind, &self.text) {
+            (EntryKind::Compaction { .. }, _) => {
+                self.new_compaction(entry.body.parse()?, is_own)?
+            }
+            (_, Some(text)) if is_own => text.json(&json()?),
+            (_, None) if is_own && items.len() == 1 => Scrub::Everything.json(&json()?),
+            // The message holds other items too, and they stay.
+            (_, None) if is_own => Scrub::PartsOf(self.said.clone()).json(&json()?),
+            (EntryKind::Message(_), _)
+                if items.iter().any(|item| item.role == ItemRole::Extended) =>
+            {
+                let json = json()?;
+                let is_summary = crate::model::ThreadItem::try_from(json.clone())
+                    .is_ok_and(|item| matches!(item.body(), ItemBody::BranchSummary(_)));
+                self.quotes.json(&json).filter(|_| is_summary)
+            }
+            (
+                EntryKind::Annotation { .. } | EntryKind::Goal | EntryKind::TurnClosed { .. },
+                Some(text),
+            ) => text.json(&json()?),
+            _ => None,
+        })
+    }
+
+    fn new_compaction(&self, mut body: CompactionBody, is_own: bool) -> Result<Option<Json>> {
+        let before = Json::of(&body);
+        if self.text.is_none()
+            && let ItemBody::ContextCompaction(compaction) = body.item.body()
+            && let Some(summary) = &compaction.summary
+        {
+            let summary = if is_own {
+                scrub::MARK.to_owned()
+            } else {
+                context::forget(&mut body.cut, summary, &self.id)
+            };
+            body.item = body.item.patched(&serde_json::json!({ "summary": summary }))?;
+        }
+        let forgotten = Json::of(&body);
+        Ok(self
+            .quotes
+            .json(&forgotten)
+            .or(Some(forgotten))
+            .filter(|after| !after.same_value(&before)))
+    }
+
+    /// Mends what the thread keeps beside its entries, and logs the redaction if there was one.
+    async fn mend(
+        &self,
+        draft: &mut Draft,
+        positions: Vec<Position>,
+        rewritten: bool,
+    ) -> Result<bool> {
+        let mut info = (*draft.record.info).clone();
+        // The preview ends anywhere, so it is made anew from the message and not searched.
+        info.preview = draft.preview().await?;
+        if let Some(name) = &mut info.name {
+            let is_excerpt =
+                self.text.is_none() && self.said.iter().any(|said| said.starts_with(name.as_str()));
+            *name = if is_excerpt {
+                scrub::MARK.to_owned()
+            } else {
+                self.quotes.text(name).unwrap_or_else(|| name.clone())
+            };
+        }
+        if !rewritten && info == *draft.record.info {
+            return Ok(false);
+        }
+        (info.redactions.count, info.redactions.depth) = (info.redactions.count + 1, draft.depth());
+        *draft.info_mut() = info;
+        draft.log(Change::Redacted { turn: self.turn.clone(), item: self.id.clone(), positions });
+        Ok(true)
+    }
+}
