@@ -194,10 +194,15 @@ impl Connection {
 
     /// Sends bytes as they are on stdio, or as one text frame.
     pub fn send_raw(&mut self, bytes: &[u8]) {
+        self.try_send_raw(bytes).unwrap();
+    }
+
+    /// The same, where the server may be gone.
+    pub fn try_send_raw(&mut self, bytes: &[u8]) -> io::Result<()> {
         match &mut self.wire {
-            Wire::Stdio { door, .. } => door.stdin.as_mut().unwrap().write_all(bytes).unwrap(),
+            Wire::Stdio { door, .. } => door.stdin.as_mut().unwrap().write_all(bytes),
             Wire::WebSocket(socket) => {
-                socket.send(Message::text(str::from_utf8(bytes).unwrap())).unwrap();
+                socket.send(Message::text(str::from_utf8(bytes).unwrap())).map_err(io::Error::other)
             }
         }
     }

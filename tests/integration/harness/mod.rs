@@ -13,6 +13,7 @@ mod connection;
 mod home;
 mod listener;
 mod schema;
+mod threads;
 
 use std::{
     thread,
@@ -21,7 +22,7 @@ use std::{
 
 pub use serde_json::{Value, json};
 
-pub use self::{connection::*, home::*, listener::*, schema::*};
+pub use self::{connection::*, home::*, listener::*, schema::*, threads::*};
 
 /// How long anything may take before a test gives up on it.
 pub const PATIENCE: Duration = Duration::from_secs(60);
