@@ -48,6 +48,7 @@ impl Service {
     ) -> Result<StoreVacuumResponse> {
         self.sweep().await?;
         self.store.vacuum().await?;
+        self.rebuild_index().await?;
         Ok(StoreVacuumResponse {})
     }
 }
