@@ -2,8 +2,12 @@
 //! Markdown table.
 
 mod support;
+mod workload;
 
 mod compaction;
+mod appends;
+mod length;
+mod scale;
 mod subscribers;
 
 use anyhow::{Result, bail};
@@ -13,6 +17,9 @@ type Benchmark = fn(Option<usize>) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     // One line each.
+    ("appends", appends::run),
+    ("length", length::run),
+    ("scale", scale::run),
     ("compaction-retention", compaction::retention),
     ("compaction-speed", compaction::speed),
     ("subscribers", subscribers::run),
