@@ -24,10 +24,13 @@ use crate::{
 type Times = (Vec<Duration>, Duration);
 
 pub fn run(size: Option<usize>) -> Result<()> {
-    println!("| Store | Writers | Median, ms | 99th percentile, ms | Items a second |\n|---|---|---|---|---|");
+    println!(
+        "| Store | Writers | Median, ms | 99th percentile, ms | Items a second |\n|---|---|---|---|---|"
+    );
     let mut prose = Prose::new(1);
     for (writers, count) in [(1, 3000), (64, size.unwrap_or(64_000))] {
-        let work: Vec<Vec<_>> = (0..writers).map(|_| (0..count / writers).map(|_| prose.item()).collect()).collect();
+        let work: Vec<Vec<_>> =
+            (0..writers).map(|_| (0..count / writers).map(|_| prose.item()).collect()).collect();
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let (log, database) = (folder.path().join("log"), folder.path().join("sqlite"));
         sqlite(&database)?.execute("CREATE TABLE items (id INTEGER PRIMARY KEY, body TEXT)", [])?;
@@ -37,7 +40,10 @@ pub fn run(size: Option<usize>) -> Result<()> {
             ("threadle", block_on(threadle(&work))?),
         ] {
             let (median, slow) = (percentile_ms(&mut times, 50), percentile_ms(&mut times, 99));
-            println!("| {name} | {writers} | {median:.2} | {slow:.2} | {:.0} |", times.len() as f64 / whole.as_secs_f64());
+            println!(
+                "| {name} | {writers} | {median:.2} | {slow:.2} | {:.0} |",
+                times.len() as f64 / whole.as_secs_f64()
+            );
         }
     }
     Ok(())
@@ -62,7 +68,10 @@ async fn threadle(work: &[Vec<Json>]) -> Result<Times> {
     Ok((try_join_all(writers).await?.concat(), began.elapsed()))
 }
 
-fn in_threads<W: FnMut(&Json) -> Result<()> + Send>(work: &[Vec<Json>], open: impl Fn() -> Result<W>) -> Result<Times> {
+fn in_threads<W: FnMut(&Json) -> Result<()> + Send>(
+    work: &[Vec<Json>],
+    open: impl Fn() -> Result<W>,
+) -> Result<Times> {
     let writers = work.iter().map(|items| Ok((open()?, items))).collect::<Result<Vec<_>>>()?;
     let began = Instant::now();
     let times = thread::scope(|scope| {
@@ -73,8 +82,12 @@ fn in_threads<W: FnMut(&Json) -> Result<()> + Send>(work: &[Vec<Json>], open: im
             };
             items.iter().map(time).collect::<Result<Vec<_>>>()
         };
-        let running: Vec<_> = writers.into_iter().map(|writer| scope.spawn(move || run(writer))).collect();
-        running.into_iter().map(|writer| writer.join().map_err(|_| anyhow!("a writer panicked"))?).collect::<Result<Vec<_>>>()
+        let running: Vec<_> =
+            writers.into_iter().map(|writer| scope.spawn(move || run(writer))).collect();
+        running
+            .into_iter()
+            .map(|writer| writer.join().map_err(|_| anyhow!("a writer panicked"))?)
+            .collect::<Result<Vec<_>>>()
     })?;
     Ok((times.concat(), began.elapsed()))
 }
@@ -98,7 +111,9 @@ fn sqlite(path: &Path) -> Result<rusqlite::Connection> {
 fn inserter(path: &Path) -> Result<impl FnMut(&Json) -> Result<()> + use<>> {
     let database = sqlite(path)?;
     Ok(move |item: &Json| {
-        database.prepare_cached("INSERT INTO items (body) VALUES (?1)")?.execute([item.as_str()])?;
+        database
+            .prepare_cached("INSERT INTO items (body) VALUES (?1)")?
+            .execute([item.as_str()])?;
         Ok(())
     })
 }

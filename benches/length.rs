@@ -25,7 +25,11 @@ async fn measure(name: &str, items: usize, forks: usize) -> Result<()> {
     let mut thread_id = start_thread(&client).await?;
     fill(&client, thread_id, &mut prose, items).await?;
     for _ in 0..forks {
-        thread_id = client.call(ThreadForkParams { thread_id, exclude_turns: Some(true), ..Default::default() }).await?.thread.id;
+        thread_id = client
+            .call(ThreadForkParams { thread_id, exclude_turns: Some(true), ..Default::default() })
+            .await?
+            .thread
+            .id;
         client.call(ThreadUnsubscribeParams { thread_id }).await?;
         fill(&client, thread_id, &mut prose, 20).await?;
     }

@@ -4,8 +4,8 @@
 mod support;
 mod workload;
 
-mod compaction;
 mod appends;
+mod compaction;
 mod length;
 mod scale;
 mod subscribers;

@@ -34,7 +34,10 @@ async fn measure(most: usize) -> Result<()> {
         let (memory, peak) = (memory_mb(pid, "VmRSS")?, memory_mb(pid, "VmHWM")?);
         let [store, index] = ["store", "index"].map(|folder| {
             let files = walkdir::WalkDir::new(home.options.home.join(folder)).into_iter().flatten();
-            let blocks: u64 = files.filter_map(|file| std::fs::metadata(file.path()).ok()).map(|file| file.blocks()).sum();
+            let blocks: u64 = files
+                .filter_map(|file| std::fs::metadata(file.path()).ok())
+                .map(|file| file.blocks())
+                .sum();
             blocks as f64 * 512.0 / prose.written as f64
         });
         println!("| {items} | {costs} | {memory:.0} | {peak:.0} | {store:.2} | {index:.2} |");

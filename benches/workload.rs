@@ -26,7 +26,8 @@ impl Prose {
         let mut prose = Self { words: Vec::new(), state: 0, written: 0 };
         for _ in 0..20_000 {
             let length = 3 + prose.below(7);
-            let word = (0..length).map(|_| char::from(LETTERS[prose.below(LETTERS.len())])).collect();
+            let word =
+                (0..length).map(|_| char::from(LETTERS[prose.below(LETTERS.len())])).collect();
             prose.words.push(word);
         }
         Self { state: seed, ..prose }
@@ -34,7 +35,10 @@ impl Prose {
 
     /// Uniform in `0..1`, from the top bits of a linear congruential generator.
     fn fraction(&mut self) -> f64 {
-        self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.state = self
+            .state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (self.state >> 11) as f64 / (1_u64 << 53) as f64
     }
 
@@ -68,7 +72,12 @@ pub async fn open_turn(client: &Client, thread_id: ThreadId) -> Result<TurnId> {
 }
 
 /// Records `count` items, in turns of up to a hundred.
-pub async fn fill(client: &Client, thread_id: ThreadId, prose: &mut Prose, count: usize) -> Result<()> {
+pub async fn fill(
+    client: &Client,
+    thread_id: ThreadId,
+    prose: &mut Prose,
+    count: usize,
+) -> Result<()> {
     for first in (0..count).step_by(100) {
         let turn_id = open_turn(client, thread_id).await?;
         let items = (first..count.min(first + 100)).map(|_| prose.item()).collect();
@@ -96,7 +105,12 @@ pub async fn timed<T>(call: impl Future<Output = Result<T>>) -> Result<Duration>
 /// The medians of append, fork, resume, the last page of items and a list of threads, as cells.
 pub async fn costs(client: &Client, thread_id: ThreadId, prose: &mut Prose) -> Result<String> {
     const RUNS: usize = 201;
-    let page = ThreadItemsListParams { thread_id, limit: Some(20), sort_direction: Some(SortDirection::Desc), ..Default::default() };
+    let page = ThreadItemsListParams {
+        thread_id,
+        limit: Some(20),
+        sort_direction: Some(SortDirection::Desc),
+        ..Default::default()
+    };
     let page = median_ms(RUNS, async || Ok(client.call(page.clone()).await?)).await?;
     let fork = ThreadForkParams { thread_id, exclude_turns: Some(true), ..Default::default() };
     let fork = median_ms(RUNS, async || Ok(client.call(fork.clone()).await?)).await?;
@@ -105,7 +119,8 @@ pub async fn costs(client: &Client, thread_id: ThreadId, prose: &mut Prose) -> R
 
     let turn_id = open_turn(client, thread_id).await?;
     let mut items: Vec<_> = (0..RUNS).map(|_| prose.item()).collect();
-    let mut next = || ItemAppendParams::new(thread_id, turn_id.clone(), items.pop().into_iter().collect());
+    let mut next =
+        || ItemAppendParams::new(thread_id, turn_id.clone(), items.pop().into_iter().collect());
     let append = median_ms(RUNS, async || Ok(client.call(next()).await?)).await?;
     client.call(TurnCloseParams::new(thread_id, turn_id)).await?;
 
@@ -114,4 +129,5 @@ pub async fn costs(client: &Client, thread_id: ThreadId, prose: &mut Prose) -> R
     Ok(format!("{append:.2} | {fork:.2} | {resume:.2} | {page:.2} | {list:.2}"))
 }
 
-pub const COST_COLUMNS: &str = "Append, ms | Fork, ms | Resume, ms | Last 20 items, ms | List 50, ms";
+pub const COST_COLUMNS: &str =
+    "Append, ms | Fork, ms | Resume, ms | Last 20 items, ms | List 50, ms";

@@ -101,11 +101,11 @@ impl Added<'_> {
         let Self { history, entry, seq, .. } = *self;
         let thread_id = self.path.id();
         Ok(match &entry.kind {
-            EntryKind::Settings => {
+            EntryKind::Settings { .. } => {
                 let thread_settings = ThreadSettings::from(&entry.body.parse::<Settings>()?);
                 local(&ThreadSettingsUpdatedNotification { thread_id, thread_settings, seq })
             }
-            EntryKind::Goal => match entry.body.parse()? {
+            EntryKind::Goal { .. } => match entry.body.parse()? {
                 Some(goal) => {
                     local(&ThreadGoalUpdatedNotification { thread_id, turn_id: None, goal, seq })
                 }

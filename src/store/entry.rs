@@ -43,10 +43,14 @@ pub(crate) struct Marks {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum EntryKind {
-    /// The body is the whole `Settings`.
-    Settings,
+    /// The body is the whole `Settings`. `preamble` says that [`Marks::preamble`] moves here.
+    Settings {
+        preamble: bool,
+    },
     /// The body is the `ThreadGoal`, or null where it was cleared.
-    Goal,
+    Goal {
+        preamble: bool,
+    },
     TurnOpened {
         id: TurnId,
     },
@@ -164,9 +168,12 @@ impl Marks {
 
     /// The marks of an entry of `kind` at `depth`, where `self` are those of its parent.
     pub fn after(mut self, kind: &EntryKind, depth: Depth) -> Self {
+        if let EntryKind::Settings { preamble: true } | EntryKind::Goal { preamble: true } = kind {
+            self.preamble = depth;
+        }
         match kind {
-            EntryKind::Settings => self.settings = depth,
-            EntryKind::Goal => self.goal = depth,
+            EntryKind::Settings { .. } => self.settings = depth,
+            EntryKind::Goal { .. } => self.goal = depth,
             EntryKind::TurnOpened { .. } => {
                 (self.turn, self.turn_end) = (depth, 0);
                 self.turn_count += 1;

@@ -136,7 +136,10 @@ fn redacting_one_item_of_a_message_leaves_the_others_and_a_valid_request() {
         json!({"threadId": thread, "format": "openaiChat", "items": messages}),
     );
     assert_eq!(
-        client.refusal("item/redact", json!({"threadId": thread, "itemId": "two", "text": SECRET})),
+        client.refusal(
+            "item/redact",
+            json!({"threadId": thread, "itemId": "two", "text": "not there"})
+        ),
         "notFound"
     );
     client.call("item/redact", json!({"threadId": thread, "itemId": "one"}));

@@ -125,20 +125,17 @@ impl Draft {
 
     pub async fn set_settings(&mut self, settings: Settings) -> Result<()> {
         if self.marks.settings == 0 || settings != *self.settings {
-            if settings.preamble() != self.settings.preamble() {
-                self.path.history.marks.preamble = self.depth() + 1;
-            }
-            self.push(EntryKind::Settings, Some(&Json::of(&settings))).await?;
+            let preamble = settings.preamble() != self.settings.preamble();
+            self.push(EntryKind::Settings { preamble }, Some(&Json::of(&settings))).await?;
             self.path.settings = Arc::new(settings);
         }
         Ok(())
     }
 
     pub async fn set_goal(&mut self, goal: Option<&ThreadGoal>) -> Result<()> {
-        if self.goal().await?.map(|old| old.objective).as_ref() != goal.map(|new| &new.objective) {
-            self.path.history.marks.preamble = self.depth() + 1;
-        }
-        self.push(EntryKind::Goal, Some(&Json::of(&goal))).await
+        let preamble =
+            self.goal().await?.map(|old| old.objective).as_ref() != goal.map(|new| &new.objective);
+        self.push(EntryKind::Goal { preamble }, Some(&Json::of(&goal))).await
     }
 
     /// Annotates the item that was begun at `begun`.

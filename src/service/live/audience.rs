@@ -46,7 +46,8 @@ impl Live {
 
     /// Says that the thread has left memory for want of use.
     pub(in crate::service) fn close(&self) {
-        if matches!(self.status(), ThreadStatus::Idle | ThreadStatus::SystemError) || self.is_busy()
+        if self.snapshot().is_some()
+            && matches!(self.status(), ThreadStatus::Idle | ThreadStatus::SystemError)
         {
             self.unload();
             self.hub.broadcast(&Notice::new(&ThreadClosedNotification { thread_id: self.id }));

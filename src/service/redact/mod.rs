@@ -176,7 +176,9 @@ impl Target {
                 self.quotes.json(&json).filter(|_| is_summary)
             }
             (
-                EntryKind::Annotation { .. } | EntryKind::Goal | EntryKind::TurnClosed { .. },
+                EntryKind::Annotation { .. }
+                | EntryKind::Goal { .. }
+                | EntryKind::TurnClosed { .. },
                 Some(text),
             ) => text.json(&json()?),
             _ => None,

@@ -83,10 +83,7 @@ impl Writer {
         let (mut group, mut replies, mut held) = (Group::default(), Vec::new(), None);
         let mut next = Some(first);
         while let Some((batch, reply)) = next.take() {
-            match group.add(batch, &*self.visible.read()) {
-                Ok(()) => replies.push(reply),
-                Err(error) => drop(reply.send(Err(error))),
-            }
+            replies.push((reply, group.add(batch, &*self.visible.read())));
             if group.bytes < GROUP_BYTES && replies.len() < GROUP_BATCHES {
                 match queue.try_recv() {
                     Ok((Job::Write(batch), reply)) => next = Some((batch, reply)),
@@ -95,8 +92,9 @@ impl Writer {
             }
         }
         let outcome = if group.is_empty() { Ok(()) } else { self.commit(group) };
-        for reply in replies {
-            drop(reply.send(outcome.clone()));
+        // A batch that lost to one of this group hears so only once the winner can be read.
+        for (reply, admitted) in replies {
+            drop(reply.send(outcome.clone().and(admitted)));
         }
         held
     }
