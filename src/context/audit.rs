@@ -60,11 +60,10 @@ pub(crate) fn dropped(steps: &[Arc<Step>], cut: &Cut, body: &ContextCompaction) 
 impl Facts {
     fn add(&mut self, step: &Arc<Step>) {
         let record = notes::take(Record::default(), [step], &[]);
-        let said = record.said.into_iter().map(|sentence| sentence.note).filter_map(|note| {
-            let kind =
-                if notes::is_rule(&note.text) { FactKind::Constraint } else { FactKind::Statement };
-            let is_fact = kind == FactKind::Constraint || words(&note.text).len() >= FEWEST_WORDS;
-            is_fact.then_some((kind, note))
+        let said = record.said.into_iter().filter_map(|said| match said.rule {
+            true => Some((FactKind::Constraint, said.note)),
+            false => (words(&said.note.text).len() >= FEWEST_WORDS)
+                .then_some((FactKind::Statement, said.note)),
         });
         let all = said
             .chain(record.decisions.into_iter().map(|note| (FactKind::Decision, note)))

@@ -11,6 +11,8 @@ use super::{Depth, ItemId, TurnId};
 pub(crate) struct Record {
     /// The start of the first user message.
     pub objective: Option<Note>,
+    /// How many user messages have been noted.
+    pub messages: u32,
     /// The user's sentences: more than a checkpoint shows.
     pub said: Vec<Sentence>,
     /// The words of the sentences that were dropped from `said`.
@@ -49,8 +51,10 @@ pub(crate) struct Sentence {
     pub note: Note,
     /// Its entry, and its number among that entry's sentences.
     pub place: (Depth, u32),
-    /// How many sentences its message has.
-    pub among: u32,
+    /// How much its form and its place add to its rank, in hundredths.
+    pub weight: u16,
+    /// Whether it is worded as a rule.
+    pub rule: bool,
     /// How often it was said.
     pub times: u32,
 }

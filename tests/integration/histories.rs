@@ -42,7 +42,7 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
     prop::collection::vec(one, 4..20)
 }
 
-fn reply(format: &str, key: usize, thinks: bool, text: &str, calls: &[String]) -> Vec<Value> {
+pub fn reply(format: &str, key: usize, thinks: bool, text: &str, calls: &[String]) -> Vec<Value> {
     let parts = |thought: Value, said: Value, call: &dyn Fn(&String) -> Value| -> Vec<Value> {
         let lead = [thinks.then_some(thought), (text != "three").then_some(said)];
         lead.into_iter().flatten().chain(calls.iter().map(call)).collect()
@@ -74,7 +74,7 @@ fn reply(format: &str, key: usize, thinks: bool, text: &str, calls: &[String]) -
     }
 }
 
-fn results(format: &str, ids: &[String]) -> Vec<Value> {
+pub fn results(format: &str, ids: &[String]) -> Vec<Value> {
     let out = "output ".repeat(40);
     let result = |id| match format {
         "items" => {

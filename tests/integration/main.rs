@@ -11,6 +11,7 @@ mod care;
 mod catch_up;
 mod commands;
 mod compaction;
+mod compaction_chains;
 mod compaction_model;
 mod continuity;
 mod crashes;

@@ -200,8 +200,7 @@ impl Dossier {
     fn rules(&self, most: usize) -> Vec<HandoverNote> {
         let said = &self.record.said;
         let ranked = rank::ranked(&self.record).into_iter().map(|(at, _)| at);
-        let mut rules: Vec<_> =
-            ranked.filter(|&at| notes::is_rule(&said[at].note.text)).take(most).collect();
+        let mut rules: Vec<_> = ranked.filter(|&at| said[at].rule).take(most).collect();
         rules.sort_unstable();
         rules.into_iter().map(|at| line(&said[at].note)).collect()
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::markdown;
 use crate::{
+    context::notes::is_rule,
     model::{
         ChangedFile, Custom, ItemBody, ItemId, Json, Note, Record, Run, Sentence, Step, UserMessage,
     },
@@ -45,12 +46,13 @@ pub(super) fn record(handover: &Handover, message: &ItemId) -> Record {
     let claims = handover.validation.iter().filter(|check| check.command.is_none());
     let files = handover.files.iter();
     Record {
-        // Each is a message of its own, and none follows another.
+        // They were chosen once already, and none follows another.
         said: said
             .map(|(at, line)| Sentence {
                 note: note(&line.text),
                 place: (0, 2 * at),
-                among: 1,
+                weight: 200,
+                rule: is_rule(&line.text),
                 times: 1,
             })
             .collect(),

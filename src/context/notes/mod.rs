@@ -130,11 +130,18 @@ impl<'a> Notebook<'a> {
         }
         let all: Vec<_> = sentences::split(text).collect();
         for (number, &text) in (0..).zip(&all) {
-            let times = self.said.get(text).map_or(1, |said| said.times.saturating_add(1));
-            let (note, among) = (noted(source, text), all.len() as u32);
-            self.said
-                .insert(text.to_owned(), Sentence { note, place: (depth, number), among, times });
+            let (note, place) = (noted(source, text), (depth, number));
+            if let Some(said) = self.said.get_mut(text) {
+                (said.note, said.place, said.times) = (note, place, said.times.saturating_add(1));
+            } else {
+                let weight = rank::weight(text, number, all.len() as u32, self.record.messages);
+                self.said.insert(
+                    text.to_owned(),
+                    Sentence { note, place, weight, rule: is_rule(text), times: 1 },
+                );
+            }
         }
+        self.record.messages = self.record.messages.saturating_add(1);
     }
 
     fn read_agent(&mut self, source: &Note, text: &str) {
@@ -217,3 +224,6 @@ fn push(notes: &mut Vec<Note>, note: Note, most: usize) {
 fn keep_last<T>(list: &mut Vec<T>, most: usize) {
     list.drain(..list.len().saturating_sub(most));
 }
+
+#[cfg(test)]
+mod tests;

@@ -5,18 +5,21 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    cues,
-    sentences::{self, Numbers},
+use super::sentences::{self, Numbers};
+use crate::{
+    context::count,
+    model::{Record, Sentence, Tally},
 };
-use crate::model::{Record, Sentence, Tally};
 
 /// A sentence that scores this is well above the routine.
-pub(in crate::context) const INFORMATIVE: f32 = 0.12;
+pub(in crate::context) const INFORMATIVE: f32 = 0.16;
 /// Added to a sentence's length in words, so that "Sounds good" does not win by being short.
-const LENGTH_PRIOR: f32 = 6.0;
+const LENGTH_PRIOR: f32 = 4.0;
 /// A message with more sentences than this is partly pasted.
 const TYPED_SENTENCES: f32 = 12.0;
+/// Text with fewer bytes than this to a token is in no language.
+const OPAQUE: f32 = 2.5;
+const OPENING_MESSAGES: f32 = 80.0;
 const TALLIED_WORDS: usize = 1024;
 
 /// The places in `record.said`, best first, each with its score.
@@ -29,7 +32,10 @@ pub(in crate::context) fn ranked(record: &Record) -> Vec<(usize, f32)> {
     let mut scores: Vec<(usize, f32)> = Vec::with_capacity(words.len());
     for (at, (sentence, words)) in record.said.iter().zip(&words).enumerate() {
         let rare: f32 = words.iter().filter_map(|word| rarity.get(word)).sum();
-        let mut score = rare / (words.len() as f32 + LENGTH_PRIOR) * weight(sentence);
+        let rare = rare / (words.len() as f32 + LENGTH_PRIOR);
+        // Rules resemble one another, and are not routine for that.
+        let rare = if sentence.rule { rare.powf(0.6) } else { rare };
+        let mut score = rare * f32::from(sentence.weight) / 100.0;
         // "Use Postgres. Not MySQL." The second sentence is short, and belongs to the first.
         if let Some(&(before, its_score)) = scores.last()
             && follows(&record.said[before], sentence)
@@ -77,26 +83,22 @@ fn words_of(sentence: &Sentence) -> Vec<u32> {
     sentences::words(&sentence.note.text, Numbers::Alike)
 }
 
-/// What a sentence's form says of its worth.
-fn weight(sentence: &Sentence) -> f32 {
-    let text = &sentence.note.text;
-    let is_sign = |byte: &u8| byte.is_ascii_digit() || b"{}[]()<>=;|\\/_:$&\"\t".contains(byte);
-    let signs = text.as_bytes().iter().filter(|byte| is_sign(byte)).count() as f32;
-    // Logs and code are full of rare words, yet a tool can show them again.
-    let prose = (1.3 - 3.0 * signs / text.len().max(1) as f32).clamp(0.3, 1.0);
+/// What a sentence's form and place say of its worth, in hundredths. It is the sentence `number`
+/// of `among`, in the user's message `message`.
+pub(super) fn weight(text: &str, number: u32, among: u32, message: u32) -> u16 {
+    // Logs, code and hashes are full of rare words, yet a tool can show them again.
+    let signs = text.bytes().filter(|byte| b"{}[]()<>=;|\\/_:$&\"\t".contains(byte)).count();
+    let prose = (1.25 - 5.0 * signs as f32 / text.len().max(1) as f32).clamp(0.3, 1.0);
+    let is_opaque =
+        text.is_ascii() && text.len() > 60 && (text.len() as f32) < OPAQUE * count(text) as f32;
     // People put their own words before or after what they paste.
-    let is_at_edge = sentence.place.1 < 2 || sentence.place.1 + 2 >= sentence.among;
-    let typed = if is_at_edge {
-        1.0
-    } else {
-        (TYPED_SENTENCES / sentence.among as f32).powf(0.25).min(1.0)
-    };
-    match (cues::is_rule(text), sentences::is_question(text)) {
-        (true, false) => 1.6 * prose * typed.sqrt(),
-        // A question has usually had its answer.
-        (false, true) => 0.7 * prose * typed,
-        _ => prose * typed,
-    }
+    let is_at_edge = number < 2 || number + 2 >= among;
+    let typed = if is_at_edge { 1.0 } else { (TYPED_SENTENCES / among as f32).powf(0.25).min(1.0) };
+    // The opening of a thread sets its terms.
+    let early = 1.0 + 1.2 / (1.0 + (message as f32 / OPENING_MESSAGES).powi(4));
+    // A question has usually had its answer.
+    let asks = if sentences::is_question(text) { 0.7 } else { 1.0 };
+    (100.0 * prose * typed * early * asks * if is_opaque { 0.25 } else { 1.0 }) as u16
 }
 
 /// How many sentences there are, and how many have each word.
