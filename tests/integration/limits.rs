@@ -1,8 +1,9 @@
 //! Large messages, many messages, and clients that do not keep up.
 
-use std::{thread, time::Duration};
-
-use crate::harness::*;
+use crate::{
+    harness::*,
+    stand_in::{Act, StandIn},
+};
 
 const MIB: usize = 1 << 20;
 
@@ -108,11 +109,57 @@ fn a_stalled_subscriber_is_dropped_and_holds_up_nobody() {
     assert_eq!(heard(&mut healthy), DELTAS);
 
     let log = || std::fs::read_to_string(home.data.join("daemon.log")).unwrap();
-    eventually("the stalled client is dropped", || {
-        thread::sleep(Duration::from_millis(100));
-        log().contains("dropped a client")
-    });
+    eventually("the stalled client is dropped", || log().contains("dropped a client"));
     assert!(heard(&mut stalled) < DELTAS);
     assert_eq!(stalled.receive_raw(), None);
     healthy.call("thread/read", json!({"threadId": thread}));
+}
+
+#[test]
+fn a_request_that_hangs_holds_up_neither_other_threads_nor_an_interrupt() {
+    let model = StandIn::start("responses", [Act::Hang("So far")]);
+    let home = Home::new();
+    let mut agent =
+        Connection::stdio(home.command(&["app-server"]).envs(model.env())).initialized();
+    let slow = agent.start_thread();
+    for prompt in ["First", &"A long prompt. ".repeat(500), "Last"] {
+        agent.call(
+            "turn/record",
+            json!({"threadId": slow, "items": [user(prompt), agent_says("Done.")]}),
+        );
+    }
+    let turn = agent.call("turn/open", json!({"threadId": slow}))["turn"]["id"].clone();
+    agent.request(
+        "thread/compact",
+        json!({"threadId": slow, "strategy": "model", "keepRecentTokens": 50}),
+    );
+    eventually("the model is asked for a summary", || !model.requests().is_empty());
+
+    let other = agent.start_thread();
+    agent.call("turn/record", json!({"threadId": other, "items": [user("Hi")]}));
+
+    // With the compaction, the last of these is one more than may be pending.
+    let behind: Vec<_> =
+        (0..1024).map(|_| agent.request("thread/read", json!({"threadId": slow}))).collect();
+    let first_reply = agent.take(|message| message.get("id").is_some());
+    assert_eq!(first_reply["id"], behind[1023]);
+    assert_eq!(first_reply["error"]["data"]["kind"], "busy");
+    agent.call("turn/interrupt", json!({"threadId": slow, "turnId": turn}));
+}
+
+#[test]
+fn a_write_that_was_sent_outlives_its_connection() {
+    let home = Home::new();
+    let mut reader = home.connect();
+    let thread = reader.start_thread();
+    let mut writer = home.connect();
+    for prompt in ["one", "two", "three"] {
+        writer.request("turn/record", json!({"threadId": thread, "items": [user(prompt)]}));
+    }
+    // Once this is answered, the server has read the writes before it.
+    writer.call("thread/loaded/list", json!({}));
+    drop(writer);
+    for _ in 0..3 {
+        assert_eq!(reader.wait_for("turn/completed")["turn"]["status"], "completed");
+    }
 }

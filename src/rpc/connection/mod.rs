@@ -107,8 +107,9 @@ impl Connection {
             return self.initialize(&params, responder);
         }
         let is_interrupt = method == TurnInterruptParams::METHOD;
+        let bytes = params.as_str().len();
         let admitted = match self.check(&method, &responder) {
-            Ok(()) => self.admission.admit(params.as_str().len(), is_interrupt).await,
+            Ok(()) => self.admission.admit(bytes, is_interrupt).await,
             Err(error) => Err(error),
         };
         let permit = match admitted {
@@ -130,6 +131,7 @@ impl Connection {
                 Ok(reply) => responder.send(&caller, |id| reply.addressed_to(id)),
                 Err(_) => responder.send(&caller, |id| envelope::failure(id, &crashed(&method))),
             }
+            caller.peer().outbox().excuse_echo_of(bytes);
             // What follows an interrupt must still follow the call that it overtook.
             before.done().await;
             drop((caller, permit));

@@ -13,7 +13,7 @@ use crate::{
 /// A client that takes no byte for this long has stalled.
 const STALL: Duration = Duration::from_secs(5);
 /// The unread notices that are kept for a stalled client.
-const MAX_STALLED_BYTES: usize = 16 << 20;
+const MAX_STALLED_BYTES: usize = 32 << 20;
 /// How many more stalls an evicted client has in which to wake, and read why it was.
 const LINGERING_STALLS: u32 = 12;
 

@@ -14,6 +14,8 @@ use super::Line;
 pub(crate) const MAX_BACKLOG_BYTES: usize = 256 << 20;
 /// Unread replies past which a connection's requests wait.
 const MAX_REPLY_BYTES: usize = 32 << 20;
+/// How often an item comes back to its writer: when it starts, when it ends, and with its turn.
+const ECHOES: usize = 3;
 /// Small messages are handed to the writer together, up to about this much.
 const BATCH_BYTES: usize = 128 << 10;
 
@@ -49,6 +51,8 @@ struct Queue {
     taken: usize,
     reply_bytes: usize,
     notice_bytes: usize,
+    /// The part of `notice_bytes` that is taken for echoes of the client's own requests.
+    echo_bytes: usize,
     state: State,
 }
 
@@ -71,6 +75,7 @@ impl Queue {
             self.slots.pop_front();
             self.taken += 1;
         }
+        self.echo_bytes = self.echo_bytes.min(self.notice_bytes);
     }
 }
 
@@ -137,9 +142,17 @@ impl Outbox {
         self.queue.lock().state == State::Discarded
     }
 
-    /// The size of the unread notices, in bytes.
+    /// Allows for the notices that a request of this size has just caused. A simple agent reads
+    /// only while it calls, so what it wrote last waits here for as long as its model takes.
+    pub fn excuse_echo_of(&self, request_bytes: usize) {
+        let mut queue = self.queue.lock();
+        queue.echo_bytes = (queue.echo_bytes + ECHOES * request_bytes).min(queue.notice_bytes);
+    }
+
+    /// The size in bytes of the unread notices that others have caused.
     pub fn backlog(&self) -> usize {
-        self.queue.lock().notice_bytes
+        let queue = self.queue.lock();
+        queue.notice_bytes - queue.echo_bytes
     }
 
     /// Waits until the client has read enough of its replies to be given another.

@@ -55,6 +55,18 @@ fn a_backlog_past_the_limit_closes_the_peer_and_frees_its_memory() {
 }
 
 #[test]
+fn the_echo_of_a_peers_own_request_is_no_backlog_and_excuses_nothing_later() {
+    let peer = peer(Identity::default());
+    let item = Notice::named("item", &"x".repeat(1000));
+    peer.send(&item);
+    peer.send(&item);
+    peer.outbox().excuse_echo_of(1 << 20);
+    assert_eq!(peer.outbox().backlog(), 0);
+    peer.send(&item);
+    assert_eq!(peer.outbox().backlog(), item.line().bytes().len());
+}
+
+#[test]
 fn a_line_holds_no_line_break_of_any_kind() {
     let line = Line::new("[\r\n\"a\u{2028}b\u{2029}\u{2026}\"]");
     assert_eq!(line.bytes(), "[  \"a\\u2028b\\u2029\u{2026}\"]\n");
