@@ -70,9 +70,10 @@ pub(super) async fn connect(path: &Path) -> io::Result<UnixStream> {
     UnixStream::connect(address).await
 }
 
-/// Whether a failure to [`connect`] means that nobody listens there.
+/// Whether a failure to [`connect`] means that nobody listens there, or that the listener just died.
 pub(super) fn is_nobody_listening(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused)
+    use io::ErrorKind::{ConnectionRefused, ConnectionReset, NotFound};
+    matches!(error.kind(), NotFound | ConnectionRefused | ConnectionReset)
 }
 
 /// A listening socket's file, which is removed with this value.

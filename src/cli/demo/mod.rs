@@ -142,7 +142,7 @@ impl Tour {
         let turns = self.client.call(params).await?.thread.turns;
         let items = turns.iter().map(|turn| turn.items.len() as u64).sum();
         let (turns, items) = (count(turns.len() as u64, "turn"), count(items, "item"));
-        self.say(format_args!("{turns} and {items} are back, the compaction among them."))?;
+        self.say(format_args!("{turns} and {items} are back. The last turn is the compaction."))?;
         let after = self.context(thread_id).await?;
         ensure!(after.items == before.items, "the context changed across the restart");
         let tokens = number(after.tokens);
