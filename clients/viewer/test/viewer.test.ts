@@ -185,6 +185,11 @@ test("pin, preview a compaction, compact, read its audit, and copy a handover", 
   await button("Compact").click();
   await transcript.getByRole("button", { name: /Context compacted.*dropped/ }).click();
   await transcript.getByRole("link", { name: /dropped.*ledger2\.csv/i }).waitFor();
+  await transcript.locator("[data-left=true]", { hasText: "Finished part 2." }).waitFor();
+  assert.equal(
+    await transcript.locator("[data-left=true]", { hasText: "Finished part 1." }).count(),
+    0,
+  );
   const { tokens, items } = await context();
   assert.ok(tokens < before / 2);
   assert.match(JSON.stringify(items), /Finished part 1\./);

@@ -1,5 +1,4 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Client } from "threadle";
 import { Sidebar } from "../sidebar/Sidebar";
 import { ThreadList } from "../sidebar/threadList";
 import { Questions } from "../thread/questions";
@@ -8,9 +7,11 @@ import { Toast } from "../ui/toast";
 import { onKeyDown } from "./keyboard";
 import { closeOverlays, listOpen } from "./layout";
 import { route } from "./route";
+import type { Server } from "./server";
 import { Welcome } from "./Welcome";
 
-export function App({ client }: { client: Client }) {
+export function App({ server }: { server: Server }) {
+  const { client } = server;
   const list = useMemo(() => new ThreadList(client), [client]);
   const questions = useMemo(() => new Questions(client), [client]);
   const [state, setState] = useState(client.state);
@@ -31,7 +32,7 @@ export function App({ client }: { client: Client }) {
         onClick={closeOverlays}
       />
       {thread ? (
-        <ThreadPage key={thread} client={client} threadId={thread} questions={questions} />
+        <ThreadPage key={thread} server={server} threadId={thread} questions={questions} />
       ) : (
         <Welcome list={list} />
       )}

@@ -1,30 +1,18 @@
-import { connect, VERSION } from "threadle";
 import { Code } from "../text/Code";
 import { useRequest } from "../ui/useRequest";
 import { App } from "./App";
 import { token } from "./route";
-
-function open(key: string, signal: AbortSignal) {
-  const url = new URL("/ws", location.href.replace(/^http/, "ws")).href;
-  const clientInfo = { name: "threadle-ui", version: VERSION };
-  const reconnect = { maxAttempts: Number.POSITIVE_INFINITY, maxDelayMs: 2000 };
-  return connect({ url, token: key, clientInfo, reconnect, signal });
-}
+import { connectToServer } from "./server";
 
 /** Shows the app once the server has accepted the token. */
 export function Gate() {
   const key = token.value;
-  const { value: client, loading } = useRequest(
-    async (signal) => {
-      if (key === null) return undefined;
-      const opened = await open(key, signal);
-      signal.addEventListener("abort", () => opened.close());
-      return opened;
-    },
+  const { value: server, loading } = useRequest(
+    async (signal) => (key === null ? undefined : connectToServer(key, signal)),
     [key],
   );
   if (loading) return null;
-  if (client) return <App client={client} />;
+  if (server) return <App server={server} />;
   return (
     <main class="blank">
       <img src="/assets/icon.svg" alt="" width="44" height="44" />

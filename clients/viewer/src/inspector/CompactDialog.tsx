@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Params, Result } from "threadle";
 import { go } from "../app/route";
-import { Checkpoint } from "../items/Compaction";
+import { Checkpoint, Facts } from "../items/Compaction";
 import { messageOf, short } from "../text/format";
 import type { OpenThread } from "../thread/openThread";
 import { Dialog } from "../ui/Dialog";
@@ -13,7 +13,7 @@ const TYPING_PAUSE_MS = 250;
 
 /** Shows what a compaction would do, as a dry run, before doing it. */
 export function CompactDialog({ open, onClose }: { open: OpenThread; onClose: () => void }) {
-  const { client, threadId } = open;
+  const { slow, threadId } = open;
   const [target, setTarget] = useState("");
   const [summary, setSummary] = useState("");
   const [working, setWorking] = useState(false);
@@ -25,15 +25,24 @@ export function CompactDialog({ open, onClose }: { open: OpenThread; onClose: ()
     ...(summary.trim() ? { summary } : { strategy: "extractive" }),
   };
   const { value, error, loading } = useRequest(
-    (signal) => client.call("thread/compact", { ...params, dryRun: true }, { signal }),
+    (signal) => slow.call("thread/compact", { ...params, dryRun: true }, { signal }),
     [target, summary],
     TYPING_PAUSE_MS,
   );
 
+  // The server foresees what is lost only for the default target.
+  const plan = useRequest(
+    (signal) => slow.call("thread/compact/preview", { threadId }, { signal }),
+    [],
+  );
+  const item = value?.compaction;
+  const checkpoint = item?.type === "contextCompaction" && item.summary;
+  const dropped = target === "" && !params.summary ? (plan.value?.dropped ?? []) : [];
+
   const compact = async () => {
     setWorking(true);
     try {
-      const { tokensBefore, tokensAfter } = await client.call("thread/compact", params);
+      const { tokensBefore, tokensAfter } = await slow.call("thread/compact", params);
       toast(`Compacted from ${short(tokensBefore)} to ${short(tokensAfter)} tokens`);
       onClose();
       go({ thread: threadId });
@@ -88,6 +97,10 @@ export function CompactDialog({ open, onClose }: { open: OpenThread; onClose: ()
       </div>
       <section class={loading ? "stack stale" : "stack"} aria-label="Preview">
         {value ? <Preview {...value} /> : <Pending error={error} />}
+        {dropped.length > 0 && (
+          <Facts title="What it would drop" found={dropped} thread={threadId} />
+        )}
+        {checkpoint && <Checkpoint summary={checkpoint} thread={threadId} />}
       </section>
       {failure && <Pending error={failure} />}
     </Dialog>
@@ -100,18 +113,15 @@ function Preview({ compaction, tokensBefore, tokensAfter }: Result<"thread/compa
   }
   const share = tokensAfter / tokensBefore;
   return (
-    <>
-      <div class="meter">
-        <p>
-          <strong>
-            {short(tokensBefore)} → {short(tokensAfter)}
-          </strong>
-          <span class="hint grow">tokens</span>
-          <span class="hint">{Math.round((1 - share) * 100)}% smaller</span>
-        </p>
-        <Gauge share={share} calm />
-      </div>
-      {compaction.summary && <Checkpoint summary={compaction.summary} />}
-    </>
+    <div class="meter">
+      <p>
+        <strong>
+          {short(tokensBefore)} → {short(tokensAfter)}
+        </strong>
+        <span class="hint grow">tokens</span>
+        <span class="hint">{Math.round((1 - share) * 100)}% smaller</span>
+      </p>
+      <Gauge share={share} calm />
+    </div>
   );
 }

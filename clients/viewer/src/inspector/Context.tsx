@@ -1,7 +1,7 @@
 import { FoldVertical, Send } from "lucide";
 import { useState } from "preact/hooks";
 import { RouteLink } from "../app/RouteLink";
-import { Tally, useAudits } from "../items/Compaction";
+import { Tally } from "../items/Compaction";
 import { short } from "../text/format";
 import type { OpenThread } from "../thread/openThread";
 import { Icon } from "../ui/Icon";
@@ -15,19 +15,19 @@ const SETTLE_MS = 200;
 const LATEST_COMPACTIONS = 5;
 
 export function useContextSize(
-  { client, threadId }: OpenThread,
+  { slow, threadId }: OpenThread,
   seq: number,
 ): ContextSize | undefined {
   // With `afterSeq` the answer holds the size of the context, and none of its items.
   const read = (signal: AbortSignal) =>
-    client.call("thread/context", { threadId, afterSeq: seq }, { signal });
+    slow.call("thread/context", { threadId, afterSeq: seq }, { signal });
   return useRequest(read, [seq], SETTLE_MS).value;
 }
 
 export function Context({ open, size }: { open: OpenThread; size?: ContextSize }) {
   const [dialog, setDialog] = useState<"compact" | "handover" | null>(null);
   const close = () => setDialog(null);
-  const audits = useAudits(open).value ?? [];
+  const audits = open.compactions.audits.value ?? [];
   return (
     <section aria-label="Context">
       <h2>Context</h2>

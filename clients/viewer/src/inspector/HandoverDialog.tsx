@@ -1,5 +1,5 @@
 import { Copy } from "lucide";
-import { Markdown } from "../text/Markdown";
+import { Cited } from "../text/Markdown";
 import type { OpenThread } from "../thread/openThread";
 import { Dialog } from "../ui/Dialog";
 import { Icon } from "../ui/Icon";
@@ -7,14 +7,14 @@ import { copy } from "../ui/toast";
 import { Pending, useRequest } from "../ui/useRequest";
 
 export function HandoverDialog({
-  open: { client, threadId },
+  open: { slow, threadId },
   onClose,
 }: {
   open: OpenThread;
   onClose: () => void;
 }) {
   const { value: text, error } = useRequest(async (signal) => {
-    const { handover } = await client.call(
+    const { handover } = await slow.call(
       "thread/handover",
       { threadId, format: "markdown" },
       { signal },
@@ -33,7 +33,11 @@ export function HandoverDialog({
   return (
     <Dialog title="Handover" onClose={onClose} actions={actions}>
       <p class="hint">Paste this into another agent, and it can go on with the work.</p>
-      {text ? <Markdown text={text} /> : <Pending error={error} />}
+      {text ? (
+        <Cited text={text.replace(/^# .*/, "")} thread={threadId} />
+      ) : (
+        <Pending error={error} />
+      )}
     </Dialog>
   );
 }

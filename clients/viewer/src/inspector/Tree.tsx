@@ -82,21 +82,36 @@ interface NodeProps {
 function Node({ node, open }: NodeProps) {
   const { thread, branch, from, children } = node;
   const threadId = thread.id;
-  const tip: ItemRef | undefined = branch?.lastItemId && !branch.active
-    ? { threadId, itemId: branch.lastItemId, turnId: branch.lastTurnId ?? undefined }
-    : undefined;
+  const tip: ItemRef | undefined =
+    branch?.lastItemId && !branch.active
+      ? { threadId, itemId: branch.lastItemId, turnId: branch.lastTurnId ?? undefined }
+      : undefined;
   const { onPath } = open.transcript.span.value;
-  const current = tip ? !onPath && route.value.item === tip.itemId : onPath && !branch && threadId === open.threadId;
-  const classes = ["node", branch && "branch", branch?.active && "active", current && "current", children.length > 0 && "parent"];
+  const current = tip
+    ? !onPath && route.value.item === tip.itemId
+    : onPath && !branch && threadId === open.threadId;
+  const classes = [
+    "node",
+    branch && "branch",
+    branch?.active && "active",
+    current && "current",
+    children.length > 0 && "parent",
+  ];
   return (
     <div class={classes.filter(Boolean).join(" ")}>
       <RouteLink to={tip ? routeTo(tip) : { thread: threadId }} class="node-link" current={current}>
-        {branch ? <BranchLabel open={open} branch={branch} tip={tip} /> : <ThreadLabel thread={thread} />}
+        {branch ? (
+          <BranchLabel open={open} branch={branch} tip={tip} />
+        ) : (
+          <ThreadLabel thread={thread} />
+        )}
       </RouteLink>
       {from && <Parting open={open} at={{ threadId, ...from }} />}
       <span class="node-actions">
         <IconButton icon={GitFork} label="Fork" onClick={() => open.fork(tip ?? { threadId })} />
-        {tip && <IconButton icon={LocateFixed} label="Check out" onClick={() => open.checkOut(tip)} />}
+        {tip && (
+          <IconButton icon={LocateFixed} label="Check out" onClick={() => open.checkOut(tip)} />
+        )}
       </span>
     </div>
   );
@@ -117,16 +132,33 @@ function ThreadLabel({ thread }: { thread: Thread }) {
 /** How far back from a branch's end its last request is looked for. */
 const LOOK_BACK = 30;
 
-function BranchLabel({ open, branch, tip }: { open: OpenThread; branch: TreeBranch; tip?: ItemRef }) {
+function BranchLabel({
+  open,
+  branch,
+  tip,
+}: {
+  open: OpenThread;
+  branch: TreeBranch;
+  tip?: ItemRef;
+}) {
   // The first branch begins as the thread does, so how it ends is what tells it apart.
-  const { value: lastRequest } = useRequest(async (signal) => {
-    if (!tip || branch.branchPoint) return undefined;
-    const { before, item } = await open.client.call("item/read", { ...tip, before: LOOK_BACK }, { signal });
-    return gist([...before, item].findLast(({ type }) => type === "userMessage") ?? item);
-  }, [tip?.itemId]);
+  const { value: lastRequest } = useRequest(
+    async (signal) => {
+      if (!tip || branch.branchPoint) return undefined;
+      const { before, item } = await open.client.call(
+        "item/read",
+        { ...tip, before: LOOK_BACK },
+        { signal },
+      );
+      return gist([...before, item].findLast(({ type }) => type === "userMessage") ?? item);
+    },
+    [tip?.itemId],
+  );
   return (
     <>
-      <span class="title one-line">{lastRequest ?? (plain(branch.preview) || "Nothing new yet")}</span>
+      <span class="title one-line">
+        {lastRequest ?? (plain(branch.preview) || "Nothing new yet")}
+      </span>
       <span class="hint one-line">
         {branch.active ? "Current branch" : "Other branch"} · {count(branch.itemCount, "item")}
       </span>

@@ -1,27 +1,20 @@
 import { FoldVertical } from "lucide";
 import { useState } from "preact/hooks";
-import type { Result } from "threadle";
+import type { CompactionAudit, Fact, Verdict } from "threadle";
 import { RouteLink } from "../app/RouteLink";
 import { short } from "../text/format";
-import { Markdown } from "../text/Markdown";
+import { Cited } from "../text/Markdown";
 import type { OpenThread } from "../thread/openThread";
 import { Fold } from "../ui/Fold";
-import { Pending, useRequest } from "../ui/useRequest";
+import { Pending } from "../ui/useRequest";
 import type { ItemOf } from "./Item";
-
-export type Audit = Result<"thread/audit">["compactions"][number];
-type Verdict = Audit["facts"][number]["verdict"];
 
 /** Losses first: they are what the reader came for. */
 const TONES: Record<Verdict, string> = { dropped: "bad", unknown: "warn", kept: "good" };
 const VERDICTS = Object.keys(TONES) as Verdict[];
-const FIRST_FACTS = 8;
+const FIRST_FACTS = 5;
 
-export function useAudits(open: OpenThread) {
-  return useRequest(async () => (await open.audit()).compactions, [open.compactions.value]);
-}
-
-export function Tally({ audit }: { audit: Audit }) {
+export function Tally({ audit }: { audit: CompactionAudit }) {
   return VERDICTS.map((verdict) => {
     const total = audit.facts.filter((fact) => fact.verdict === verdict).length;
     return (
@@ -34,12 +27,12 @@ export function Tally({ audit }: { audit: Audit }) {
   });
 }
 
-export function Checkpoint({ summary }: { summary: string }) {
+export function Checkpoint({ summary, thread }: { summary: string; thread: string }) {
   return (
     <div>
       <h3 class="subhead">What the model reads instead</h3>
       <div class="checkpoint">
-        <Markdown text={summary} />
+        <Cited text={summary} thread={thread} />
       </div>
     </div>
   );
@@ -52,8 +45,8 @@ export function Compaction({
   item: ItemOf<"contextCompaction">;
   open: OpenThread;
 }) {
-  const { value, error, loading } = useAudits(open);
-  const audit = value?.find(({ itemId }) => itemId === item.id);
+  const audits = open.compactions.audits.value;
+  const audit = audits?.find(({ itemId }) => itemId === item.id);
   const { tokensBefore, tokensAfter } = audit ?? {};
   const saving =
     tokensBefore != null &&
@@ -83,13 +76,15 @@ export function Compaction({
                 ) : (
                   "this point"
                 )}{" "}
-                were summarised, or had their tool output masked. They are all still here to read
-                and to search.
+                were summarised, or had their tool output masked. A dotted line in the margin marks
+                what the model no longer sees. You can still read it, search it and fork from it.
               </p>
             </div>
-            {audit && <Facts audit={audit} thread={open.threadId} />}
-            {(error || (loading && !audit)) && <Pending error={error} />}
-            {item.summary && <Checkpoint summary={item.summary} />}
+            {audit && (
+              <Facts title="What the audit found" found={audit.facts} thread={open.threadId} />
+            )}
+            {!audits && <Pending error={open.compactions.failure.value} />}
+            {item.summary && <Checkpoint summary={item.summary} thread={open.threadId} />}
             {item.opaque && <p class="hint">The provider encrypted this summary.</p>}
           </>
         )}
@@ -98,18 +93,16 @@ export function Compaction({
   );
 }
 
-function Facts({ audit, thread }: { audit: Audit; thread: string }) {
+export function Facts({ title, found, thread }: { title: string; found: Fact[]; thread: string }) {
   const [shown, setShown] = useState(FIRST_FACTS);
-  const facts = VERDICTS.flatMap((verdict) =>
-    audit.facts.filter((fact) => fact.verdict === verdict),
-  );
+  const facts = VERDICTS.flatMap((verdict) => found.filter((fact) => fact.verdict === verdict));
   return (
     <div>
-      <h3 class="subhead">What the audit found</h3>
+      <h3 class="subhead">{title}</h3>
       <p class="hint">
         {facts.length === 0
           ? "It found no statement, file or command to check."
-          : "A heuristic: it looks for each fact in the context that followed."}
+          : "A heuristic: it looks for each fact in the compacted context."}
       </p>
       <ul class="facts">
         {facts.slice(0, shown).map(({ verdict, text, kind, itemId }) => (

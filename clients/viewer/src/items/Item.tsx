@@ -16,7 +16,7 @@ import { RouteLink } from "../app/RouteLink";
 import { Clipped } from "../text/Clipped";
 import { Code, Data } from "../text/Code";
 import { duration, oneLine } from "../text/format";
-import { Markdown } from "../text/Markdown";
+import { Cited, Markdown } from "../text/Markdown";
 import { Picture } from "../text/media";
 import type { OpenThread } from "../thread/openThread";
 import { Fold } from "../ui/Fold";
@@ -83,7 +83,7 @@ export function Item({
         <Fold icon={GitBranch} title={title} detail={plain(item.summary)}>
           {() => (
             <>
-              <Markdown text={item.summary} />
+              <Cited text={item.summary} thread={open.threadId} />
               <RouteLink to={{ thread: open.threadId, item: item.fromItemId }} class="link">
                 Read that branch
               </RouteLink>

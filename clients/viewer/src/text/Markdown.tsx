@@ -4,6 +4,7 @@
  */
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
+import { href } from "../app/route";
 import { Clipped } from "./Clipped";
 import { Code } from "./Code";
 import { Diff } from "./Diff";
@@ -15,6 +16,12 @@ export function Markdown({ text }: { text: string }) {
       <Clipped text={text} limit={12_000} render={renderDocument} />
     </div>
   );
+}
+
+/** A checkpoint or a handover, with a link in place of each item id that ends a line. */
+export function Cited({ text, thread }: { text: string; thread: string }) {
+  const link = (_: string, item: string) => ` [source](<${href({ thread, item })}>)`;
+  return <Markdown text={text.replace(/ \[([^\s[\]]{2,256})\]$/gm, link)} />;
 }
 
 /** Browsers lay out deeper nesting slowly, and no person writes it. */

@@ -1,9 +1,18 @@
 /** The two places where a transcript names an address. Neither fetches anything by itself. */
 import { Image } from "lucide";
 import type { ComponentChildren } from "preact";
+import { RouteLink } from "../app/RouteLink";
 import { Icon } from "../ui/Icon";
 
 export function Link({ url, children }: { url: string; children: ComponentChildren }) {
+  if (url.startsWith("#thread=")) {
+    const { thread, item } = Object.fromEntries(new URLSearchParams(url.slice(1)));
+    return (
+      <RouteLink to={{ thread, item }} class="citation">
+        {children}
+      </RouteLink>
+    );
+  }
   if (!/^(https?:\/\/|mailto:)/i.test(url)) {
     return (
       <span class="dead-link" title={url.slice(0, 300)}>

@@ -25,12 +25,14 @@ export function EntryView(props: Props) {
 function Article({ open, entry, streaming, target }: Props) {
   const { item, turnId, pinned, label } = entry;
   const ref = { threadId: open.threadId, turnId, itemId: item.id };
+  const left = open.compactions.hasLeft(item.id) && item.type !== "contextCompaction";
   const link = () => copy(new URL(href(routeTo(ref)), location.href).href, "Link copied");
   const ms = entry.completedAtMs ?? entry.startedAtMs;
   return (
     <article
       class={target ? "entry target" : "entry"}
       data-type={item.type}
+      data-left={left}
       aria-label={kindOf(item.type)}
       tabIndex={-1}
     >
@@ -53,6 +55,7 @@ function Article({ open, entry, streaming, target }: Props) {
       )}
       {!streaming && (
         <div class="actions">
+          {left && <span class="chip">Not in context</span>}
           {ms ? <time class="hint">{stamp.format(ms)}</time> : null}
           <IconButton
             icon={Pin}

@@ -1,9 +1,10 @@
 import { ArrowUpToLine, PanelRight } from "lucide";
 import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
-import type { Client, Thread } from "threadle";
+import type { Thread } from "threadle";
 import { closeOverlays, inspectorOpen } from "../app/layout";
 import { RouteLink } from "../app/RouteLink";
 import { route } from "../app/route";
+import type { Server } from "../app/server";
 import { useContextSize } from "../inspector/Context";
 import { Inspector } from "../inspector/Inspector";
 import { Meter } from "../inspector/Meter";
@@ -17,13 +18,13 @@ import type { Questions } from "./questions";
 import { TranscriptView } from "./TranscriptView";
 
 interface Props {
-  client: Client;
+  server: Server;
   threadId: string;
   questions: Questions;
 }
 
-export function ThreadPage({ client, threadId, questions }: Props) {
-  const open = useMemo(() => new OpenThread(client, threadId), [client, threadId]);
+export function ThreadPage({ server, threadId, questions }: Props) {
+  const open = useMemo(() => new OpenThread(server, threadId), [server, threadId]);
   useLayoutEffect(() => () => open.close(), [open]);
   const at = route.value;
   useLayoutEffect(() => {

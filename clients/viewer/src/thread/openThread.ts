@@ -1,8 +1,10 @@
 import { signal } from "@preact/signals";
 import { type Client, type ClientEvent, type Thread, type Turn, threadIdOf } from "threadle";
 import { go, type Route } from "../app/route";
+import type { Server } from "../app/server";
 import { messageOf } from "../text/format";
 import { attempt, toast } from "../ui/toast";
+import { Compactions } from "./compactions";
 import { type Place, Transcript } from "./transcript";
 
 /** An item of any thread. */
@@ -23,17 +25,21 @@ export class OpenThread {
   readonly failure = signal<string | null>(null);
   /** Its latest turns, by id. */
   readonly turns = signal<ReadonlyMap<string, Turn>>(new Map());
-  /** Goes up whenever its compactions may have changed. */
-  readonly compactions = signal(0);
+  readonly client: Client;
+  /** For calls that may read the whole thread. */
+  readonly slow: Client;
+  readonly compactions: Compactions;
   readonly transcript: Transcript;
   private readonly stop: () => void;
   private readonly subscribed: Promise<void>;
-  private audited?: { version: number; result: ReturnType<OpenThread["readAudit"]> };
 
   constructor(
-    readonly client: Client,
+    { client, slow }: Server,
     readonly threadId: string,
   ) {
+    this.client = client;
+    this.slow = slow;
+    this.compactions = new Compactions(slow, threadId);
     this.transcript = new Transcript(client, threadId);
     this.stop = client.onEvent((event) => threadIdOf(event) === threadId && this.hear(event));
     this.subscribed = this.subscribe();
@@ -78,17 +84,6 @@ export class OpenThread {
     });
   }
 
-  /** The audit reads the whole path, so everything on the page shares one. */
-  audit() {
-    const version = this.compactions.value;
-    if (this.audited?.version !== version) this.audited = { version, result: this.readAudit() };
-    return this.audited.result;
-  }
-
-  private readAudit() {
-    return this.client.call("thread/audit", { threadId: this.threadId });
-  }
-
   private async subscribe(): Promise<void> {
     const { client, threadId } = this;
     try {
@@ -100,6 +95,7 @@ export class OpenThread {
           await client.call("thread/resume", { threadId, excludeTurns: true })
         ).thread;
       }
+      void this.compactions.refresh(thread.seq);
       await this.readTurns();
     } catch (error) {
       this.failure.value = messageOf(error);
@@ -121,6 +117,7 @@ export class OpenThread {
     const { method, params } = event;
     const thread = this.thread.value;
     this.transcript.hear(event);
+    this.compactions.hear(event);
     switch (method) {
       case "thread/updated":
         this.thread.value = params.thread;
@@ -134,9 +131,6 @@ export class OpenThread {
           params.turn.id,
           params.turn,
         );
-        break;
-      case "item/completed":
-        if (params.item.type === "contextCompaction") this.compactions.value++;
         break;
       case "thread/deleted":
         this.failure.value = "This thread was deleted.";
@@ -153,7 +147,6 @@ export class OpenThread {
 
   private async reload(): Promise<void> {
     this.transcript.forgetDrafts();
-    this.compactions.value++;
     await Promise.all([this.subscribe(), this.show("end")]);
   }
 }

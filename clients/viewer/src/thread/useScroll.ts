@@ -23,6 +23,7 @@ export function useScroll(transcript: Transcript) {
   const [following, setFollowing] = useState(true);
   const rows = transcript.rows.value;
   const opened = transcript.opened.value;
+  const stuckAt = useRef(0);
   const shown = useRef<typeof opened>(null);
 
   // Measured while rendering, when the page still shows the rows from before.
@@ -34,14 +35,18 @@ export function useScroll(transcript: Transcript) {
     const { scrollTop, scrollHeight, clientHeight } = ref.current;
     const { atStart, atEnd } = transcript.span.value;
     const below = scrollHeight - scrollTop - clientHeight;
-    transcript.following = atEnd && below < SLACK;
+    // The scroller can shrink between a scroll and its event, which is not the reader leaving.
+    const stayed = transcript.following && scrollTop === stuckAt.current;
+    transcript.following = atEnd && (below < SLACK || stayed);
     setFollowing(transcript.following);
     if (!atStart && scrollTop < PREFETCH) void attempt(() => transcript.extend("desc"));
     else if (!atEnd && below < PREFETCH) void attempt(() => transcript.extend("asc"));
   };
 
   const stick = () => {
-    if (ref.current && transcript.following) ref.current.scrollTop = ref.current.scrollHeight;
+    if (!ref.current || !transcript.following) return;
+    ref.current.scrollTop = ref.current.scrollHeight;
+    stuckAt.current = ref.current.scrollTop;
   };
 
   useLayoutEffect(() => {

@@ -1,6 +1,7 @@
 import { X } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { route } from "../app/route";
 import { IconButton } from "./Icon";
 
 interface Props {
@@ -17,6 +18,11 @@ export function Dialog({ title, onClose, actions, children }: Props) {
     const element = dialog.current;
     element?.showModal();
     return () => element?.close();
+  }, []);
+  // A link inside leads to a place that the dialog would cover.
+  useLayoutEffect(() => {
+    const opened = route.peek();
+    return route.subscribe((now) => now === opened || onClose());
   }, []);
   return (
     <dialog ref={dialog} aria-label={title} onClose={onClose}>
