@@ -1,6 +1,6 @@
 //! Turns: one request from the user, and all that the agent did about it.
 
-use std::ops::Add;
+use std::ops::{Add, Sub};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -97,21 +97,37 @@ pub struct TokenUsage {
     pub reasoning_output_tokens: u64,
 }
 
+impl TokenUsage {
+    fn combine(self, other: Self, count: fn(u64, u64) -> u64) -> Self {
+        Self {
+            total_tokens: count(self.total_tokens, other.total_tokens),
+            input_tokens: count(self.input_tokens, other.input_tokens),
+            cached_input_tokens: count(self.cached_input_tokens, other.cached_input_tokens),
+            cache_write_input_tokens: count(
+                self.cache_write_input_tokens,
+                other.cache_write_input_tokens,
+            ),
+            output_tokens: count(self.output_tokens, other.output_tokens),
+            reasoning_output_tokens: count(
+                self.reasoning_output_tokens,
+                other.reasoning_output_tokens,
+            ),
+        }
+    }
+}
+
 impl Add for TokenUsage {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self {
-            total_tokens: self.total_tokens.saturating_add(other.total_tokens),
-            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
-            cached_input_tokens: self.cached_input_tokens.saturating_add(other.cached_input_tokens),
-            cache_write_input_tokens: self
-                .cache_write_input_tokens
-                .saturating_add(other.cache_write_input_tokens),
-            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
-            reasoning_output_tokens: self
-                .reasoning_output_tokens
-                .saturating_add(other.reasoning_output_tokens),
-        }
+        self.combine(other, u64::saturating_add)
+    }
+}
+
+impl Sub for TokenUsage {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_sub)
     }
 }

@@ -99,6 +99,11 @@ macro_rules! for_each_method {
             /// Removes a text, or an item's content, from every fork, preview, summary and index.
             "item/redact" => item_redact(ItemRedactParams) -> ItemRedactResponse;
 
+            /// Applies a batch of dated events to the thread with an `externalId`.
+            "thread/import" => thread_import(ThreadImportParams) -> ThreadImportResponse;
+            /// Gives all that a thread holds, in pages of events.
+            "thread/export" => thread_export(ThreadExportParams) -> ThreadExportResponse;
+
             /// Makes the context smaller. The history stays whole.
             "thread/compact" => thread_compact(ThreadCompactParams) -> ThreadCompactResponse;
             /// Compacts in a turn of its own, and reports through notifications.

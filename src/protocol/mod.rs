@@ -23,6 +23,7 @@ mod server_requests;
 mod settings;
 mod stream;
 mod thread_events;
+mod transfer;
 mod tree;
 mod turn_events;
 
@@ -31,7 +32,8 @@ use serde::{Deserialize, Deserializer};
 pub use self::{
     care::*, compact::*, continuity::*, error::*, handover::*, handshake::*, list::*, live::*,
     manage::*, methods::*, notifications::*, open::*, record::*, relay::*, search::*,
-    server_requests::*, settings::*, stream::*, thread_events::*, tree::*, turn_events::*,
+    server_requests::*, settings::*, stream::*, thread_events::*, transfer::*, tree::*,
+    turn_events::*,
 };
 
 /// Declares results that only report the `seq` of a write.
@@ -48,7 +50,7 @@ macro_rules! written {
 use written;
 
 /// Reads a field where null (`Some(None)`) says something other than leaving it out (`None`).
-fn nullable<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+pub(crate) fn nullable<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<Option<T>>, D::Error> {
     Option::deserialize(deserializer).map(Some)

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::model::{InvalidJson, Json};
+use crate::model::{InvalidJson, Json, mend_surrogates};
 
 /// A JSON object that borrows its members, and knows where it is so that errors can say.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -203,25 +203,4 @@ pub(super) fn tidy_json(text: &str) -> Result<Json, InvalidJson> {
         Some(_) => json.as_str().replace(['\n', '\r'], "").try_into(),
         None => Ok(json),
     }
-}
-
-fn mend_surrogates(text: &str) -> Cow<'_, str> {
-    let unit = |at: usize| {
-        let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
-        u16::from_str_radix(digits, 16).ok()
-    };
-    let mut mended = Cow::Borrowed(text);
-    let mut at = 0;
-    while let Some(found) = text.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        at += found;
-        at += match (unit(at), unit(at + 6)) {
-            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
-            (Some(0xD800..=0xDFFF), _) => {
-                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
-                6
-            }
-            _ => 2,
-        };
-    }
-    mended
 }

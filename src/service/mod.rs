@@ -23,6 +23,7 @@ mod relay;
 mod runner;
 mod running;
 mod search;
+mod transfer;
 mod unbuilt;
 mod upkeep;
 mod window;

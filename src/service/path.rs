@@ -104,7 +104,7 @@ impl Path {
 
     /// The furthest that the thread has gone from `position`, one of its own or an inherited one.
     async fn end_of_branch(&self, position: Position, base: Option<Position>) -> Result<Position> {
-        let lanes = self.trail.store().lanes(self.id()).await?;
+        let lanes = self.trail.lanes(self.id()).await?;
         let own_end =
             lanes.iter().find(|(id, ..)| *id == position.lane).map(|(id, _, last)| id.at(*last));
         let mut end = own_end.or(base).unwrap_or(position);

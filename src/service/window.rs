@@ -72,7 +72,9 @@ impl Path {
             settings: Arc::clone(&self.settings),
             goal: self.goal().await?,
             preamble_at: self.marks.preamble.max(self.record.info.redactions.depth + 1),
-            usage: self.usage().await?.map(|usage| (usage.depth, usage.last)),
+            // An import reports a turn's tokens, and no call's.
+            usage: (self.usage().await?.map(|usage| (usage.depth, usage.last)))
+                .filter(|(_, last)| *last != Default::default()),
             pinned,
             compaction,
             steps,

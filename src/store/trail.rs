@@ -70,6 +70,17 @@ impl Trail {
         Ok(lane)
     }
 
+    /// A thread's lanes as [`Store::lanes`] gives them, with what is staged.
+    pub async fn lanes(&self, thread: ThreadId) -> Result<Vec<(LaneId, Lane, Depth)>> {
+        let mut lanes = self.store.lanes(thread).await?;
+        lanes.extend(self.staged.lanes.iter().map(|(id, lane)| (*id, *lane, lane.first() - 1)));
+        for (id, _, last) in &mut lanes {
+            let staged = self.staged.entries.range(id.at(0)..=id.at(Depth::MAX)).next_back();
+            *last = staged.map_or(*last, |(position, _)| position.depth);
+        }
+        Ok(lanes)
+    }
+
     /// The stretch of the path that holds `depth`, found in a logarithmic number of reads.
     async fn segment(&self, depth: Depth) -> Result<Segment> {
         let (mut id, mut last) = (self.head.lane, self.head.depth);

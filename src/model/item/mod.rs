@@ -63,6 +63,17 @@ impl ThreadItem {
         Json::of(&members).try_into()
     }
 
+    /// What the tool answered to a `fileChange`, whose type has no field of its own for that.
+    pub(crate) fn answer(&self) -> Vec<ToolOutput> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Answered {
+            content_items: Vec<ToolOutput>,
+        }
+        serde_json::from_str(self.json().as_str())
+            .map_or_else(|_| Vec::new(), |it: Answered| it.content_items)
+    }
+
     /// A call, finished by its result.
     pub(crate) fn with_result(&self, result: &ToolResult) -> Result<Self, InvalidJson> {
         use serde_json::json;

@@ -104,7 +104,14 @@ pub(super) fn output(item: &ThreadItem) -> Output<'_> {
     let done = ItemStatus::Completed;
     let (mut content, status) = match item.body() {
         B::CommandExecution(run) => (command_output(run), run.status),
-        B::FileChange(edit) => (Vec::new(), edit.status),
+        B::FileChange(edit) => (
+            item.answer()
+                .iter()
+                .filter_map(ToolOutput::as_text)
+                .map(|said| text(said.to_owned()))
+                .collect(),
+            edit.status,
+        ),
         B::McpToolCall(mcp) => (mcp_output(mcp), mcp.status),
         B::DynamicToolCall(own) => (
             own.content_items.iter().flatten().filter_map(tool_output).collect(),

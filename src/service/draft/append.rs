@@ -78,7 +78,11 @@ impl Draft {
         Ok(())
     }
 
-    async fn head_for(&self, message: Incoming, repeats: Repeats) -> Result<(MessageHead, Json)> {
+    pub(super) async fn head_for(
+        &self,
+        message: Incoming,
+        repeats: Repeats,
+    ) -> Result<(MessageHead, Json)> {
         let (message, projected) = match message {
             Incoming::Item { item, named } => {
                 let items = vec![self.reference_to(&item, named).await?];

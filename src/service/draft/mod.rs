@@ -3,6 +3,7 @@
 
 mod append;
 mod commit;
+mod replay;
 mod turns;
 
 use std::{ops::Deref, sync::Arc};

@@ -16,4 +16,5 @@ mod settings;
 mod tree;
 
 pub(super) use self::list::Listing;
+pub(super) use self::open::own_keys;
 pub(crate) use self::{open::opened, settings::absolute};

@@ -164,7 +164,7 @@ async fn read(caller: &Caller, live: &Live, path: &Path, with_turns: bool) -> Re
 }
 
 /// What a caller says about a thread that it creates, checked.
-pub(super) fn own_keys(
+pub(in crate::service) fn own_keys(
     caller: &Caller,
     external_id: Option<String>,
     metadata: Option<Json>,

@@ -167,6 +167,14 @@ class Methods(ABC):
         """Removes a text, or an item's content, from every fork, preview, summary and index."""
         return cast(t.ItemRedactResponse, await self.call("item/redact", params))
 
+    async def thread_import(self, **params: Unpack[t.ThreadImportParams]) -> t.ThreadImportResponse:
+        """Applies a batch of dated events to the thread with an `externalId`."""
+        return cast(t.ThreadImportResponse, await self.call("thread/import", params))
+
+    async def thread_export(self, **params: Unpack[t.ThreadExportParams]) -> t.ThreadExportResponse:
+        """Gives all that a thread holds, in pages of events."""
+        return cast(t.ThreadExportResponse, await self.call("thread/export", params))
+
     async def thread_compact(self, **params: Unpack[t.ThreadCompactParams]) -> t.ThreadCompactResponse:
         """Makes the context smaller. The history stays whole."""
         return cast(t.ThreadCompactResponse, await self.call("thread/compact", params))

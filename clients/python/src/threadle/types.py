@@ -722,11 +722,11 @@ class GetAccountResponse(TypedDict):
 
 class GitInfo(TypedDict):
     """The state of a git repository."""
-    sha: "str | None"
+    sha: NotRequired["str | None"]
     """The commit."""
-    branch: "str | None"
+    branch: NotRequired["str | None"]
     """The branch."""
-    originUrl: "str | None"
+    originUrl: NotRequired["str | None"]
     """The remote's address."""
 
 
@@ -1748,6 +1748,10 @@ class ThreadAuditResponse(TypedDict):
     """How far the verdicts can be trusted, for people."""
 
 
+ThreadChange: TypeAlias = Union["dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]"]
+"""What an event does: an object with one member, which is named for the kind of change."""
+
+
 class ThreadCheckedOutNotification(TypedDict):
     """Params of `thread/checkedOut`."""
     threadId: "ThreadId"
@@ -1908,6 +1912,34 @@ class ThreadDeletedNotification(TypedDict):
     """The number of this change."""
 
 
+class ThreadEvent(TypedDict):
+    """One change to a thread, and when it happened."""
+    atMs: "int"
+    """When, in Unix milliseconds."""
+    change: "ThreadChange"
+    """What."""
+
+
+class ThreadExportParams(TypedDict):
+    """Params of `thread/export`."""
+    threadId: "ThreadId"
+    """The thread."""
+    flatten: NotRequired["bool"]
+    """Gives only the present path, with providers' messages as typed items. Default: false, which gives every branch as it is stored."""
+    cursor: NotRequired["str | None"]
+    """The `nextCursor` of the page before."""
+
+
+class ThreadExportResponse(TypedDict):
+    """Result of `thread/export`."""
+    header: "ThreadHeader"
+    """What the thread has beside its events."""
+    events: "list[ThreadEvent]"
+    """The next events, which `thread/import` takes as they are."""
+    nextCursor: "str | None"
+    """Null on the last page."""
+
+
 class ThreadForkParams(TypedDict):
     """Params of `thread/fork`. With no branch point, the fork has the whole path."""
     threadId: "ThreadId"
@@ -2006,7 +2038,7 @@ class ThreadGoal(TypedDict):
     """What is to be achieved."""
     status: "ThreadGoalStatus"
     """Where the work stands."""
-    tokenBudget: "int | None"
+    tokenBudget: NotRequired["int | None"]
     """The tokens that may be spent on it."""
     tokensUsed: "int"
     """The tokens reported since it was set."""
@@ -2110,8 +2142,54 @@ class ThreadHandoverResponse(TypedDict):
     """The handover, in the form asked for."""
 
 
+class ThreadHeader(TypedDict):
+    """What a thread has beside its events."""
+    name: NotRequired["str | None"]
+    """The title."""
+    createdAtMs: NotRequired["int | None"]
+    """When it was created, in Unix milliseconds."""
+    originator: NotRequired["str | None"]
+    """The tool or client that it comes from."""
+    parentExternalId: NotRequired["str | None"]
+    """The `externalId` of the thread whose sub-agent this one records."""
+    threadSource: NotRequired["str | None"]
+    """The creator's own word for what the thread is."""
+    projectId: NotRequired["str | None"]
+    """The project that the client files it under."""
+    gitInfo: NotRequired["GitInfo | None"]
+    """The repository's state."""
+    metadata: NotRequired["Any"]
+    """The caller's own JSON object."""
+    archived: NotRequired["bool"]
+    """Whether it is archived."""
+
+
 ThreadId: TypeAlias = str
 """A thread's id: a UUID."""
+
+
+class ThreadImportParams(TypedDict):
+    """Params of `thread/import`, which applies a batch of events atomically.  With no events and no `cursor` it creates nothing, and reports where the last import stopped."""
+    externalId: "str"
+    """The thread's key. The first batch creates the thread."""
+    header: NotRequired["ThreadHeader"]
+    """What the thread is created with. Later batches may still bring its name and its parent."""
+    events: NotRequired["list[ThreadEvent]"]
+    """What happened, in order."""
+    expectedCursor: NotRequired["str | None"]
+    """The cursor that the batch follows. Any other is a conflict, so no batch applies twice."""
+    cursor: NotRequired["str | None"]
+    """The importer's own note of how far it has got, up to 4,096 bytes."""
+
+
+class ThreadImportResponse(TypedDict):
+    """Result of `thread/import`."""
+    threadId: "ThreadId | None"
+    """The thread with that `externalId`, if there is one."""
+    parentThreadId: "ThreadId | None"
+    """Its parent. Null while no thread has the header's `parentExternalId`."""
+    cursor: "str | None"
+    """The cursor of the latest batch."""
 
 
 class ThreadInjectItemsParams(TypedDict):
@@ -2824,17 +2902,17 @@ class ThreadUpdatedNotification(TypedDict):
 
 class TokenUsage(TypedDict):
     """Tokens that a model read and wrote."""
-    totalTokens: "int"
+    totalTokens: NotRequired["int"]
     """Input and output together."""
-    inputTokens: "int"
+    inputTokens: NotRequired["int"]
     """Tokens read, cached ones included."""
-    cachedInputTokens: "int"
+    cachedInputTokens: NotRequired["int"]
     """Input tokens read from the provider's cache."""
-    cacheWriteInputTokens: "int"
+    cacheWriteInputTokens: NotRequired["int"]
     """Input tokens written to the provider's cache."""
-    outputTokens: "int"
+    outputTokens: NotRequired["int"]
     """Tokens written, reasoning included."""
-    reasoningOutputTokens: "int"
+    reasoningOutputTokens: NotRequired["int"]
     """Output tokens spent on reasoning."""
 
 

@@ -80,6 +80,10 @@ export interface ClientRequests {
   "item/annotate": { params: T.ItemAnnotateParams; result: T.ItemAnnotateResponse };
   /** Removes a text, or an item's content, from every fork, preview, summary and index. */
   "item/redact": { params: T.ItemRedactParams; result: T.ItemRedactResponse };
+  /** Applies a batch of dated events to the thread with an `externalId`. */
+  "thread/import": { params: T.ThreadImportParams; result: T.ThreadImportResponse };
+  /** Gives all that a thread holds, in pages of events. */
+  "thread/export": { params: T.ThreadExportParams; result: T.ThreadExportResponse };
   /** Makes the context smaller. The history stays whole. */
   "thread/compact": { params: T.ThreadCompactParams; result: T.ThreadCompactResponse };
   /** Compacts in a turn of its own, and reports through notifications. */

@@ -787,11 +787,11 @@ export interface GetAccountResponse {
 /** The state of a git repository. */
 export interface GitInfo {
   /** The commit. */
-  sha: string | null;
+  sha?: string | null;
   /** The branch. */
-  branch: string | null;
+  branch?: string | null;
   /** The remote's address. */
-  originUrl: string | null;
+  originUrl?: string | null;
 }
 
 /** Changes to a thread's `gitInfo`. Null clears a field; one that is left out stays. */
@@ -1858,6 +1858,109 @@ export interface ThreadAuditResponse {
   caveat: string;
 }
 
+/** What an event does: an object with one member, which is named for the kind of change. */
+export type ThreadChange =
+  /** The settings are replaced. */
+  | {
+      settings: Settings;
+    }
+  /** A turn opens. With the last turn's id, that turn continues. */
+  | {
+      turnStarted: {
+        /** The turn. */
+        turnId: TurnId;
+      };
+    }
+  /** A turn ends. Sent again with another outcome, it corrects the last turn's. */
+  | {
+      turnEnded: {
+        /** The turn. */
+        turnId: TurnId;
+        /** How it ended. */
+        status: TurnStatus;
+        /** Why it failed. */
+        error?: TurnError | null;
+        /** Whether a crash or a fork cut it off, so that nobody knows when it ended. */
+        cutOff?: boolean;
+      };
+    }
+  /** An item joins the open turn, or completes the one with its id. */
+  | {
+      item: ThreadItem;
+    }
+  /** An item joins the context, but not the history. */
+  | {
+      injected: ThreadItem;
+    }
+  /** A provider's message is recorded. */
+  | {
+      message: {
+        /** The API whose shape it has. */
+        format: Format;
+        /** The message. */
+        message: unknown;
+        /** The model that the thread was using. */
+        model?: string | null;
+        /** The ids of the items that it begins or finishes, in order. */
+        itemIds?: ItemId[];
+        /** Whether it joins the context only. */
+        injected?: boolean;
+      };
+    }
+  /** Tokens are reported for the last turn. */
+  | {
+      usage: {
+        /** The turn. */
+        turnId: TurnId;
+        /** Its tokens so far. */
+        turn: TokenUsage;
+        /** Those of one model call, if it was sent this thread's context. */
+        last?: TokenUsage | null;
+      };
+    }
+  /** The context is compacted. */
+  | {
+      compacted: {
+        /** The `contextCompaction` item. Everything from its `firstKeptItemId` on stays. */
+        item: ThreadItem;
+        /** Earlier items that stay too. */
+        kept?: ItemId[];
+        /** Exactly what stayed, masks included, in a form that only `thread/export` writes. */
+        cut?: unknown;
+      };
+    }
+  /** An item is pinned or labelled. One that is not on the path is passed over. */
+  | {
+      annotated: {
+        /** The item. */
+        itemId: ItemId;
+        /** Its turn. */
+        turnId?: TurnId | null;
+        /** Whether it is pinned. Default: as it was. */
+        pinned?: boolean | null;
+        /** Its label, or null for none. */
+        label?: string | null;
+      };
+    }
+  /** The goal is set, or cleared with null. */
+  | {
+      goal: ThreadGoal | null;
+    }
+  /** The head moves as with `thread/checkout`, and what follows is a new branch. */
+  | {
+      headMoved: {
+        /** The item, on any branch, that the path ends with. Null empties the path. */
+        itemId?: ItemId | null;
+      };
+    }
+  /** The head moves back along its path, and no turn is ended. */
+  | {
+      rewound: {
+        /** How many of the path's entries stay. Each event of an export but this one is an entry. */
+        entries: number;
+      };
+    };
+
 /** Params of `thread/checkedOut`. */
 export interface ThreadCheckedOutNotification {
   /** The thread. */
@@ -2018,6 +2121,34 @@ export interface ThreadDeletedNotification {
   seq: number;
 }
 
+/** One change to a thread, and when it happened. */
+export interface ThreadEvent {
+  /** When, in Unix milliseconds. */
+  atMs: number;
+  /** What. */
+  change: ThreadChange;
+}
+
+/** Params of `thread/export`. */
+export interface ThreadExportParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** Gives only the present path, with providers' messages as typed items. Default: false, which gives every branch as it is stored. */
+  flatten?: boolean;
+  /** The `nextCursor` of the page before. */
+  cursor?: string | null;
+}
+
+/** Result of `thread/export`. */
+export interface ThreadExportResponse {
+  /** What the thread has beside its events. */
+  header: ThreadHeader;
+  /** The next events, which `thread/import` takes as they are. */
+  events: ThreadEvent[];
+  /** Null on the last page. */
+  nextCursor: string | null;
+}
+
 /** Params of `thread/fork`. With no branch point, the fork has the whole path. */
 export interface ThreadForkParams {
   /** The source. */
@@ -2117,7 +2248,7 @@ export interface ThreadGoal {
   /** Where the work stands. */
   status: ThreadGoalStatus;
   /** The tokens that may be spent on it. */
-  tokenBudget: number | null;
+  tokenBudget?: number | null;
   /** The tokens reported since it was set. */
   tokensUsed: number;
   /** The seconds from when it was set to its last change. */
@@ -2231,8 +2362,54 @@ export interface ThreadHandoverResponse {
   handover: HandoverContent;
 }
 
+/** What a thread has beside its events. */
+export interface ThreadHeader {
+  /** The title. */
+  name?: string | null;
+  /** When it was created, in Unix milliseconds. */
+  createdAtMs?: number | null;
+  /** The tool or client that it comes from. */
+  originator?: string | null;
+  /** The `externalId` of the thread whose sub-agent this one records. */
+  parentExternalId?: string | null;
+  /** The creator's own word for what the thread is. */
+  threadSource?: string | null;
+  /** The project that the client files it under. */
+  projectId?: string | null;
+  /** The repository's state. */
+  gitInfo?: GitInfo | null;
+  /** The caller's own JSON object. */
+  metadata?: unknown;
+  /** Whether it is archived. */
+  archived?: boolean;
+}
+
 /** A thread's id: a UUID. */
 export type ThreadId = string;
+
+/** Params of `thread/import`, which applies a batch of events atomically.  With no events and no `cursor` it creates nothing, and reports where the last import stopped. */
+export interface ThreadImportParams {
+  /** The thread's key. The first batch creates the thread. */
+  externalId: string;
+  /** What the thread is created with. Later batches may still bring its name and its parent. */
+  header?: ThreadHeader;
+  /** What happened, in order. */
+  events?: ThreadEvent[];
+  /** The cursor that the batch follows. Any other is a conflict, so no batch applies twice. */
+  expectedCursor?: string | null;
+  /** The importer's own note of how far it has got, up to 4,096 bytes. */
+  cursor?: string | null;
+}
+
+/** Result of `thread/import`. */
+export interface ThreadImportResponse {
+  /** The thread with that `externalId`, if there is one. */
+  threadId: ThreadId | null;
+  /** Its parent. Null while no thread has the header's `parentExternalId`. */
+  parentThreadId: ThreadId | null;
+  /** The cursor of the latest batch. */
+  cursor: string | null;
+}
 
 /** Params of `thread/inject_items`. */
 export interface ThreadInjectItemsParams {
@@ -2975,17 +3152,17 @@ export interface ThreadUpdatedNotification {
 /** Tokens that a model read and wrote. */
 export interface TokenUsage {
   /** Input and output together. */
-  totalTokens: number;
+  totalTokens?: number;
   /** Tokens read, cached ones included. */
-  inputTokens: number;
+  inputTokens?: number;
   /** Input tokens read from the provider's cache. */
-  cachedInputTokens: number;
+  cachedInputTokens?: number;
   /** Input tokens written to the provider's cache. */
-  cacheWriteInputTokens: number;
+  cacheWriteInputTokens?: number;
   /** Tokens written, reasoning included. */
-  outputTokens: number;
+  outputTokens?: number;
   /** Output tokens spent on reasoning. */
-  reasoningOutputTokens: number;
+  reasoningOutputTokens?: number;
 }
 
 /** One part of a tool's answer. */
