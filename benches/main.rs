@@ -6,6 +6,7 @@ mod workload;
 
 mod appends;
 mod compaction;
+mod import;
 mod length;
 mod scale;
 mod subscribers;
@@ -22,6 +23,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("scale", scale::run),
     ("compaction-retention", compaction::retention),
     ("compaction-speed", compaction::speed),
+    ("import", import::run),
     ("subscribers", subscribers::run),
 ];
 

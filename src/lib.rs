@@ -4,6 +4,8 @@ pub mod cli;
 pub mod client;
 mod codegen;
 mod context;
+mod harness;
+mod import;
 pub mod model;
 pub mod protocol;
 pub(crate) mod provider;

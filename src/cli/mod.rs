@@ -12,9 +12,11 @@ mod context;
 mod daemon;
 mod delete;
 mod demo;
+mod export;
 mod fork;
 mod generate;
 mod handover;
+mod import;
 mod list;
 mod matrix;
 mod naming;
@@ -103,6 +105,10 @@ enum Command {
     RestoreBackup(backup::Args),
     /// Give back the space of what was deleted or redacted, and erase its bytes
     Vacuum,
+    /// Bring in the sessions of Codex, Claude Code and other tools
+    Import(import::Args),
+    /// Write a thread as a file for threadle, Codex or Pi, or as Markdown
+    Export(export::Args),
     /// Manage the process that owns the store
     #[command(subcommand)]
     Daemon(daemon::Command),
@@ -134,6 +140,8 @@ impl Command {
             Self::Backup(args) => backup::backup(args, context).await,
             Self::RestoreBackup(args) => backup::restore(args, context).await,
             Self::Vacuum => care::vacuum(context).await,
+            Self::Import(args) => import::run(args, context).await,
+            Self::Export(args) => export::run(args, context).await,
             Self::Daemon(command) => daemon::run(command, context).await,
             Self::Completions(args) => completions::run(&args),
         }

@@ -1,0 +1,122 @@
+//! How fast `threadle import` is, and how much memory it takes. The size is the history's, in MB.
+//!
+//! The history is made up, in Claude Code's format: each turn is a prompt, four calls with about
+//! 4 KB of output each, and an answer. As in real files, every output is written twice.
+
+use std::{
+    fs::File,
+    io::{BufWriter, Write},
+    path::Path,
+    process::Stdio,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use crate::support::{Home, memory_mb};
+
+pub fn run(size: Option<usize>) -> Result<()> {
+    let megabytes = size.unwrap_or(1000);
+    println!("| History | Run | Seconds | MB/s | Command's peak MB | Daemon's peak MB |");
+    println!("|---|---|--:|--:|--:|--:|");
+    for files in [1, megabytes.div_ceil(2)] {
+        let (home, folder) = (Home::new()?, tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?);
+        let mut bytes = 0;
+        for number in 0..files {
+            bytes += write_session(folder.path(), number as u64, megabytes * 1_000_000 / files)?;
+        }
+        let size = bytes as f64 / 1e6;
+        for run in ["first", "unchanged"] {
+            let (seconds, command) = import(&home, folder.path())?;
+            let (speed, daemon) = (size / seconds, memory_mb(home.daemon_pid()?, "VmHWM")?);
+            println!(
+                "| {size:.0} MB in {files} | {run} | {seconds:.2} | {speed:.0} | {command:.0} | {daemon:.0} |"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The seconds that it took, and the command's peak memory.
+fn import(home: &Home, folder: &Path) -> Result<(f64, f64)> {
+    let (began, mut peak) = (Instant::now(), 0.0);
+    let mut command = home.command(&["import"]).arg(folder).stdout(Stdio::null()).spawn()?;
+    loop {
+        peak = memory_mb(command.id(), "VmHWM").unwrap_or(peak);
+        if let Some(status) = command.try_wait()? {
+            ensure!(status.success(), "the import failed");
+            return Ok((began.elapsed().as_secs_f64(), peak));
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+fn write_session(folder: &Path, number: u64, bytes: usize) -> Result<usize> {
+    let file = BufWriter::new(File::create(folder.join(format!("{number}.jsonl")))?);
+    let mut session = Session { file, number, records: 0, bytes: 0, random: number + 1 };
+    while session.bytes < bytes {
+        let prompt = session.text(200);
+        session.record("user", json!(prompt), None)?;
+        for _ in 0..4 {
+            let (id, command) = (format!("toolu_{:024}", session.records), session.text(80));
+            let call = json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}});
+            session.record("assistant", json!([call]), None)?;
+            let output = session.text(4000);
+            let result = json!({"type": "tool_result", "tool_use_id": id, "content": output});
+            session.record("user", json!([result]), Some(&output))?;
+        }
+        let answer = session.text(800);
+        session.record("assistant", json!([{"type": "text", "text": answer}]), None)?;
+    }
+    session.file.into_inner()?.sync_all()?;
+    Ok(session.bytes)
+}
+
+struct Session {
+    file: BufWriter<File>,
+    number: u64,
+    records: u64,
+    bytes: usize,
+    random: u64,
+}
+
+impl Session {
+    fn record(&mut self, role: &str, content: Value, output: Option<&str>) -> Result<()> {
+        let uuid = |record| uuid::Uuid::from_u64_pair(self.number, record);
+        let usage =
+            json!({"input_tokens": 9, "cache_read_input_tokens": 40_000, "output_tokens": 90});
+        let line = json!({
+            "parentUuid": self.records.checked_sub(1).map(uuid),
+            "isSidechain": false,
+            "cwd": "/srv/shop",
+            "sessionId": uuid(u64::MAX),
+            "type": role,
+            "message": {"id": format!("msg_{:024}", self.records), "role": role, "content": content, "usage": usage},
+            "toolUseResult": {"stdout": output},
+            "uuid": uuid(self.records),
+            "timestamp": "2026-03-01T10:00:00.000Z",
+        });
+        let line = format!("{line}\n");
+        (self.records, self.bytes) = (self.records + 1, self.bytes + line.len());
+        Ok(self.file.write_all(line.as_bytes())?)
+    }
+
+    /// Lines of words from a vocabulary of 65,536, where a few words are far more common than most.
+    fn text(&mut self, bytes: usize) -> String {
+        let mut text = String::with_capacity(bytes + 16);
+        while text.len() < bytes {
+            self.random = self.random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let rank = (self.random >> 48) >> ((self.random >> 44) % 16);
+            let spelling = (rank + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            text.extend(
+                spelling.to_be_bytes()[..3 + rank as usize % 6]
+                    .iter()
+                    .map(|byte| char::from(b'a' + byte % 26)),
+            );
+            text.push(if (self.random >> 32).is_multiple_of(10) { '\n' } else { ' ' });
+        }
+        text
+    }
+}

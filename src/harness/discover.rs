@@ -1,0 +1,193 @@
+//! Finds sessions: where each tool keeps them, and what in a folder is one.
+
+use std::{
+    collections::HashMap,
+    fs, io,
+    path::{Path, PathBuf},
+    time::UNIX_EPOCH,
+};
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use super::{Harness, cline, opencode, reading::name_of};
+
+const AIDER_FILE: &str = ".aider.chat.history.md";
+const CLINE_EXTENSION: &str = "User/globalStorage/saoudrizwan.claude-dev/tasks";
+/// Files that tools keep beside their sessions.
+const SIDE_FILES: &[&str] =
+    &["workspace.yaml", "sessions-index.json", ".meta.json", "-wal", "-shm", ".lock"];
+
+/// What decides where the tools keep their sessions.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Places {
+    pub home: PathBuf,
+    pub cwd: PathBuf,
+    /// Those of [`Self::VARIABLES`] that are set.
+    pub variables: HashMap<&'static str, PathBuf>,
+}
+
+impl Places {
+    /// The environment variables that move a tool's folder.
+    pub const VARIABLES: [&'static str; 13] = [
+        "CODEX_HOME",
+        "CLAUDE_CONFIG_DIR",
+        "PI_CODING_AGENT_DIR",
+        "PI_CODING_AGENT_SESSION_DIR",
+        "GEMINI_CLI_HOME",
+        "OPENCODE_DB",
+        "COPILOT_HOME",
+        "CLINE_DIR",
+        "CLINE_DATA_DIR",
+        "AIDER_CHAT_HISTORY_FILE",
+        "CURSOR_CONFIG_DIR",
+        "XDG_DATA_HOME",
+        "XDG_CONFIG_HOME",
+    ];
+
+    /// The sessions that a tool has in its own folders. Nothing else there is opened.
+    pub fn sources(&self, harness: Harness) -> Vec<PathBuf> {
+        let is_session = |path: &PathBuf| {
+            let (name, is_under) = (name_of(path), |folder| path.iter().any(|part| part == folder));
+            match harness {
+                Harness::Codex | Harness::ClaudeCode | Harness::Pi | Harness::CopilotCli => {
+                    name.ends_with(".jsonl")
+                }
+                Harness::GeminiCli => is_under("chats") && name.contains(".json"),
+                Harness::Cline => path.is_dir() || name.ends_with(".messages.json"),
+                Harness::Cursor => is_under("agent-transcripts") && name.ends_with(".jsonl"),
+                Harness::Opencode | Harness::Aider | Harness::Threadle => true,
+            }
+        };
+        let roots = self.roots(harness).into_iter().filter(|root| root.exists());
+        roots.flat_map(|root| expand(&root)).filter(is_session).collect()
+    }
+
+    fn roots(&self, harness: Harness) -> Vec<PathBuf> {
+        let or =
+            |name, default| self.variables.get(name).map_or(default, |path| self.cwd.join(path));
+        let folder = |name, default| or(name, self.home.join(default));
+        match harness {
+            Harness::Codex => ["sessions", "archived_sessions"]
+                .map(|name| folder("CODEX_HOME", ".codex").join(name))
+                .into(),
+            Harness::ClaudeCode => vec![folder("CLAUDE_CONFIG_DIR", ".claude").join("projects")],
+            Harness::Pi => {
+                vec![or(
+                    "PI_CODING_AGENT_SESSION_DIR",
+                    folder("PI_CODING_AGENT_DIR", ".pi/agent").join("sessions"),
+                )]
+            }
+            Harness::GeminiCli => vec![folder("GEMINI_CLI_HOME", "").join(".gemini/tmp")],
+            Harness::Opencode => {
+                let data = folder("XDG_DATA_HOME", ".local/share").join("opencode");
+                let database =
+                    self.variables.get("OPENCODE_DB").map_or(Path::new("opencode.db"), |path| path);
+                let storage =
+                    Some(data.join("storage")).filter(|storage| opencode::is_storage(storage));
+                storage.into_iter().chain([data.join(database)]).collect()
+            }
+            Harness::CopilotCli => vec![folder("COPILOT_HOME", ".copilot").join("session-state")],
+            Harness::Cline => {
+                let data = or("CLINE_DATA_DIR", folder("CLINE_DIR", ".cline").join("data"));
+                let configs = [
+                    folder("XDG_CONFIG_HOME", ".config"),
+                    self.home.join("Library/Application Support"),
+                ];
+                let editors = ["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"];
+                let editors = configs
+                    .iter()
+                    .flat_map(|config| editors.map(|name| config.join(name).join(CLINE_EXTENSION)));
+                editors.chain([data.join("tasks"), data.join("sessions")]).collect()
+            }
+            Harness::Aider => {
+                // Aider keeps its history in the repository, so only those near by can be found.
+                let near =
+                    self.cwd.ancestors().chain([&*self.home]).map(|folder| folder.join(AIDER_FILE));
+                near.chain(
+                    self.variables.get("AIDER_CHAT_HISTORY_FILE").map(|path| self.cwd.join(path)),
+                )
+                .collect()
+            }
+            Harness::Cursor => vec![folder("CURSOR_CONFIG_DIR", ".cursor").join("projects")],
+            Harness::Threadle => Vec::new(),
+        }
+    }
+}
+
+/// The sources that a path stands for: itself with its sub-agents, or those under a folder.
+pub(crate) fn expand(path: &Path) -> Vec<PathBuf> {
+    if path.is_dir() {
+        return under(path);
+    }
+    if cline::TASK_FILES.contains(&name_of(path)) && path.is_file() {
+        return path.parent().map(Path::to_owned).into_iter().collect();
+    }
+    [path.to_owned()].into_iter().chain(under(&path.with_extension("").join("subagents"))).collect()
+}
+
+fn under(folder: &Path) -> Vec<PathBuf> {
+    let mut sources = Vec::new();
+    let mut walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    while let Some(entry) = walk.next() {
+        let Ok(entry) = entry else { continue };
+        let (path, name) = (entry.path(), name_of(entry.path()));
+        if entry.file_type().is_file() {
+            let is_manifest =
+                name.ends_with(".json") && path.with_extension("messages.json").exists();
+            let is_hidden = name.starts_with('.') && name != AIDER_FILE;
+            if !is_hidden && !is_manifest && !SIDE_FILES.iter().any(|end| name.ends_with(end)) {
+                sources.push(path.to_owned());
+            }
+        } else if entry.file_type().is_dir() {
+            let is_source = cline::is_task(path) || opencode::is_storage(path);
+            sources.extend(is_source.then(|| path.to_owned()));
+            if is_source || [".git", "node_modules", "tool-results"].contains(&name) {
+                walk.skip_current_dir();
+            }
+        }
+    }
+    sources
+}
+
+/// The file whose name is this one's with `suffix` added.
+pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// What can be learnt of a source without opening it. It changes when the source does.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Stamp {
+    pub bytes: u64,
+    pub modified_ns: u64,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let metadata = fs::metadata(path)?;
+        let mut stamp = Self::default().with(&metadata);
+        if metadata.is_dir() {
+            let entries = WalkDir::new(path)
+                .into_iter()
+                .filter_map(|entry| fs::metadata(entry.ok()?.path()).ok());
+            stamp =
+                entries.filter(fs::Metadata::is_file).fold(stamp, |stamp, file| stamp.with(&file));
+        } else if !name_of(path).ends_with(".jsonl") {
+            // A database's newest rows are in its log, and Cline's title is in a file of its own.
+            let others =
+                [Some(beside(path, "-wal")), cline::manifest_of(path)].into_iter().flatten();
+            stamp = others
+                .filter_map(|other| fs::metadata(other).ok())
+                .fold(stamp, |stamp, file| stamp.with(&file));
+        }
+        Ok(stamp)
+    }
+
+    fn with(self, file: &fs::Metadata) -> Self {
+        let modified = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let modified_ns = modified.and_then(|age| age.as_nanos().try_into().ok()).unwrap_or(0);
+        Self { bytes: self.bytes + file.len(), modified_ns: self.modified_ns.max(modified_ns) }
+    }
+}

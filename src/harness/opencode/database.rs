@@ -1,0 +1,89 @@
+//! OpenCode's SQLite database. Only the tables `session`, `message` and `part` are read: others
+//! hold credentials.
+
+use std::{fmt::Write, path::Path};
+
+use rusqlite::{Connection, OpenFlags, Row};
+use serde::de::DeserializeOwned;
+
+use super::{
+    Session,
+    records::{Info, Message, Part, SessionInfo, Times},
+};
+use crate::harness::{
+    ReadError,
+    discover::beside,
+    reading::{Loose, Source, Time, parse, parse_document},
+};
+
+pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
+    let mut database = open(source.path)?;
+    let database = database.transaction()?;
+    let mut sessions = database.prepare("SELECT * FROM session ORDER BY time_created, id")?;
+    let mut messages = database
+        .prepare("SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id")?;
+    let mut parts = database.prepare("SELECT id, data FROM part WHERE message_id = ?")?;
+    for info in sessions.query_map([], session_info)? {
+        let info = info?;
+        let mut rows = messages.query([info.id.clone()])?;
+        let mut session = Session::new(source, info);
+        while let Some(row) = rows.next()? {
+            let Some((id, info)) = data::<Info>(source, row)? else { continue };
+            let mut message = Message { info: Info { id, ..info }, parts: Vec::new() };
+            let mut rows = parts.query([&message.info.id])?;
+            while let Some(row) = rows.next()? {
+                message.parts.extend(data(source, row)?.map(|(id, part)| Part { id, ..part }));
+            }
+            session.add(message);
+        }
+        session.finish();
+    }
+    Ok(())
+}
+
+/// Opens the database so that no file is made or changed beside it.
+fn open(path: &Path) -> rusqlite::Result<Connection> {
+    let mut uri = "file:".to_owned();
+    for byte in path.as_os_str().as_encoded_bytes() {
+        write!(uri, "%{byte:02x}").unwrap_or_default();
+    }
+    let (has_log, is_in_use) = (beside(path, "-wal").exists(), beside(path, "-shm").exists());
+    uri += match (has_log, is_in_use) {
+        (false, _) => "?immutable=1",
+        (true, true) => "?readonly_shm=1",
+        (true, false) => "?vfs=unix-none",
+    };
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let database = Connection::open_with_flags(uri, flags)?;
+    if has_log && !is_in_use {
+        // In this mode the log's index is kept in memory.
+        database.pragma_update(None, "locking_mode", "exclusive")?;
+    }
+    Ok(database)
+}
+
+fn session_info(row: &Row<'_>) -> rusqlite::Result<SessionInfo> {
+    // Columns come and go between versions.
+    let text = |column| row.get::<_, String>(column).ok();
+    Ok(SessionInfo {
+        id: row.get("id")?,
+        parent_id: text("parent_id"),
+        directory: text("directory"),
+        title: text("title"),
+        time: Times { created: Time::from_ms(row.get("time_created").ok()), ..Times::default() },
+        revert: Loose(text("revert").and_then(|json| parse(&json).ok())),
+    })
+}
+
+/// A row's id and its `data`. A row that cannot be read is reported and left out.
+fn data<T: DeserializeOwned>(
+    source: &Source<'_>,
+    row: &Row<'_>,
+) -> Result<Option<(String, T)>, ReadError> {
+    let id: String = row.get(0)?;
+    let bytes = row.get_ref(1)?.as_bytes().unwrap_or_default();
+    source.output.advance(bytes.len() as u64)?;
+    let parsed =
+        parse_document(bytes).map_err(|error| source.left_out(0, format!("row {id}: {error}")));
+    Ok(parsed.ok().map(|data| (id, data)))
+}

@@ -1,0 +1,61 @@
+//! Finds a folder's sessions by reading only the start of each file.
+
+use std::{
+    cell::OnceCell,
+    cmp::Reverse,
+    path::{Path, PathBuf},
+};
+
+use super::{Harness, Output, Places, ReadError, Stamp, Track};
+use crate::protocol::{ThreadChange, ThreadEvent, ThreadHeader};
+
+/// The sessions that began in `places.cwd`, the one written last first. Sub-agents are left out,
+/// and so is OpenCode, which keeps every folder's sessions in one place.
+pub(crate) fn transcripts_of(places: &Places) -> impl Iterator<Item = PathBuf> {
+    let harnesses = Harness::ALL.into_iter().filter(|harness| *harness != Harness::Opencode);
+    let sources = harnesses
+        .flat_map(|harness| places.sources(harness).into_iter().map(move |path| (harness, path)));
+    let mut sources: Vec<_> = sources.collect();
+    sources
+        .sort_by_cached_key(|(_, path)| Reverse(Stamp::of(path).unwrap_or_default().modified_ns));
+    let is_here = |(harness, path): &(Harness, PathBuf)| {
+        let peek = Peek::default();
+        // The reading ends in an error as soon as the folder is known.
+        let _ = harness.read(path, &peek);
+        peek.cwd.get().is_some_and(|cwd| cwd.as_deref().map(Path::new) == Some(&places.cwd))
+    };
+    sources.into_iter().filter(is_here).map(|(_, path)| path)
+}
+
+#[derive(Default)]
+struct Peek {
+    /// The first thread's folder, or none if that thread is a sub-agent's.
+    cwd: OnceCell<Option<String>>,
+}
+
+impl Output for Peek {
+    fn open(&self, _: &str, header: &ThreadHeader) -> Box<dyn Track + '_> {
+        if header.parent_external_id.is_some() {
+            self.cwd.get_or_init(|| None);
+        }
+        Box::new(self)
+    }
+
+    fn warn(&self, _: u64, _: String) {}
+
+    fn unknown(&self, _: &str) {}
+
+    fn advance(&self, _: u64) -> Result<(), ReadError> {
+        if self.cwd.get().is_some() { Err(ReadError::Stopped) } else { Ok(()) }
+    }
+}
+
+impl Track for &Peek {
+    fn push(&mut self, event: ThreadEvent) {
+        if let ThreadChange::Settings(settings) = event.change {
+            self.cwd.get_or_init(|| Some(settings.cwd));
+        }
+    }
+
+    fn finish(self: Box<Self>, _: ThreadHeader, _: Vec<ThreadEvent>) {}
+}

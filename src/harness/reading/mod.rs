@@ -1,0 +1,187 @@
+//! What every importer reads with.
+
+mod blocks;
+mod lines;
+mod text;
+
+use std::{borrow::Cow, fs, path::Path, time::UNIX_EPOCH};
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+
+pub(super) use self::{blocks::*, lines::*, text::*};
+use super::{Harness, Output, ReadError, record::Recorder};
+use crate::model::{Json, mend_surrogates};
+
+/// One file or folder that is being read.
+pub(super) struct Source<'a> {
+    pub harness: Harness,
+    pub path: &'a Path,
+    pub output: &'a dyn Output,
+    /// The time of whatever has none of its own.
+    pub modified_ms: i64,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(
+        harness: Harness,
+        path: &'a Path,
+        output: &'a dyn Output,
+    ) -> Result<Self, ReadError> {
+        let age = fs::metadata(path)?.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Ok(Self { harness, path, output, modified_ms: age.as_millis().try_into().unwrap_or(0) })
+    }
+
+    /// A recorder for one session of this source.
+    pub fn recorder(&self, session_id: &str) -> Recorder<'a> {
+        Recorder::new(self.output, self.harness, session_id, self.modified_ms)
+    }
+
+    /// The file's name up to its first dot.
+    pub fn stem(&self) -> &str {
+        let name = name_of(self.path);
+        name.split('.').find(|part| !part.is_empty()).unwrap_or(name)
+    }
+
+    pub fn each_line(&self, mut visit: impl FnMut(&Line<'_>)) -> Result<(), ReadError> {
+        let mut lines = Lines::open(self.path)?;
+        while let Some(line) = lines.next()? {
+            self.output.advance(line.bytes)?;
+            visit(&line);
+        }
+        Ok(())
+    }
+
+    /// Visits each record of a JSON Lines file, with its line's number.
+    pub fn each_record<T: DeserializeOwned>(
+        &self,
+        mut visit: impl FnMut(u64, T),
+    ) -> Result<(), ReadError> {
+        self.each_line(|line| {
+            if let Some(record) = self.record(line) {
+                visit(line.number, record);
+            }
+        })
+    }
+
+    /// Reads a line as JSON. One that is not a `T` is reported and left out.
+    pub fn record<T: DeserializeOwned>(&self, line: &Line<'_>) -> Option<T> {
+        let report = |error: serde_json::Error| match error.is_eof() && !line.is_terminated {
+            true => self.warn(line.number, "the last line is cut short, and was left out"),
+            false => self.left_out(line.number, cause_of(&error)),
+        };
+        line.parse()?.map_err(report).ok()
+    }
+
+    /// Reads a part of a record. One that is not a `T` is reported and left out.
+    pub fn part<T: DeserializeOwned>(&self, line: u64, json: &Json) -> Option<T> {
+        json.parse().map_err(|cause| self.left_out(line, cause)).ok()
+    }
+
+    /// Reads a file that is one JSON document.
+    pub fn document<T: DeserializeOwned>(&self, path: &Path) -> Result<T, ReadError> {
+        let bytes = fs::read(path)?;
+        self.output.advance(bytes.len() as u64)?;
+        parse_document(&bytes)
+    }
+
+    /// Counts a record that is not understood, unless it is `known` to say nothing that is kept.
+    pub fn skip(&self, kind: &str, known: &[&str]) {
+        if !known.contains(&kind) {
+            self.output.unknown(kind);
+        }
+    }
+
+    /// The folder `levels` above the file.
+    pub fn folder(&self, levels: usize) -> &Path {
+        self.path.ancestors().nth(levels).unwrap_or(Path::new("/"))
+    }
+
+    pub fn warn(&self, line: u64, message: impl Into<String>) {
+        self.output.warn(line, message.into());
+    }
+
+    pub fn left_out(&self, line: u64, cause: impl std::fmt::Display) {
+        self.warn(line, format!("a record was left out: {cause}"));
+    }
+}
+
+pub(super) fn parse_document<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ReadError> {
+    let text = decode(bytes);
+    let text = text.trim_start_matches(BYTE_ORDER_MARK);
+    let malformed = |error: serde_json::Error| ReadError::Malformed {
+        line: error.line() as u64,
+        cause: cause_of(&error),
+    };
+    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(malformed)?;
+    // Parts of it are kept as text, which must not depend on how the file was laid out.
+    parse(&without_spacing(text)).or_else(|_| parse(text)).map_err(malformed)
+}
+
+fn without_spacing(json: &str) -> String {
+    let (mut in_string, mut escaped) = (false, false);
+    let is_kept = |c: &char| {
+        (in_string, escaped) =
+            (in_string != (*c == '"' && !escaped), in_string && !escaped && *c == '\\');
+        in_string || !c.is_ascii_whitespace()
+    };
+    json.chars().filter(is_kept).collect()
+}
+
+/// Reads JSON in which half a surrogate pair may stand alone, as JavaScript writes it.
+pub(super) fn parse<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_str(&mend_surrogates(text))
+}
+
+/// The error's message without its line, which counts from the start of the text that was parsed.
+pub(super) fn cause_of(error: &serde_json::Error) -> String {
+    error.to_string().replace(&format!(" at line {} column", error.line()), " at column")
+}
+
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    // The strict check is several times faster than the lossy one.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// The last part of a path, or nothing if that is not text.
+pub(super) fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// A field that only adds detail: a value of another shape reads as none, and spares its record.
+#[derive(Debug, Clone)]
+pub(super) struct Loose<T>(pub Option<T>);
+
+impl<T> Default for Loose<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<'de, T: DeserializeOwned> serde::Deserialize<'de> for Loose<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = <&serde_json::value::RawValue>::deserialize(deserializer)?;
+        Ok(Self(serde_json::from_str(raw.get()).ok()))
+    }
+}
+
+/// A time in Unix milliseconds, read from such a number or from ISO 8601.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Time(pub Option<i64>);
+
+impl<'de> serde::Deserialize<'de> for Time {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = <&serde_json::value::RawValue>::deserialize(deserializer)?.get();
+        Ok(match text.parse::<f64>() {
+            Ok(ms) => Self::from_ms(Some(ms as i64)),
+            Err(_) => Self(text.trim_matches('"').parse().ok().map(Timestamp::as_millisecond)),
+        })
+    }
+}
+
+impl Time {
+    /// The time, if a calendar can hold it.
+    pub fn from_ms(ms: Option<i64>) -> Self {
+        Self(ms.filter(|ms| Timestamp::from_millisecond(*ms).is_ok()))
+    }
+}
