@@ -13,7 +13,7 @@ use super::{Home, VERSION, envelope};
 use crate::{
     model::Json,
     protocol::*,
-    service::{Caller, Identity, Peer, Service, Unbuilt as _},
+    service::{Caller, Identity, Peer, Service},
 };
 
 /// The service, behind the names of its methods.

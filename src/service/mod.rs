@@ -24,7 +24,6 @@ mod runner;
 mod running;
 mod search;
 mod transfer;
-mod unbuilt;
 mod upkeep;
 mod window;
 
@@ -46,7 +45,6 @@ pub(crate) use self::{
     registry::NewThread,
     running::RunningTurn,
     search::recall,
-    unbuilt::Unbuilt,
 };
 use crate::{
     protocol::{Error, ErrorKind, Result},

@@ -1,7 +1,7 @@
 //! From a thread's change log to its notifications. Live delivery and catching up share this, so
 //! they cannot differ.
 
-use super::{History, Notice, Path, describe};
+use super::{History, Notice, Path, Usage, describe};
 use crate::{
     model::*,
     protocol::*,
@@ -139,17 +139,11 @@ impl Added<'_> {
                     seq,
                 })
             }
-            &EntryKind::Usage { last, total, .. } => {
-                let turn_id = history.turn_id(entry.marks.turn).await?;
-                let model_context_window =
-                    self.path.settings.compaction.as_ref().and_then(|policy| policy.context_window);
-                let token_usage = ThreadTokenUsage { total, last, model_context_window };
-                local(&ThreadTokenUsageUpdatedNotification {
-                    thread_id,
-                    turn_id,
-                    token_usage,
-                    seq: Some(seq),
-                })
+            EntryKind::Usage { .. } => {
+                let usage = usage_notice(self.path, history, Some(seq)).await?;
+                News::Local(
+                    usage.ok_or_else(|| StoreError::damaged("a report of usage is not marked"))?,
+                )
             }
         })
     }
@@ -230,6 +224,27 @@ impl Added<'_> {
         let started = (open || finishes.is_none()).then(|| start(None));
         Ok(News::Item { id: item.id().clone(), started, stored, open })
     }
+}
+
+impl Path {
+    /// The latest usage, for a client that has just joined.
+    pub(super) async fn usage_notice(&self) -> Result<Option<Notice>> {
+        usage_notice(self, self, None).await
+    }
+}
+
+async fn usage_notice(path: &Path, history: &History, seq: Option<Seq>) -> Result<Option<Notice>> {
+    let Some(Usage { opened, last, total, .. }) = history.usage().await? else { return Ok(None) };
+    let model_context_window =
+        path.settings.compaction.as_ref().and_then(|policy| policy.context_window);
+    let (turn_id, token_usage) =
+        (history.turn_id(opened).await?, ThreadTokenUsage { total, last, model_context_window });
+    Ok(Some(Notice::new(&ThreadTokenUsageUpdatedNotification {
+        thread_id: path.id(),
+        turn_id,
+        token_usage,
+        seq,
+    })))
 }
 
 fn local(notification: &impl Notification) -> News {

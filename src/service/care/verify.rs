@@ -44,8 +44,12 @@ impl Service {
             for lane in &held {
                 note(&threads, self.verify_lane(family, lane).await)?;
             }
+            let listed = ids(&store::list_all(&*self.store, ListScope::Family(family)).await?);
             for thread in &threads {
-                note(std::slice::from_ref(thread), self.verify_thread(thread, &held).await)?;
+                note(
+                    std::slice::from_ref(thread),
+                    self.verify_thread(thread, &held, &listed).await,
+                )?;
             }
             report.entries += held
                 .iter()
@@ -88,7 +92,12 @@ impl Service {
         Ok(())
     }
 
-    async fn verify_thread(&self, thread: &ThreadRecord, held: &[Held]) -> Result<()> {
+    async fn verify_thread(
+        &self,
+        thread: &ThreadRecord,
+        held: &[Held],
+        listed: &[ThreadId],
+    ) -> Result<()> {
         let (id, state) = (thread.id(), thread.state);
         let path = Path::load(Arc::clone(&self.store), thread.clone()).await?;
         path.goal().await?;
@@ -129,9 +138,7 @@ impl Service {
         }
 
         // These look at the store as it is now, and the thread may have been deleted meanwhile.
-        let in_family =
-            ids(&store::list_all(&*self.store, ListScope::Family(thread.info.family)).await?)
-                .contains(&id);
+        let in_family = listed.contains(&id);
         let by_key = match &thread.info.external_id {
             Some(key) => {
                 self.store.thread_by_external_id(key).await?.is_some_and(|found| found.id() == id)

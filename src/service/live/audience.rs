@@ -37,11 +37,14 @@ impl Live {
         }
     }
 
+    pub(in crate::service) fn mark_unloaded(&self) {
+        self.set_status(&mut self.state.lock(), ThreadStatus::NotLoaded);
+    }
+
     /// Drops the subscribers, and counts the thread as not loaded.
     pub(in crate::service) fn unload(&self) {
-        let mut state = self.state.lock();
-        state.subscribers.clear();
-        self.set_status(&mut state, ThreadStatus::NotLoaded);
+        self.state.lock().subscribers.clear();
+        self.mark_unloaded();
     }
 
     /// Says that the thread has left memory for want of use.

@@ -6,7 +6,7 @@ use super::open::check_metadata;
 use crate::{
     model::GitInfo,
     protocol::*,
-    service::{Caller, Notice, Service, invalid},
+    service::{Caller, Draft, Notice, Service, invalid},
     store::Change,
 };
 
@@ -77,11 +77,12 @@ impl Service {
                 live.id()
             )));
         }
-        let mut draft = live.edit().await?;
+        let draft = live.edit().await?;
         draft.expect_active(params.expected_seq)?;
-        draft.interrupt_turn().await?;
+        let mut draft = with_no_running_turn(draft).await?;
         draft.info_mut().archived = true;
         draft.log(Change::Archived);
+        live.mark_unloaded();
         let path = draft.commit_joining(caller, false, |draft| draft.live().unload()).await?;
         Ok(ThreadArchiveResponse { seq: path.seq() })
     }
@@ -108,16 +109,12 @@ impl Service {
         params: ThreadDeleteParams,
     ) -> Result<ThreadDeleteResponse> {
         let live = self.thread(params.thread_id).await?;
-        let mut draft = live.edit().await?;
+        let draft = live.edit().await?;
         draft.expect(params.expected_seq)?;
-        // A running turn gets its ending first, as every turn does.
-        while draft.running_turn().is_some() {
-            draft.interrupt_turn().await?;
-            draft.commit().await?;
-            draft = live.edit().await?;
-        }
+        let draft = with_no_running_turn(draft).await?;
         let (store, seq) = (Arc::clone(draft.trail.store()), draft.seq() + 1);
         store.delete(&draft.record).await.inspect_err(|_| live.doubt())?;
+        live.mark_unloaded();
         caller.reply_next();
         live.publish_deletion(seq);
         if let Some(origin) = &draft.record.info.forked_from {
@@ -128,4 +125,16 @@ impl Service {
         self.deleted.notify_one();
         Ok(ThreadDeleteResponse { seq })
     }
+}
+
+/// Interrupts a running turn in a write of its own, so that its subscribers hear it end before
+/// they are dropped.
+async fn with_no_running_turn(mut draft: Draft) -> Result<Draft> {
+    while draft.running_turn().is_some() {
+        let live = Arc::clone(draft.live());
+        draft.interrupt_turn().await?;
+        draft.commit().await?;
+        draft = live.edit().await?;
+    }
+    Ok(draft)
 }

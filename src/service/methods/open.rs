@@ -82,6 +82,8 @@ impl Service {
             ..ThreadResumeResponse::new(thread, &seen_from(&draft.settings, peer.door()))
         };
         let replays = missed.is_some();
+        let missed =
+            if replays { missed } else { draft.usage_notice().await?.map(|usage| vec![usage]) };
         let catch_up = |draft: &Draft| {
             missed.iter().flatten().for_each(|notice| peer.send(notice));
             draft.subscribe(peer);
