@@ -137,8 +137,8 @@ impl Page {
     ) -> Result<Vec<ThreadChange>> {
         let turn_id = || branch.turn_id(entry.marks.turn);
         Ok(vec![match entry.kind.clone() {
-            EntryKind::Settings => ThreadChange::Settings(body.parse()?),
-            EntryKind::Goal => ThreadChange::Goal(body.parse()?),
+            EntryKind::Settings { .. } => ThreadChange::Settings(body.parse()?),
+            EntryKind::Goal { .. } => ThreadChange::Goal(body.parse()?),
             EntryKind::TurnOpened { id } => ThreadChange::TurnStarted { turn_id: id },
             EntryKind::TurnContinued => ThreadChange::TurnStarted { turn_id: turn_id().await? },
             EntryKind::TurnClosed { status, timed } => ThreadChange::TurnEnded {
