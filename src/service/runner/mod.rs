@@ -101,7 +101,7 @@ impl Runner<'_> {
         let window = self.turn.thread.path().await?.window().await?;
         let (view, settings) = (context::view(&window), &window.settings);
         let options = Options {
-            tools: &toolbox.offered(),
+            tools: &toolbox.offered(window.compaction.is_some()),
             output_schema: self.output_schema.as_ref(),
             effort: settings.effort.as_deref(),
             summary: settings.summary.as_deref(),

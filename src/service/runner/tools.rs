@@ -3,13 +3,13 @@
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::time::Instant;
+use tokio::{sync::Mutex, time::Instant};
 
 use crate::{
     model::{DynamicToolCall, ItemBody, ItemStatus, Json, Settings, ThreadItem, ToolOutput},
     protocol::{DynamicToolCallParams, DynamicToolCallResponse, Result},
     provider::{Tool, tool_name},
-    service::RunningTurn,
+    service::{RunningTurn, recall},
 };
 
 /// One of a thread's `dynamicTools`: a function, or a namespace of them.
@@ -32,6 +32,7 @@ struct ClientTool {
 
 pub(super) struct Toolbox {
     clients: Vec<ClientTool>,
+    searches: Mutex<recall::Allowance>,
 }
 
 impl Toolbox {
@@ -46,11 +47,21 @@ impl Toolbox {
                 None => clients.push(ClientTool::new(spec)),
             }
         }
-        Self { clients }
+        Self { clients, searches: Mutex::default() }
     }
 
-    pub fn offered(&self) -> Vec<Tool> {
-        self.clients.iter().map(|tool| tool.offer.clone()).collect()
+    /// The client's tools and, once there is a past to look into, those for looking back.
+    pub fn offered(&self, is_compacted: bool) -> Vec<Tool> {
+        let mut tools: Vec<_> = self.clients.iter().map(|tool| tool.offer.clone()).collect();
+        if is_compacted {
+            let unclaimed = recall::tools().into_iter().filter(|tool| self.find(None, tool.name).is_none());
+            tools.extend(unclaimed.map(|tool| Tool {
+                name: tool.name.into(),
+                description: tool.description.into(),
+                parameters: tool.input_schema,
+            }));
+        }
+        tools
     }
 
     /// Runs calls side by side, and stores each result as it comes. Says whether any went to a client.
@@ -79,9 +90,7 @@ impl Toolbox {
                 };
                 turn.call_tool(&request).await?
             }
-            None if is_readable => {
-                answer(Err(format!("Error: there is no tool named {}.", call.tool)))
-            }
+            None if is_readable => answer(self.look_back(turn, &call).await),
             None => answer(Err("Error: the arguments are not a valid JSON object.".into())),
         };
         let finished = DynamicToolCall {
@@ -95,6 +104,12 @@ impl Toolbox {
         draft.append_item(ThreadItem::new(item.id().clone(), finished)).await?;
         draft.commit().await?;
         Ok(tool.is_some())
+    }
+
+    async fn look_back(&self, turn: &RunningTurn, call: &DynamicToolCall) -> Result<String, String> {
+        let mut searches = self.searches.lock().await;
+        let found = turn.service.recall(turn.thread.id(), &mut searches, &call.tool, &call.arguments);
+        found.await.unwrap_or_else(|| Err(format!("Error: there is no tool named {}.", call.tool)))
     }
 
     /// A model may leave out the namespace that it was shown.
