@@ -7,6 +7,7 @@ mod workload;
 mod appends;
 mod compaction;
 mod import;
+mod formats;
 mod length;
 mod scale;
 mod subscribers;
@@ -24,6 +25,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("compaction-retention", compaction::retention),
     ("compaction-speed", compaction::speed),
     ("import", import::run),
+    ("formats", formats::run),
     ("subscribers", subscribers::run),
 ];
 

@@ -11,6 +11,6 @@ pub use self::config::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
 pub(crate) use self::{
     call::{Channel, Delta, Model, ModelError, Options, Progress, Reply, Tool, complete},
     project::project,
-    render::{Rendered, render, tool_name},
+    render::{render, tool_name},
     usage::usage,
 };

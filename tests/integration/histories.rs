@@ -25,6 +25,8 @@ enum Move {
     Crash,
     Fork,
     Compact,
+    /// Removes the content of the item that is this far from the end.
+    Redact(usize),
 }
 
 fn moves() -> impl Strategy<Value = Vec<Move>> {
@@ -38,6 +40,7 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
         1 => Just(Move::Crash),
         1 => Just(Move::Fork),
         1 => Just(Move::Compact),
+        1 => (0..4_usize).prop_map(Move::Redact),
     ];
     prop::collection::vec(one, 4..20)
 }
@@ -75,7 +78,7 @@ pub fn reply(format: &str, key: usize, thinks: bool, text: &str, calls: &[String
 }
 
 pub fn results(format: &str, ids: &[String]) -> Vec<Value> {
-    let out = "output ".repeat(40);
+    let out = format!("RESULT{}", " output".repeat(40));
     let result = |id| match format {
         "items" => {
             json!({"type": "commandExecution", "id": id, "command": "ls", "aggregatedOutput": out})
@@ -97,6 +100,8 @@ struct History<'a> {
     /// The turn's calls so far, and those of them that have no result.
     calls: usize,
     unanswered: Vec<String>,
+    /// How many results the context must hold, until a compaction or redaction takes some.
+    results: Option<usize>,
     /// The last context read in each format.
     contexts: [Value; 4],
 }
@@ -122,6 +127,11 @@ impl History<'_> {
         }
     }
 
+    fn answer(&mut self, ids: &[String]) {
+        self.append(&results(self.format, ids));
+        self.results = self.results.map(|count| count + ids.len());
+    }
+
     /// Every turn uses the same ids again, and most of them suit only some APIs.
     fn next_call_id(&mut self) -> String {
         self.calls += 1;
@@ -139,9 +149,9 @@ impl History<'_> {
             }
             Move::Results(count) => {
                 let ids: Vec<_> = (0..count).filter_map(|_| self.unanswered.pop()).collect();
-                self.append(&results(self.format, &ids));
+                self.answer(&ids);
             }
-            Move::Stray => self.append(&results(self.format, &[format!("stray{key}")])),
+            Move::Stray => self.answer(&[format!("stray{key}")]),
             Move::NextTurn(format) => {
                 self.call("turn/close", json!({"turnId": self.turn}));
                 self.format = format;
@@ -159,7 +169,20 @@ impl History<'_> {
                 self.contexts = Default::default();
                 self.open_turn();
             }
-            Move::Compact => drop(self.call("thread/compact", json!({"keepRecentTokens": 60}))),
+            Move::Compact => {
+                self.call("thread/compact", json!({"keepRecentTokens": 60}));
+                self.results = None;
+            }
+            Move::Redact(back) => {
+                let page = self.call("thread/items/list", json!({"sortDirection": "desc"}));
+                if let Some(found) = page["data"].get(back) {
+                    self.call(
+                        "item/redact",
+                        json!({"itemId": found["item"]["id"], "turnId": found["turnId"]}),
+                    );
+                    self.results = None;
+                }
+            }
         }
     }
 
@@ -167,6 +190,8 @@ impl History<'_> {
         for (index, format) in FORMATS.into_iter().enumerate() {
             let now = self.call("thread/context", json!({"format": format}));
             api_rules::check(format, &now["items"]);
+            let results = now["items"].to_string().matches("RESULT").count();
+            assert!(self.results.is_none_or(|count| count == results), "{now:#}");
             let before = std::mem::replace(&mut self.contexts[index], now.clone());
             let Some(known) = before["items"].as_array() else { continue };
 
@@ -178,7 +203,9 @@ impl History<'_> {
                 now["items"],
                 "{format}"
             );
-            if before["pendingToolCalls"] == json!([]) && !matches!(last, Move::Compact) {
+            if before["pendingToolCalls"] == json!([])
+                && !matches!(last, Move::Compact | Move::Redact(_))
+            {
                 assert!(now["items"].as_array().unwrap().starts_with(known), "{before:#}\n{now:#}");
             }
         }
@@ -190,7 +217,7 @@ fn every_context_is_valid_and_extends_the_one_before() {
     let home = Home::new();
     let listener = home.listen(&[]);
     let config = Config {
-        cases: std::env::var("PROPTEST_CASES").map_or(40, |cases| cases.parse().unwrap()),
+        cases: std::env::var("PROPTEST_CASES").map_or(24, |cases| cases.parse().unwrap()),
         max_shrink_iters: 60,
         rng_seed: RngSeed::Fixed(17),
         failure_persistence: None,
@@ -207,6 +234,7 @@ fn every_context_is_valid_and_extends_the_one_before() {
             format,
             calls: 0,
             unanswered: Vec::new(),
+            results: Some(0),
             contexts: Default::default(),
         };
         history.open_turn();

@@ -54,12 +54,8 @@ impl Toolbox {
     pub fn offered(&self, is_compacted: bool) -> Vec<Tool> {
         let mut tools: Vec<_> = self.clients.iter().map(|tool| tool.offer.clone()).collect();
         if is_compacted {
-            let unclaimed = recall::tools().into_iter().filter(|tool| self.find(None, tool.name).is_none());
-            tools.extend(unclaimed.map(|tool| Tool {
-                name: tool.name.into(),
-                description: tool.description.into(),
-                parameters: tool.input_schema,
-            }));
+            let is_unclaimed = |tool: &Tool| self.find(None, &tool.name).is_none();
+            tools.extend(recall::tools().into_iter().filter(is_unclaimed));
         }
         tools
     }
@@ -106,9 +102,14 @@ impl Toolbox {
         Ok(tool.is_some())
     }
 
-    async fn look_back(&self, turn: &RunningTurn, call: &DynamicToolCall) -> Result<String, String> {
+    async fn look_back(
+        &self,
+        turn: &RunningTurn,
+        call: &DynamicToolCall,
+    ) -> Result<String, String> {
         let mut searches = self.searches.lock().await;
-        let found = turn.service.recall(turn.thread.id(), &mut searches, &call.tool, &call.arguments);
+        let found =
+            turn.service.recall(turn.thread.id(), &mut searches, &call.tool, &call.arguments);
         found.await.unwrap_or_else(|| Err(format!("Error: there is no tool named {}.", call.tool)))
     }
 
