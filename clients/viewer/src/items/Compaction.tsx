@@ -57,7 +57,7 @@ export function Compaction({
       <Fold
         icon={FoldVertical}
         title="Context compacted"
-        detail={[saving, item.strategy].filter(Boolean).join(" · ")}
+        detail={[saving, item.strategy && `${item.strategy} summary`].filter(Boolean).join(" · ")}
         aside={audit && <Tally audit={audit} />}
       >
         {() => (

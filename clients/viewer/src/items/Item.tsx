@@ -21,8 +21,8 @@ import { Picture } from "../text/media";
 import type { OpenThread } from "../thread/openThread";
 import { Fold } from "../ui/Fold";
 import { Compaction } from "./Compaction";
-import { kindOf, plain } from "./describe";
-import { Command, Edits, Output, ToolCall } from "./tools";
+import { gistOfArguments, kindOf, plain } from "./describe";
+import { Arguments, Command, Edits, Output, ToolCall } from "./tools";
 
 export type ItemOf<T extends ThreadItem["type"]> = Extract<ThreadItem, { type: T }>;
 
@@ -44,7 +44,12 @@ export function Item({
     case "reasoning": {
       const text = [...item.summary, ...item.content].join("\n\n");
       return (
-        <Fold icon={Brain} title={title} detail={plain(text)} open={streaming && text !== ""}>
+        <Fold
+          icon={Brain}
+          title={title}
+          detail={plain(text) || (streaming ? "" : "Not revealed")}
+          open={streaming && text !== ""}
+        >
           {() => <Markdown text={text || "*The provider did not reveal it.*"} />}
         </Fold>
       );
@@ -132,7 +137,11 @@ export function Item({
     case "sleep":
       return <RawItem item={item} icon={Timer} detail={duration(item.durationMs)} />;
     case "custom":
-      return <RawItem item={item} detail={item.kind} />;
+      return (
+        <Fold icon={Box} title={item.kind} detail={gistOfArguments(item.data)}>
+          {() => <Arguments value={item.data} />}
+        </Fold>
+      );
     default:
       return <RawItem item={item} />;
   }

@@ -72,3 +72,20 @@ export function gistOfArguments(args: unknown): string {
   const values = [...TELLING.map((name) => fields[name]), ...Object.values(fields)];
   return oneLine(values.find((value) => typeof value === "string") ?? "");
 }
+
+export interface Step {
+  text: string;
+  done: boolean;
+}
+
+/** The list in a call to one of the common harnesses' to-do tools. */
+export function stepsOf(args: unknown): Step[] | undefined {
+  const { todos, plan } = fieldsOf(args);
+  const list = todos ?? plan;
+  if (!Array.isArray(list)) return undefined;
+  const steps = list.map(fieldsOf).flatMap(({ content, step, status }) => {
+    const text = content ?? step;
+    return typeof text === "string" ? [{ text, done: status === "completed" }] : [];
+  });
+  return steps.length > 0 && steps.length === list.length ? steps : undefined;
+}

@@ -1,5 +1,5 @@
 /** Commands, edits and tool calls: one line each until opened. */
-import { FilePen, Plug, Terminal, Wrench } from "lucide";
+import { Circle, CircleCheck, FilePen, Plug, Terminal, Wrench } from "lucide";
 import type { FileUpdateChange, ItemStatus } from "threadle";
 import { Code, Data } from "../text/Code";
 import { Diff, diffStat, signed } from "../text/Diff";
@@ -7,7 +7,8 @@ import { baseName, duration, oneLine } from "../text/format";
 import { languageOf } from "../text/highlight";
 import { Picture } from "../text/media";
 import { Fold } from "../ui/Fold";
-import { fieldsOf, gistOfArguments } from "./describe";
+import { Icon } from "../ui/Icon";
+import { fieldsOf, gistOfArguments, type Step, stepsOf } from "./describe";
 import type { ItemOf } from "./Item";
 
 interface Ending {
@@ -105,17 +106,21 @@ export function ToolCall({ item }: { item: ItemOf<"mcpToolCall" | "dynamicToolCa
   const mcp = item.type === "mcpToolCall";
   const group = mcp ? item.server : item.namespace;
   const output = mcp ? (item.error?.message ?? item.result?.content) : item.contentItems;
+  const steps = stepsOf(item.arguments);
+  const done = steps?.filter((step) => step.done).length;
   const failed = !mcp && item.success === false && item.status === "completed";
   return (
     <Fold
       icon={mcp ? Plug : Wrench}
       title={group ? `${group} · ${item.tool}` : item.tool}
-      detail={<code>{gistOfArguments(item.arguments)}</code>}
+      detail={
+        steps ? `${done} of ${steps.length} done` : <code>{gistOfArguments(item.arguments)}</code>
+      }
       aside={<Outcome status={failed ? "failed" : item.status} durationMs={item.durationMs} />}
     >
       {() => (
         <>
-          <Arguments value={item.arguments} />
+          {steps ? <Checklist steps={steps} /> : <Arguments value={item.arguments} />}
           {output != null && <Output value={output} />}
         </>
       )}
@@ -123,8 +128,20 @@ export function ToolCall({ item }: { item: ItemOf<"mcpToolCall" | "dynamicToolCa
   );
 }
 
+function Checklist({ steps }: { steps: Step[] }) {
+  return (
+    <ul class="checklist">
+      {steps.map(({ text, done }) => (
+        <li key={text}>
+          <Icon of={done ? CircleCheck : Circle} /> {done ? <del>{text}</del> : text}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 /** Arguments by name, so that a text of many lines reads as lines and not as `\n`. */
-function Arguments({ value }: { value: unknown }) {
+export function Arguments({ value }: { value: unknown }) {
   if (typeof value !== "object" || Array.isArray(value)) return <Data value={value} />;
   return (
     <dl class="arguments">

@@ -19,7 +19,7 @@ export function Status({ thread: { status } }: { thread: Thread }) {
 }
 
 export function ThreadRow({ thread }: { thread: Thread }) {
-  const facts = [baseName(thread.cwd), count(thread.turnCount, "turn")];
+  const facts = [baseName(thread.cwd), count(thread.turnCount, "turn"), thread.originator];
   return (
     <li>
       <RouteLink to={{ thread: thread.id }} current={route.value.thread === thread.id}>

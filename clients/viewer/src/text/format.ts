@@ -29,7 +29,7 @@ export function oneLine(text: string): string {
 }
 
 export function baseName(path: string): string {
-  return path.split(/[/\\]/).findLast((part) => part !== "") ?? path;
+  return path.split(/[/\\]/).findLast((part) => part !== "") ?? "";
 }
 
 export function messageOf(error: unknown): string {

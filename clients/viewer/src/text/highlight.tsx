@@ -1,6 +1,7 @@
 /** Syntax highlighting, as elements: no stored text is ever parsed as HTML. */
 import bash from "highlight.js/lib/languages/bash";
 import c from "highlight.js/lib/languages/c";
+import css from "highlight.js/lib/languages/css";
 import go from "highlight.js/lib/languages/go";
 import ini from "highlight.js/lib/languages/ini";
 import java from "highlight.js/lib/languages/java";
@@ -18,7 +19,22 @@ import type { ComponentChildren } from "preact";
 /** Highlighting more than this at once would drop frames. */
 const MAX_CHARS = 20_000;
 
-const grammars = { bash, c, go, ini, java, json, python, ruby, rust, sql, typescript, xml, yaml };
+const grammars = {
+  bash,
+  c,
+  css,
+  go,
+  ini,
+  java,
+  json,
+  python,
+  ruby,
+  rust,
+  sql,
+  typescript,
+  xml,
+  yaml,
+};
 const lowlight = createLowlight(grammars);
 // A near relative's grammar is good enough for reading, and keeps the bundle small.
 lowlight.registerAlias({

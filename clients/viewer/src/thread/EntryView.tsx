@@ -4,6 +4,7 @@ import { useMemo } from "preact/hooks";
 import { href } from "../app/route";
 import { kindOf } from "../items/describe";
 import { Item, RawItem } from "../items/Item";
+import { Revealed } from "../ui/Fold";
 import { Icon, IconButton } from "../ui/Icon";
 import { copy } from "../ui/toast";
 import { type OpenThread, routeTo } from "./openThread";
@@ -37,7 +38,9 @@ function Article({ open, entry, streaming, target }: Props) {
       tabIndex={-1}
     >
       <Fallback instead={() => <RawItem item={item} />}>
-        <Item item={item} open={open} streaming={streaming} />
+        <Revealed.Provider value={target}>
+          <Item item={item} open={open} streaming={streaming} />
+        </Revealed.Provider>
       </Fallback>
       {(pinned || label) && (
         <div class="row marks">

@@ -1,7 +1,10 @@
 import { ChevronRight, type IconNode } from "lucide";
-import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useState } from "preact/hooks";
 import { Icon } from "./Icon";
+
+/** True within the item that a link or a search has led to, whose folds start open. */
+export const Revealed = createContext(false);
 
 interface Props {
   icon: IconNode;
@@ -17,7 +20,8 @@ interface Props {
 
 export function Fold({ icon, title, detail, aside, open = false, children }: Props) {
   const [chosen, choose] = useState<boolean | null>(null);
-  const isOpen = chosen ?? open;
+  const revealed = useContext(Revealed);
+  const isOpen = chosen ?? (open || revealed);
   return (
     <div class="fold">
       <button
