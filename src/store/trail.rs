@@ -252,6 +252,8 @@ impl Scan<'_> {
         if self.first > self.last {
             return Ok(None);
         }
+        // sled never makes a reader wait, so a long scan would keep its thread from other calls.
+        tokio::task::coop::consume_budget().await;
         let wanted = if self.direction == Direction::Forward { self.first } else { self.last };
         if self.ready.is_empty() {
             let Segment { lane, first, last } = self.trail.segment(wanted).await?;
