@@ -2,8 +2,13 @@
 //!
 //! `assets/` is built from `clients/viewer` and committed, so that building the crate needs no Node.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+#[cfg(test)]
+mod tests;
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use axum::{
     Router,
