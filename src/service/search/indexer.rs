@@ -211,7 +211,8 @@ impl Service {
         let goal = Checkpoint { store: self.store.identity(), ..checkpoint };
         let is_foreign = checkpoint != goal && checkpoint != Checkpoint::default();
         if is_foreign
-            || (goal.cursor > 0 && self.store.touched(goal.cursor - 1, 1).await?.threads.is_empty())
+            || (goal.cursor > 0
+                && self.store.touched(goal.cursor - 1, 1).await?.cursor < goal.cursor)
         {
             return Ok(None);
         }
