@@ -6,9 +6,10 @@ mod workload;
 
 mod appends;
 mod compaction;
-mod import;
 mod formats;
+mod import;
 mod length;
+mod postgres;
 mod scale;
 mod subscribers;
 
@@ -26,6 +27,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("compaction-speed", compaction::speed),
     ("import", import::run),
     ("formats", formats::run),
+    ("postgres", postgres::run),
     ("subscribers", subscribers::run),
 ];
 

@@ -42,6 +42,14 @@ impl Hub {
         self.peers.read().all.contains_key(&peer)
     }
 
+    pub fn has_peers(&self) -> bool {
+        !self.peers.read().all.is_empty()
+    }
+
+    pub fn has_list_watchers(&self) -> bool {
+        !self.peers.read().watching_list.is_empty()
+    }
+
     pub fn broadcast(&self, notice: &Notice) {
         for peer in self.peers.read().all.values() {
             peer.send(notice);

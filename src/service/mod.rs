@@ -9,6 +9,7 @@ mod compact;
 mod continuity;
 mod draft;
 mod error;
+mod follow;
 mod history;
 mod hub;
 mod incoming;
@@ -69,6 +70,7 @@ pub(crate) struct Shared {
     agents: Agents,
     awaited: Awaited,
     care: care::Care,
+    redacting: tokio::sync::Mutex<()>,
     /// Wakes the sweeper.
     deleted: Notify,
     /// Every task of the service. Shutdown waits for them.
@@ -96,12 +98,16 @@ impl Service {
             agents: Agents::default(),
             awaited: Awaited::default(),
             care: care::Care::default(),
+            redacting: tokio::sync::Mutex::default(),
             deleted: Notify::new(),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         }));
         service.tasks.spawn(service.clone().keep_up());
         service.tasks.spawn(service.clone().keep_indexing(service.hub.commits()));
+        if service.store.is_shared() {
+            service.tasks.spawn(service.clone().follow());
+        }
         Ok(service)
     }
 
@@ -149,11 +155,8 @@ impl Service {
 }
 
 async fn open_store(config: &ServiceConfig) -> Result<Arc<dyn Store>> {
-    if config.store_url.is_some() {
-        return Err(Error::new(
-            ErrorKind::Storage,
-            "this build has no PostgreSQL store; unset THREADLE_STORE",
-        ));
+    if let Some(url) = &config.store_url {
+        return Ok(store::open_postgres(url, &config.home.join("node")).await?);
     }
     let path = config.home.join("store");
     let opened = tokio::task::spawn_blocking(move || store::open_sled(&path)).await;

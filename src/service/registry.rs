@@ -107,7 +107,7 @@ impl Service {
     pub(crate) async fn create(&self, new: NewThread) -> Result<Draft> {
         let id = ThreadId::generate();
         let store =
-            if new.ephemeral { Arc::new(Layered::over(None)) } else { Arc::clone(&self.store) };
+            if new.ephemeral { Arc::new(Layered::alone()) } else { Arc::clone(&self.store) };
         let trail = Trail::new(store, id, LaneId { thread: id, number: 0 }.at(0));
         let info = ThreadInfo { id, family: id, ..new.info };
         self.begin(NewThread { info, ..new }, History { trail, marks: Marks::default() }).await
@@ -122,7 +122,9 @@ impl Service {
         new: NewThread,
     ) -> Result<Draft> {
         let store: Arc<dyn Store> = match (source.live().is_ephemeral(), new.ephemeral) {
-            (false, true) => Arc::new(Layered::over(Some(Arc::clone(&self.store)))),
+            (false, true) => {
+                Arc::new(Layered::over(Arc::clone(&self.store), source.live().family()).await?)
+            }
             (true, false) => {
                 return Err(invalid(
                     "a fork of an ephemeral thread is ephemeral too; leave out `ephemeral`",

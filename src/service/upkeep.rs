@@ -15,7 +15,10 @@ impl Service {
             tokio::select! {
                 () = self.stopping.cancelled() => return,
                 () = self.deleted.notified() => sweep_is_due = true,
-                () = tokio::time::sleep(ROUND) => sweep_is_due |= self.threads.evict(),
+                () = tokio::time::sleep(ROUND) => {
+                    // Another server may have died, or let go of a hold, with work left.
+                    sweep_is_due |= self.threads.evict() || self.store.is_shared();
+                }
             }
             if sweep_is_due && !self.care.holds_sweeps() {
                 sweep_is_due = self

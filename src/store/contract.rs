@@ -5,8 +5,14 @@ use std::{fmt::Display, io};
 use async_trait::async_trait;
 use uuid::Uuid;
 
-use super::{Change, Entry, Key, Lane, LaneId, NodeId, Position, Segment, ThreadRecord};
-use crate::model::{Depth, Seq, ThreadId};
+use super::{
+    Change, Claim, Entry, Hold, Job, Key, Lane, LaneId, NodeId, Position, Segment, ThreadRecord,
+    Written,
+};
+use crate::{
+    model::{Depth, Seq, ThreadId},
+    protocol::ThreadStartReason,
+};
 
 pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -31,6 +37,23 @@ pub(crate) trait Store: Send + Sync {
     /// Whether that server still has the store open.
     async fn is_alive(&self, node: NodeId) -> Result<bool> {
         Ok(node == self.node())
+    }
+
+    /// Waits until no other server is at this job, so that their commits do not conflict. The lock
+    /// can be lost, as when a database restarts: only a commit's own condition is certain.
+    async fn lock(&self, _: Job) -> Result<Claim> {
+        Ok(Claim::default())
+    }
+
+    /// Keeps the sweeps of other servers away.
+    async fn hold(&self, _: Hold) -> Result<Claim> {
+        Ok(Claim::default())
+    }
+
+    /// Waits a while for writes to a shared store. One caller gets every write since the store was
+    /// opened, once, and a thread's writes in their order.
+    async fn next_writes(&self) -> Result<Vec<Written>> {
+        std::future::pending().await
     }
 
     /// Makes one change to one thread.
@@ -105,6 +128,8 @@ pub(crate) struct Commit {
     /// The thread as the writer last saw it. None creates it.
     pub before: Option<ThreadRecord>,
     pub after: ThreadRecord,
+    /// For a new thread, how it came to be. Other servers tell their clients.
+    pub started: Option<ThreadStartReason>,
     /// For a new fork, the thread whose entries it stands on.
     pub source: Option<ThreadId>,
     pub lanes: Vec<(LaneId, Lane)>,

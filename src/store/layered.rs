@@ -12,11 +12,20 @@ use crate::model::{Depth, Seq, ThreadId};
 pub(crate) struct Layered {
     top: Ordered<Memory>,
     below: Option<Arc<dyn Store>>,
+    /// Keeps what it inherited in the store below.
+    _hold: Claim,
 }
 
 impl Layered {
-    pub fn over(below: Option<Arc<dyn Store>>) -> Self {
-        Self { top: Ordered::new(Memory::default()), below }
+    /// For a thread that inherits nothing.
+    pub fn alone() -> Self {
+        Self { top: Ordered::new(Memory::default()), below: None, _hold: Claim::default() }
+    }
+
+    /// For a fork of a stored thread of this family.
+    pub async fn over(below: Arc<dyn Store>, family: ThreadId) -> Result<Self> {
+        let _hold = below.hold(Hold::Family(family)).await?;
+        Ok(Self { below: Some(below), _hold, ..Self::alone() })
     }
 
     async fn holder(&self, lane: LaneId) -> Result<&dyn Store> {

@@ -8,15 +8,17 @@ mod lane;
 mod layered;
 mod memory;
 mod ordered;
+mod postgres;
 mod record;
+mod shared;
 mod survey;
 #[cfg(test)]
 mod tests;
 mod trail;
 
 pub(crate) use self::{
-    body::*, contract::*, disk::open_sled, entry::*, lane::*, layered::Layered, record::*,
-    survey::*, trail::*,
+    body::*, contract::*, disk::open_sled, entry::*, lane::*, layered::Layered,
+    postgres::open_postgres, record::*, shared::*, survey::*, trail::*,
 };
 
 /// The version of everything that is stored, on every backend. See `docs/disk-format.md`.

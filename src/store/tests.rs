@@ -44,11 +44,19 @@ contract!(on_sled, {
     let folder = tempfile::tempdir().unwrap();
     (open_sled(folder.path()).unwrap(), folder)
 });
+contract!(
+    #[ignore = "needs THREADLE_TEST_POSTGRES"]
+    on_postgres,
+    {
+        let scratch = postgres::tests::Database::new();
+        (postgres::tests::node(&scratch.url).await, scratch)
+    }
+);
 
 /// A thread with one lane, written straight to a store.
-struct Writer {
-    store: Arc<dyn Store>,
-    record: ThreadRecord,
+pub(super) struct Writer {
+    pub store: Arc<dyn Store>,
+    pub record: ThreadRecord,
 }
 
 fn message(text: &str) -> Entry {
@@ -59,7 +67,7 @@ fn message(text: &str) -> Entry {
 }
 
 impl Writer {
-    async fn creation(
+    pub async fn creation(
         store: &Arc<dyn Store>,
         mut info: ThreadInfo,
         from: Option<(&Writer, Depth)>,
@@ -85,6 +93,7 @@ impl Writer {
         Commit {
             before: None,
             after: ThreadRecord { info: Arc::new(info), state },
+            started: None,
             source: from.map(|(source, _)| source.record.id()),
             lanes: trail.take_staged().lanes.into_iter().collect(),
             entries: Vec::new(),
@@ -104,7 +113,7 @@ impl Writer {
         Self { store: Arc::clone(store), record }
     }
 
-    async fn with(store: &Arc<dyn Store>, texts: &[&str]) -> Self {
+    pub async fn with(store: &Arc<dyn Store>, texts: &[&str]) -> Self {
         let mut writer = Self::create(store, ThreadInfo::default(), None).await;
         writer.append(texts).await;
         writer
@@ -137,6 +146,7 @@ impl Writer {
         Commit {
             before,
             after,
+            started: None,
             source: None,
             lanes: Vec::new(),
             entries,
@@ -150,11 +160,11 @@ impl Writer {
         self.store.commit(commit).await.unwrap();
     }
 
-    async fn append(&mut self, texts: &[&str]) {
+    pub async fn append(&mut self, texts: &[&str]) {
         self.commit(self.appending(texts)).await;
     }
 
-    async fn texts(&self, direction: Direction) -> Vec<String> {
+    pub async fn texts(&self, direction: Direction) -> Vec<String> {
         let (trail, mut texts) = (self.trail(), Vec::new());
         let mut scan = trail.scan(0..=Depth::MAX, direction);
         while let Some((_, entry)) = scan.next().await.unwrap() {
@@ -164,12 +174,12 @@ impl Writer {
     }
 
     /// How many entries its own lane still has.
-    async fn stored(&self) -> usize {
+    pub async fn stored(&self) -> usize {
         let all = Segment { lane: self.lane(), first: 1, last: 1 << 40 };
         self.store.entries(all, Direction::Forward, 10_000).await.unwrap().len()
     }
 
-    async fn delete(&self) {
+    pub async fn delete(&self) {
         self.store.delete(&self.record).await.unwrap();
         while self.store.sweep(&[]).await.unwrap() {}
     }

@@ -26,6 +26,7 @@ mod import;
 mod limits;
 mod model;
 mod model_errors;
+mod postgres;
 mod recording;
 mod runner;
 mod rust_client;

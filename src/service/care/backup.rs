@@ -1,7 +1,7 @@
 //! A backup: the threads as they stood when it began. Entries never change, so it can take its
 //! time over them while writes go on.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::collections::VecDeque;
 
 use super::block::{self, Record};
 use crate::{
@@ -20,7 +20,7 @@ pub(super) struct Backup {
     work: VecDeque<Work>,
     threads: u64,
     blocks: u64,
-    _sweep_hold: Arc<()>,
+    _sweep_hold: store::Claim,
 }
 
 enum Work {
@@ -43,7 +43,7 @@ impl Service {
                 .filter(|backup| backup.blocks.to_string() == cursor)
                 .ok_or_else(|| invalid("invalid cursor: a backup goes on only over the connection that began it; start again"))?,
             None => {
-                let _sweep_hold = self.care.hold_sweeps();
+                let _sweep_hold = self.hold_sweeps().await?;
                 let families = store::families(&*self.store).await?;
                 let threads = families.values().map(|threads| threads.len() as u64).sum();
                 Backup { work: families.into_values().map(Work::Family).collect(), threads, blocks: 0, _sweep_hold }

@@ -14,6 +14,7 @@ use super::{Caller, PeerId, Service};
 use crate::{
     model::ThreadId,
     protocol::{Result, StoreVacuumParams, StoreVacuumResponse},
+    store::{Claim, Hold},
 };
 
 /// The backups and restores under way, one of each for a connection.
@@ -26,10 +27,6 @@ pub(super) struct Care {
 }
 
 impl Care {
-    fn hold_sweeps(&self) -> Arc<()> {
-        Arc::clone(&self.sweep_hold)
-    }
-
     pub fn holds_sweeps(&self) -> bool {
         Arc::strong_count(&self.sweep_hold) > 1
     }
@@ -41,6 +38,14 @@ impl Care {
 }
 
 impl Service {
+    /// Keeps every server from sweeping.
+    async fn hold_sweeps(&self) -> Result<Claim> {
+        Ok(Claim::new((
+            Arc::clone(&self.care.sweep_hold),
+            self.store.hold(Hold::Everything).await?,
+        )))
+    }
+
     pub(crate) async fn store_vacuum(
         &self,
         _: &Caller,

@@ -1,7 +1,7 @@
 //! Restoring a backup. A family's history goes in first and its threads last, so a restore that is
 //! cut short shows no half thread, and running it again finishes the job.
 
-use std::{collections::HashSet, sync::Arc};
+use std::collections::HashSet;
 
 use super::{
     block::{self, Record},
@@ -23,7 +23,7 @@ pub(super) struct Restore {
     foreign: HashSet<ThreadId>,
     checked: HashSet<ThreadId>,
     pending: Fragment,
-    _sweep_hold: Arc<()>,
+    _sweep_hold: store::Claim,
 }
 
 impl Service {
@@ -76,7 +76,7 @@ impl Service {
         threads: Vec<(String, ThreadState)>,
         outcome: &mut StoreRestoreResponse,
     ) -> Result<Restore> {
-        let _sweep_hold = self.care.hold_sweeps();
+        let _sweep_hold = self.hold_sweeps().await?;
         let parse = |(info, state): (String, _)| {
             serde_json::from_str(&info).map(|info| ThreadRecord { info, state })
         };
@@ -150,6 +150,7 @@ impl Service {
                 .commit(Commit {
                     before: None,
                     after,
+                    started: Some(ThreadStartReason::Restore),
                     source: None,
                     lanes,
                     entries,

@@ -21,7 +21,7 @@ impl Service {
         _: &Caller,
         _: StoreVerifyParams,
     ) -> Result<StoreVerifyResponse> {
-        let _sweep_hold = self.care.hold_sweeps();
+        let _sweep_hold = self.hold_sweeps().await?;
         let mut report = StoreVerifyResponse::default();
         for (family, threads) in store::families(&*self.store).await? {
             report.threads += threads.len() as u64;

@@ -57,11 +57,8 @@ impl Draft {
 
     fn publish(&mut self, news: Option<Vec<News>>) {
         let Some(news) = news else { return };
-        let started = match self.origin {
-            Origin::New { reason, .. } => Some(reason),
-            Origin::Stored(_) => None,
-        };
-        let (owner, interrupts) = (self.owner.take(), self.interrupts);
+        let (started, owner, interrupts) =
+            (self.origin.started(), self.owner.take(), self.interrupts);
         self.live.publish(Committed { path: self.path.clone(), news, started, owner, interrupts });
     }
 
@@ -84,6 +81,7 @@ impl Draft {
         let commit = Commit {
             before,
             after: self.record.clone(),
+            started: self.origin.started(),
             source,
             lanes: staged.lanes.into_iter().collect(),
             entries: staged.entries.into_iter().collect(),

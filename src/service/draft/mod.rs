@@ -15,7 +15,7 @@ use super::{Annotation, CompactionBody, History, Live, Owner, Path, conflict};
 use crate::{
     model::*,
     protocol::{Error, ErrorKind, Result, ThreadStartReason},
-    store::{Body, Change, Entry, EntryKind, LaneId, Position, ThreadInfo, ThreadRecord},
+    store::{Body, Change, Claim, Entry, EntryKind, LaneId, Position, ThreadInfo, ThreadRecord},
 };
 
 pub(crate) struct Draft {
@@ -30,13 +30,25 @@ pub(crate) struct Draft {
     /// Whether the head was moved, and not only extended.
     moved: bool,
     now_ms: i64,
-    _lock: OwnedMutexGuard<()>,
+    _lock: WriteLock,
 }
+
+/// A thread's lock among the servers on its store, and within this one.
+type WriteLock = (Claim, OwnedMutexGuard<()>);
 
 /// What a draft starts from.
 pub(super) enum Origin {
     Stored(ThreadRecord),
     New { reason: ThreadStartReason, source: Option<ThreadId> },
+}
+
+impl Origin {
+    fn started(&self) -> Option<ThreadStartReason> {
+        match self {
+            Self::New { reason, .. } => Some(*reason),
+            Self::Stored(_) => None,
+        }
+    }
 }
 
 impl Deref for Draft {
@@ -49,12 +61,7 @@ impl Deref for Draft {
 }
 
 impl Draft {
-    pub(super) fn new(
-        live: Arc<Live>,
-        mut path: Path,
-        origin: Origin,
-        lock: OwnedMutexGuard<()>,
-    ) -> Self {
+    pub(super) fn new(live: Arc<Live>, mut path: Path, origin: Origin, lock: WriteLock) -> Self {
         path.window = path.window.detached();
         Self {
             live,

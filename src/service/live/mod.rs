@@ -22,9 +22,9 @@ pub(super) use self::{
 };
 use super::{Draft, Hub, Path, Peer, describe, draft::Origin, no_thread};
 use crate::{
-    model::{Thread, ThreadId, ThreadStatus},
+    model::{Seq, Thread, ThreadId, ThreadStatus},
     protocol::Result,
-    store::{Lease, Store},
+    store::{Claim, Job, Lease, Store},
 };
 
 pub(crate) struct Live {
@@ -127,6 +127,7 @@ impl Live {
     /// Waits for the writes ahead, and starts one.
     pub async fn edit(self: &Arc<Self>) -> Result<Draft> {
         let lock = Arc::clone(&self.write).lock_owned().await;
+        let lock = (self.store.lock(Job::Write(self.id)).await?, lock);
         let path = self.catch_up().await?;
         let origin = Origin::Stored(path.record.clone());
         Ok(Draft::new(Arc::clone(self), path, origin, lock))
@@ -134,7 +135,9 @@ impl Live {
 
     /// The draft that creates the thread.
     pub(super) async fn begin(self: &Arc<Self>, path: Path, origin: Origin) -> Draft {
-        Draft::new(Arc::clone(self), path, origin, Arc::clone(&self.write).lock_owned().await)
+        // No other server knows of it yet.
+        let lock = (Claim::default(), Arc::clone(&self.write).lock_owned().await);
+        Draft::new(Arc::clone(self), path, origin, lock)
     }
 
     pub(super) fn doubt(&self) {
@@ -145,18 +148,35 @@ impl Live {
         self.store.is_shared() || self.state.lock().in_doubt
     }
 
-    /// Takes in what others have written to the store. The caller holds the write lock.
-    async fn catch_up(&self) -> Result<Path> {
-        if self.may_be_behind() {
-            let record = self.store.thread(self.id).await?;
-            match (record, self.snapshot()) {
-                (Some(record), Some(known)) if record == known.record => {}
-                (Some(record), known) => self.publish_foreign(known, record).await?,
-                (None, Some(known)) => self.publish_deletion(known.seq() + 1),
-                (None, None) => {}
+    /// Takes in a write that brought the stored thread to `seq`, unless it is known.
+    pub(super) async fn refresh(&self, seq: Seq) -> Result<()> {
+        let is_behind = || self.snapshot().is_none_or(|known| known.seq() < seq);
+        if is_behind() {
+            let _lock = self.write.lock().await;
+            if is_behind() {
+                self.take_in(seq).await?;
             }
         }
+        Ok(())
+    }
+
+    /// The thread as the store has it. The caller holds the write lock.
+    async fn catch_up(&self) -> Result<Path> {
+        if self.may_be_behind() {
+            self.take_in(0).await?;
+        }
         self.snapshot().ok_or_else(|| no_thread(self.id))
+    }
+
+    /// Publishes what others have written. A deletion gets no number below `reached`.
+    async fn take_in(&self, reached: Seq) -> Result<()> {
+        match (self.store.thread(self.id).await?, self.snapshot()) {
+            (Some(record), Some(known)) if record == known.record => {}
+            (Some(record), known) => self.publish_foreign(known, record).await?,
+            (None, Some(known)) => self.publish_deletion(reached.max(known.seq() + 1)),
+            (None, None) => {}
+        }
+        Ok(())
     }
 
     /// Interrupts a turn that was left open by a server or a connection that is gone.

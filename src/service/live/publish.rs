@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::{ActiveTurn, Live, Owner, State};
 use crate::{
-    model::{Seq, ThreadStatus},
+    model::{Json, Seq, ThreadStatus},
     protocol::*,
     service::{
         Notice, Path, describe,
         news::{News, Reporter},
     },
-    store::{Change, Lease, ThreadRecord},
+    store::{Change, ItemRole, Lease, ThreadRecord},
 };
 
 /// What a commit did.
@@ -165,9 +165,13 @@ impl Live {
         }
         let news = self.news(&path, &changes, false).await?;
         let lease = path.record.state.open_turn;
+        let is_run_here = lease == Some(Lease::Node(self.store.node()));
+        let steers = if is_run_here { steers(&path, &changes).await? } else { Vec::new() };
+        let was_archived = path.record.info.archived
+            && changes.iter().any(|(_, change)| *change == Change::Archived);
         let owner = {
             let mut state = self.state.lock();
-            if lease != Some(Lease::Node(self.store.node()))
+            if !is_run_here
                 && state.turn.as_ref().is_some_and(|turn| !matches!(turn.owner, Owner::Nobody))
             {
                 self.withdraw_asks(&mut state);
@@ -177,6 +181,10 @@ impl Live {
             (lease == Some(Lease::Detached) && !is_known).then_some(Owner::Nobody)
         };
         self.publish(Committed { path, news, started: None, owner, interrupts: true });
+        steers.into_iter().for_each(|input| self.steer(input));
+        if was_archived {
+            self.unload();
+        }
         Ok(())
     }
 
@@ -193,4 +201,25 @@ impl Live {
         self.hub.broadcast(&Notice::new(&ThreadDeletedNotification { thread_id: self.id, seq }));
         self.hub.note_commit();
     }
+}
+
+/// The input of each user's message among `changes`. In a turn that is run here, another server
+/// stores one only to steer.
+async fn steers(path: &Path, changes: &[(Seq, Change)]) -> Result<Vec<Vec<Json>>> {
+    #[derive(serde::Deserialize)]
+    struct Said {
+        content: Vec<Json>,
+    }
+
+    let mut steers = Vec::new();
+    for (_, change) in changes {
+        let &Change::Added { depth, part: 0, .. } = change else { continue };
+        if (path.marks.turn..=path.depth()).contains(&depth) {
+            let entry = path.trail.entry(depth).await?;
+            if entry.items().iter().any(|item| item.role == ItemRole::UserMessage) {
+                steers.extend(entry.body.parse().ok().map(|Said { content }| content));
+            }
+        }
+    }
+    Ok(steers)
 }

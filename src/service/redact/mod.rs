@@ -37,6 +37,8 @@ impl Service {
                 "text must not be empty; leave it out to remove the item's whole content",
             ));
         }
+        // Forks share entries, so two redactions at once could each put back the other's text.
+        let _alone = (self.redacting.lock().await, self.store.lock(store::Job::Redact).await?);
         let mut draft = self.edit(params.thread_id).await?;
         draft.expect(params.expected_seq)?;
         let target = Target::find(&draft, params).await?;

@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub(super) fn commit(engine: &impl Engine, commit: &Commit) -> Result<Batch> {
-    let Commit { before, after, source, lanes, entries, redacted, changes } = commit;
+    let Commit { before, after, source, lanes, entries, redacted, changes, .. } = commit;
     let mut batch = Batch { touched: [after.id()].into(), ..Batch::default() };
     thread(&mut batch, engine, before.as_ref(), after)?;
     batch.guards.extend(source.map(|source| (keys::state(source), Guard::Present)));

@@ -83,6 +83,23 @@ impl Connection {
         reply["error"].take()
     }
 
+    /// The whole reply to a request on stdio, or none if the connection ends first.
+    #[track_caller]
+    pub fn try_call(&mut self, method: &str, params: Value) -> Option<Value> {
+        self.last_id += 1;
+        let request = json!({"id": self.last_id, "method": method, "params": params});
+        self.conformance.sent(&request);
+        self.door().stdin.as_mut()?.write_all(format!("{request}\n").as_bytes()).ok()?;
+        loop {
+            let line = self.receive_raw()?;
+            let message = self.parse(&line);
+            if message["id"] == self.last_id && message.get("method").is_none() {
+                return Some(message);
+            }
+            self.unread.push_back(message);
+        }
+    }
+
     /// Starts a thread with the defaults, and gives its id.
     #[track_caller]
     pub fn start_thread(&mut self) -> String {

@@ -10,6 +10,7 @@
 //! ```
 
 mod connection;
+mod database;
 mod home;
 mod listener;
 mod schema;
@@ -22,7 +23,7 @@ use std::{
 
 pub use serde_json::{Value, json};
 
-pub use self::{connection::*, home::*, listener::*, schema::*, threads::*};
+pub use self::{connection::*, database::*, home::*, listener::*, schema::*, threads::*};
 
 /// How long anything may take before a test gives up on it.
 pub const PATIENCE: Duration = Duration::from_secs(60);

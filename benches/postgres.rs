@@ -1,0 +1,108 @@
+//! Throughput and latency on PostgreSQL beside sled's. The size is the number of writes a row.
+//!
+//! `THREADLE_TEST_POSTGRES` names the database. Each write is a `turn/record` of two short items.
+
+#[path = "../tests/integration/harness/database.rs"]
+mod scratch;
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use futures_util::future::try_join_all;
+use serde_json::json;
+use threadle::{client::Client, model::ThreadId, protocol::*};
+
+use self::scratch::Database;
+use crate::support::{Home, block_on, percentile_ms};
+
+const WRITERS: usize = 12;
+
+pub fn run(size: Option<usize>) -> Result<()> {
+    if std::env::var_os("THREADLE_TEST_POSTGRES").is_none() {
+        println!("Not run: THREADLE_TEST_POSTGRES names no database.");
+        return Ok(());
+    }
+    let writes = size.unwrap_or(3000).max(WRITERS);
+    println!("| Store | Work | Per second | p50 ms | p99 ms |\n|---|---|--:|--:|--:|");
+    block_on(measure("sled", &[Home::new()?], writes))?;
+    for (name, count) in [("PostgreSQL, 1 node", 1), ("PostgreSQL, 3 nodes", 3)] {
+        let database = Database::new();
+        let mut nodes = (0..count).map(|_| Home::new()).collect::<Result<Vec<_>>>()?;
+        nodes.iter_mut().for_each(|node| node.options.store_url = Some(database.url.clone()));
+        block_on(measure(name, &nodes, writes))?;
+    }
+    Ok(())
+}
+
+async fn measure(store: &str, nodes: &[Home], writes: usize) -> Result<()> {
+    let mut clients = Vec::new();
+    for node in nodes.iter().cycle().take(WRITERS) {
+        clients.push(node.connect().await?);
+    }
+    // Writers are not subscribers, as the connection that starts a thread would be.
+    let starter = nodes[0].connect().await?;
+    let mut threads = Vec::new();
+    for _ in 0..WRITERS + 3 {
+        let thread_id = starter.call(ThreadStartParams::default()).await?.thread.id;
+        starter.call(ThreadUnsubscribeParams { thread_id }).await?;
+        threads.push(thread_id);
+    }
+    let (alone, shared, watched) = (threads[WRITERS], threads[WRITERS + 1], threads[WRITERS + 2]);
+    let (first, each) = (&clients[0], writes / WRITERS);
+
+    row(store, "1 writer", [repeat(writes, async || record(first, alone).await)]).await?;
+    let own = clients
+        .iter()
+        .zip(threads)
+        .map(|(client, id)| repeat(each, async move || record(client, id).await));
+    row(store, &format!("{WRITERS} writers, a thread each"), own).await?;
+    let same =
+        clients.iter().map(|client| repeat(each, async move || record(client, shared).await));
+    row(store, &format!("{WRITERS} writers, one thread"), same).await?;
+
+    let page = json!({"threadId": alone, "limit": 50});
+    let read = async || Ok(first.call_raw("thread/items/list", &page).await.map(drop)?);
+    row(store, "Read a page of 50 items", [repeat(each, read)]).await?;
+
+    let subscriber = nodes[nodes.len() - 1].connect().await?;
+    let mut events = subscriber.events();
+    subscriber.call(ThreadResumeParams { thread_id: watched, ..Default::default() }).await?;
+    let deliver = async || {
+        record(first, watched).await?;
+        Ok(events.wait_for::<TurnCompletedNotification>().await.map(drop)?)
+    };
+    row(store, "Write, until a subscriber on the last node hears", [repeat(each, deliver)]).await
+}
+
+async fn record(client: &Client, thread: ThreadId) -> Result<()> {
+    let text = "Please look at the failing test in the parser, and say what you would change. ";
+    let items = json!([
+        {"type": "userMessage", "content": [{"type": "text", "text": text}]},
+        {"type": "agentMessage", "text": text.repeat(4)},
+    ]);
+    client.call_raw("turn/record", json!({"threadId": thread, "items": items})).await?;
+    Ok(())
+}
+
+async fn repeat(count: usize, mut work: impl AsyncFnMut() -> Result<()>) -> Result<Vec<Duration>> {
+    let mut times = Vec::with_capacity(count);
+    for _ in 0..count {
+        let began = Instant::now();
+        work().await?;
+        times.push(began.elapsed());
+    }
+    Ok(times)
+}
+
+async fn row(
+    store: &str,
+    work: &str,
+    workers: impl IntoIterator<Item = impl Future<Output = Result<Vec<Duration>>>>,
+) -> Result<()> {
+    let began = Instant::now();
+    let mut times = try_join_all(workers).await?.concat();
+    let rate = times.len() as f64 / began.elapsed().as_secs_f64();
+    let (p50, p99) = (percentile_ms(&mut times, 50), percentile_ms(&mut times, 99));
+    println!("| {store} | {work} | {rate:.0} | {p50:.2} | {p99:.2} |");
+    Ok(())
+}

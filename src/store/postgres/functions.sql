@@ -1,0 +1,210 @@
+-- Each write is one call, so it takes one round trip, and no lock waits on a client.
+
+-- Lets one transaction at a time do the job that a table stands for.
+CREATE FUNCTION threadle_take_turn(job regclass) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_advisory_xact_lock(job::oid::integer, 0)
+$$;
+
+-- Rows come as one array a column. Those that are there already are replaced.
+CREATE FUNCTION threadle_add_history(
+    _family uuid,
+    _lane_threads uuid[], _lanes bigint[], _places bytea[],
+    _parent_threads uuid[], _parent_lanes bigint[], _parent_depths bigint[],
+    _entry_threads uuid[], _entry_lanes bigint[], _entry_depths bigint[], _entries bytea[],
+    _key_entries bigint[], _keys bytea[], _scopes bigint[],
+    _change_threads uuid[], _seqs bigint[], _changes bytea[]
+) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF cardinality(_lanes) > 0 THEN
+        INSERT INTO threadle_lanes
+        SELECT * FROM unnest(_lane_threads, _lanes, _parent_threads, _parent_lanes, _parent_depths, _places)
+        ON CONFLICT (thread, lane) DO UPDATE
+        SET (parent_thread, parent_lane, parent_depth, place) =
+            (excluded.parent_thread, excluded.parent_lane, excluded.parent_depth, excluded.place);
+    END IF;
+    INSERT INTO threadle_entries
+    SELECT * FROM unnest(_entry_threads, _entry_lanes, _entry_depths, _entries)
+    ON CONFLICT (thread, lane, depth) DO UPDATE SET entry = excluded.entry;
+    INSERT INTO threadle_keys
+    SELECT _entry_threads[entry], _entry_lanes[entry], _entry_depths[entry], scope, _family, key
+    FROM unnest(_key_entries, _keys, _scopes) AS k (entry, key, scope)
+    ON CONFLICT DO NOTHING;
+    INSERT INTO threadle_changes
+    SELECT * FROM unnest(_change_threads, _seqs, _changes)
+    ON CONFLICT (thread, seq) DO UPDATE SET change = excluded.change;
+END $$;
+
+-- False means a conflict, and then nothing has changed.
+CREATE FUNCTION threadle_commit(
+    _token uuid, _node uuid, _thread uuid, _forked_from uuid,
+    _seq_before bigint, _seq bigint, _deed text, _state_before bytea, _family uuid,
+    _source uuid, _parent uuid, _created_at_ms bigint, _updated_at_ms bigint, _archived boolean,
+    _cwd_hash bytea, _external_id_hash bytea, _state bytea, _info bytea,
+    _lane_threads uuid[], _lanes bigint[], _places bytea[],
+    _parent_threads uuid[], _parent_lanes bigint[], _parent_depths bigint[],
+    _entry_threads uuid[], _entry_lanes bigint[], _entry_depths bigint[], _entries bytea[],
+    _key_entries bigint[], _keys bytea[], _scopes bigint[],
+    _change_threads uuid[], _seqs bigint[], _changes bytea[],
+    _redacted_threads uuid[], _redacted_lanes bigint[], _redacted_depths bigint[], _redacted bytea[]
+) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    IF _source IS NOT NULL THEN
+        -- The source's deletion now waits for this fork, so no sweep can miss its lane.
+        PERFORM FROM threadle_threads WHERE id = _source FOR KEY SHARE;
+        IF NOT FOUND THEN RETURN false; END IF;
+    END IF;
+
+    IF _state_before IS NULL THEN
+        INSERT INTO threadle_threads
+        VALUES (_thread, _family, _parent, _created_at_ms, _updated_at_ms, _archived,
+                _cwd_hash, _external_id_hash, _state, _info)
+        ON CONFLICT DO NOTHING;
+    ELSE
+        UPDATE threadle_threads
+        SET parent = _parent, created_at_ms = _created_at_ms, updated_at_ms = _updated_at_ms,
+            archived = _archived, cwd_hash = _cwd_hash, state = _state, info = coalesce(_info, info)
+        WHERE id = _thread AND state = _state_before;
+    END IF;
+    IF NOT FOUND THEN RETURN false; END IF;
+
+    PERFORM threadle_add_history(
+        _family, _lane_threads, _lanes, _places, _parent_threads, _parent_lanes, _parent_depths,
+        _entry_threads, _entry_lanes, _entry_depths, _entries, _key_entries, _keys, _scopes,
+        _change_threads, _seqs, _changes);
+    IF cardinality(_redacted) > 0 THEN
+        -- An entry that a sweep has removed matches nothing, and stays removed.
+        UPDATE threadle_entries e SET entry = r.entry
+        FROM unnest(_redacted_threads, _redacted_lanes, _redacted_depths, _redacted)
+            AS r (thread, lane, depth, entry)
+        WHERE (e.thread, e.lane, e.depth) = (r.thread, r.lane, r.depth);
+    END IF;
+    INSERT INTO threadle_inbox
+    VALUES (DEFAULT, _token, _node, _thread, _forked_from, _seq_before, _seq, _deed);
+    RETURN true;
+END $$;
+
+CREATE FUNCTION threadle_restore(
+    _token uuid, _node uuid, _family uuid,
+    _lane_threads uuid[], _lanes bigint[], _places bytea[],
+    _parent_threads uuid[], _parent_lanes bigint[], _parent_depths bigint[],
+    _entry_threads uuid[], _entry_lanes bigint[], _entry_depths bigint[], _entries bytea[],
+    _key_entries bigint[], _keys bytea[], _scopes bigint[],
+    _change_threads uuid[], _seqs bigint[], _changes bytea[]
+) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM threadle_take_turn('threadle_sweeps');
+    PERFORM threadle_add_history(
+        _family, _lane_threads, _lanes, _places, _parent_threads, _parent_lanes, _parent_depths,
+        _entry_threads, _entry_lanes, _entry_depths, _entries, _key_entries, _keys, _scopes,
+        _change_threads, _seqs, _changes);
+    INSERT INTO threadle_inbox (token, node, thread, seq_before, seq, deed)
+    SELECT DISTINCT _token, _node, unnest(_lane_threads || _entry_threads), 0, 0, 'extended';
+    RETURN true;
+END $$;
+
+CREATE FUNCTION threadle_delete(
+    _token uuid, _node uuid, _thread uuid, _forked_from uuid,
+    _seq_before bigint, _seq bigint, _deed text, _state_before bytea, _family uuid
+) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM threadle_threads WHERE id = _thread AND state = _state_before;
+    IF NOT FOUND THEN RETURN false; END IF;
+    INSERT INTO threadle_sweeps VALUES (_thread, _family) ON CONFLICT DO NOTHING;
+    INSERT INTO threadle_inbox
+    VALUES (DEFAULT, _token, _node, _thread, _forked_from, _seq_before, _seq, _deed);
+    RETURN true;
+END $$;
+
+-- Moves the writes that have committed to the journal, and wakes the nodes. NOTIFY is here and not
+-- in each write, because transactions that notify commit one at a time and share no sync.
+CREATE FUNCTION threadle_file_inbox() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM threadle_inbox) THEN RETURN; END IF;
+    PERFORM threadle_take_turn('threadle_journal');
+    WITH filed AS (DELETE FROM threadle_inbox RETURNING *)
+    INSERT INTO threadle_journal
+    SELECT (SELECT coalesce(max(number), 0) FROM threadle_journal) + row_number() OVER (ORDER BY number),
+           token, node, thread, forked_from, seq_before, seq, deed
+    FROM filed;
+    IF FOUND THEN NOTIFY threadle; END IF;
+END $$;
+
+-- One bounded step of removing what a deleted thread left. False means that there is none to take.
+CREATE FUNCTION threadle_sweep(_node uuid, _spared uuid[]) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    step CONSTANT bigint := 2048;
+    job threadle_sweeps;
+    own threadle_lanes;
+    held bigint;
+    kept bigint;
+BEGIN
+    IF NOT EXISTS (SELECT FROM threadle_sweeps) THEN RETURN false; END IF;
+    -- Two sweeps at once could each leave a lane for the other to remove.
+    PERFORM threadle_take_turn('threadle_sweeps');
+    SELECT * INTO job FROM threadle_sweeps s
+    WHERE s.family <> ALL (_spared)
+        AND NOT EXISTS (
+            SELECT FROM threadle_nodes n
+            WHERE n.id <> _node AND (s.family = ANY (n.holds) OR n.holds_all))
+    LIMIT 1;
+    IF NOT FOUND THEN RETURN false; END IF;
+
+    -- A backup may have brought the thread back.
+    DELETE FROM threadle_sweeps
+    WHERE thread = job.thread AND EXISTS (SELECT FROM threadle_threads WHERE id = job.thread);
+    IF FOUND THEN RETURN true; END IF;
+
+    DELETE FROM threadle_changes
+    WHERE thread = job.thread
+        AND seq > (SELECT max(seq) - step FROM threadle_changes WHERE thread = job.thread);
+    IF FOUND THEN RETURN true; END IF;
+
+    -- Newest first, since a lane can hold only older ones.
+    FOR own IN SELECT * FROM threadle_lanes WHERE thread = job.thread ORDER BY lane DESC LOOP
+        SELECT max(parent_depth) INTO held FROM threadle_lanes
+        WHERE parent_thread = own.thread AND parent_lane = own.lane;
+        SELECT greatest(held, max(depth) - step) INTO kept FROM threadle_entries
+        WHERE thread = own.thread AND lane = own.lane;
+
+        DELETE FROM threadle_keys WHERE thread = own.thread AND lane = own.lane AND depth > kept;
+        DELETE FROM threadle_entries WHERE thread = own.thread AND lane = own.lane AND depth > kept;
+        IF FOUND THEN RETURN true; END IF;
+
+        IF held IS NULL THEN
+            DELETE FROM threadle_lanes WHERE thread = own.thread AND lane = own.lane;
+            INSERT INTO threadle_sweeps
+            SELECT own.parent_thread, job.family
+            WHERE own.parent_thread IS NOT NULL
+                AND NOT EXISTS (SELECT FROM threadle_threads WHERE id = own.parent_thread)
+            ON CONFLICT DO NOTHING;
+            RETURN true;
+        END IF;
+    END LOOP;
+    DELETE FROM threadle_sweeps WHERE thread = job.thread;
+    RETURN true;
+END $$;
+
+-- Whether a node's own connection is open. It holds this lock for as long as it is.
+CREATE FUNCTION threadle_is_connected(_node uuid) RETURNS boolean LANGUAGE sql AS $$
+    SELECT NOT pg_try_advisory_xact_lock_shared(uuid_hash_extended(_node, 0))
+$$;
+
+-- A node's sign of life. It also strikes off the nodes that have given none, but counts only time
+-- in which it was in touch itself: an outage of the database is nobody's death.
+CREATE FUNCTION threadle_beat(_node uuid, _reconnected boolean) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    moment CONSTANT timestamptz := clock_timestamp();
+    steady timestamptz;
+BEGIN
+    PERFORM pg_try_advisory_lock(uuid_hash_extended(_node, 0));
+    INSERT INTO threadle_nodes AS n VALUES (_node, moment, moment)
+    ON CONFLICT (id) DO UPDATE
+    SET seen_at = moment,
+        steady_since = CASE WHEN _reconnected OR n.seen_at < moment - interval '3 seconds'
+                            THEN moment ELSE n.steady_since END
+    RETURNING steady_since INTO steady;
+
+    DELETE FROM threadle_nodes
+    WHERE id <> _node AND greatest(seen_at, steady) < moment -
+        CASE WHEN threadle_is_connected(id) THEN interval '20 seconds' ELSE interval '5 seconds' END;
+END $$;

@@ -1,0 +1,181 @@
+//! PostgreSQL: a store that several servers share. `docs/postgres.md` describes it.
+
+mod address;
+mod database;
+mod failure;
+mod journal;
+mod presence;
+mod read;
+mod schema;
+mod sql;
+#[cfg(test)]
+pub(super) mod tests;
+mod tls;
+mod vacuum;
+mod write;
+
+use std::{
+    path::Path,
+    sync::{Arc, atomic::Ordering},
+};
+
+use async_trait::async_trait;
+use tokio::sync::oneshot;
+use tokio_util::task::AbortOnDropHandle;
+use uuid::Uuid;
+
+use self::{
+    address::Address,
+    database::Database,
+    journal::Journal,
+    presence::Presence,
+    sql::{Id, column},
+};
+use super::*;
+use crate::model::{Depth, Seq, ThreadId};
+
+struct Postgres {
+    database: Arc<Database>,
+    journal: Arc<Journal>,
+    presence: Arc<Presence>,
+    keeping_presence: AbortOnDropHandle<()>,
+    first_identity: Uuid,
+}
+
+/// Joins the store at `url`, and creates its tables if there are none.
+///
+/// `seat` is a file of this server alone. It names the node that last ran here, whose turns can
+/// then be interrupted at once.
+pub(crate) async fn open_postgres(url: &str, seat: &Path) -> Result<Arc<dyn Store>> {
+    let database = Arc::new(Database::new(Address::parse(url)?)?);
+    let prepared = async { schema::prepare(&mut database.statements.get().await?).await };
+    let first_identity = prepared.await.map_err(|failure| failure.at(&database.place))?;
+
+    let journal = Arc::new(Journal::default());
+    let presence = Arc::new(Presence::new(Arc::clone(&database), Arc::clone(&journal)));
+    if let Ok(Ok(predecessor)) = tokio::fs::read_to_string(seat).await.map(|id| id.parse()) {
+        presence.succeed(NodeId(predecessor)).await?;
+    }
+    tokio::fs::write(seat, presence.node.0.to_string()).await?;
+
+    let (joined, has_joined) = oneshot::channel();
+    let keeping_presence = AbortOnDropHandle::new(tokio::spawn(Arc::clone(&presence).keep(joined)));
+    has_joined.await.map_err(|_| StoreError::Unavailable("it is closed".to_owned()))??;
+    Ok(Arc::new(Postgres { database, journal, presence, keeping_presence, first_identity }))
+}
+
+#[async_trait]
+impl Store for Postgres {
+    fn identity(&self) -> Uuid {
+        let vacuums = self.presence.vacuums.load(Ordering::Relaxed);
+        Uuid::from_u128(self.first_identity.as_u128().wrapping_add(vacuums.into()))
+    }
+
+    fn node(&self) -> NodeId {
+        self.presence.node
+    }
+
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    async fn is_alive(&self, node: NodeId) -> Result<bool> {
+        self.presence.is_alive(node).await
+    }
+
+    async fn lock(&self, job: Job) -> Result<Claim> {
+        self.database.lock(job).await
+    }
+
+    async fn hold(&self, held: Hold) -> Result<Claim> {
+        self.presence.hold(held).await
+    }
+
+    async fn next_writes(&self) -> Result<Vec<Written>> {
+        self.journal.next_writes(&self.database).await
+    }
+
+    async fn commit(&self, commit: Commit) -> Result<()> {
+        self.write_commit(commit).await
+    }
+
+    async fn restore(&self, fragment: Fragment) -> Result<()> {
+        self.write_fragment(fragment).await
+    }
+
+    async fn delete(&self, thread: &ThreadRecord) -> Result<()> {
+        self.write_deletion(thread).await
+    }
+
+    async fn sweep(&self, spared: &[ThreadId]) -> Result<bool> {
+        let spared: Vec<_> = spared.iter().copied().map(Id::from).collect();
+        let sql = "SELECT threadle_sweep($1, $2) AS swept";
+        let rows = self.database.query(sql, &[&Id::from(self.node()), &spared]).await?;
+        rows.first().map_or(Ok(false), |row| column(row, "swept"))
+    }
+
+    async fn thread(&self, id: ThreadId) -> Result<Option<ThreadRecord>> {
+        self.database.thread(id).await
+    }
+
+    async fn thread_by_external_id(&self, external_id: &str) -> Result<Option<ThreadRecord>> {
+        self.database.thread_by_external_id(external_id).await
+    }
+
+    async fn list(&self, query: &ListQuery) -> Result<Vec<ThreadRecord>> {
+        self.database.list(query).await
+    }
+
+    async fn lane(&self, id: LaneId) -> Result<Option<Lane>> {
+        self.database.lane(id).await
+    }
+
+    async fn lanes(&self, thread: ThreadId) -> Result<Vec<(LaneId, Lane, Depth)>> {
+        self.database.lanes(thread).await
+    }
+
+    async fn entries(
+        &self,
+        segment: Segment,
+        direction: Direction,
+        limit: usize,
+    ) -> Result<Vec<(Depth, Entry)>> {
+        self.database.entries(segment, direction, limit).await
+    }
+
+    async fn find(
+        &self,
+        family: ThreadId,
+        key: Key,
+        scope: Option<Depth>,
+    ) -> Result<Vec<Position>> {
+        self.database.find(family, key, scope).await
+    }
+
+    async fn changes(
+        &self,
+        thread: ThreadId,
+        after: Seq,
+        limit: usize,
+    ) -> Result<Vec<(Seq, Change)>> {
+        self.database.changes(thread, after, limit).await
+    }
+
+    async fn touched(&self, after: u64, limit: usize) -> Result<Touched> {
+        journal::touched(&self.database, after, limit).await
+    }
+
+    async fn vacuum(&self) -> Result<()> {
+        let vacuums = vacuum::run(&self.database, self.node()).await?;
+        self.presence.vacuums.fetch_max(vacuums, Ordering::Relaxed);
+        Ok(())
+    }
+
+    async fn close(&self) {
+        self.keeping_presence.abort();
+        if let Err(error) = self.presence.leave().await {
+            tracing::debug!(%error, "the store did not close cleanly");
+        }
+        self.database.close();
+    }
+}

@@ -1,0 +1,55 @@
+//! What servers that share a store need of each other.
+
+use super::NodeId;
+use crate::{
+    model::{Seq, ThreadId},
+    protocol::ThreadStartReason,
+};
+
+/// What one server at a time may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Job {
+    /// Read this thread and commit to it.
+    Write(ThreadId),
+    /// Read entries and give them new bodies.
+    Redact,
+}
+
+/// What other servers must not sweep.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Hold {
+    Family(ThreadId),
+    Everything,
+}
+
+/// A lock or a hold, which lasts until this is dropped. The default stands for none.
+#[derive(Default)]
+pub(crate) struct Claim {
+    _kept: Option<Box<dyn Send + Sync>>,
+}
+
+impl Claim {
+    pub fn new(kept: impl Send + Sync + 'static) -> Self {
+        Self { _kept: Some(Box::new(kept)) }
+    }
+}
+
+/// A write by any server.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Written {
+    pub node: NodeId,
+    pub thread: ThreadId,
+    pub forked_from: Option<ThreadId>,
+    pub seq_before: Seq,
+    pub seq: Seq,
+    pub deed: Deed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Deed {
+    Created(ThreadStartReason),
+    /// It only added entries, which is news for the thread's subscribers alone.
+    Extended,
+    Changed,
+    Deleted,
+}
