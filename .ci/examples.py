@@ -24,7 +24,7 @@ import sys
 import tempfile
 import textwrap
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,7 +41,6 @@ PROGRAMS = {
     "ts": ("mts", "node --import tsx"),
     "python": ("py", shlex.quote(sys.executable)),
 }
-PARSERS = {"json": json.loads, "toml": tomllib.loads}
 # Rust blocks are doc tests, and the rest are not code.
 NOT_RUN = {"rust", "text", "markdown", "mermaid", "diff", "jsonl"}
 
@@ -56,6 +55,15 @@ class Example:
     language: str
     mode: str | None
     code: str
+
+
+def parse_json(text: str) -> None:
+    """Accept one value or several, as in a request and its answer."""
+    while text := text.strip():
+        text = text[json.JSONDecoder().raw_decode(text)[1] :]
+
+
+PARSERS: dict[str, Callable[[str], object]] = {"json": parse_json, "toml": tomllib.loads}
 
 
 def examples(page: str) -> Iterator[Example]:
@@ -136,7 +144,7 @@ def run_script(script: str, scratch: Path) -> None:
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(bash.pid, signal.SIGKILL)
-        stop = [scratch / "bin/threadle", "daemon", "stop"]
+        stop = [str(scratch / "bin/threadle"), "daemon", "stop"]
         subprocess.run(stop, env=env, capture_output=True, check=False)
     if failure:
         last = (scratch / "output").read_text(errors="replace").rpartition("\f")[2]
