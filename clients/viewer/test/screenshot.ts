@@ -35,10 +35,11 @@ assert!(limiter.check("client-7").is_ok());
 
 test("docs/viewer.png", async (t) => {
   const browser = await launch();
-  const { client, page, visit, transcript, tree } = await setUp(t, browser, {
+  const { home, page, visit, transcript, tree } = await setUp(t, browser, {
     viewport: { width: 1320, height: 800 },
   });
   t.after(() => browser.close());
+  const client = await home.spawn({ clientInfo: { name: "demo", version: "1" } });
   const say = (threadId: string, ...items: object[]) =>
     client.call("turn/record", { threadId, items });
   const start = async (cwd: string, text: string) => {
@@ -50,7 +51,7 @@ test("docs/viewer.png", async (t) => {
   const fork = async (threadId: string, name: string) => {
     const { thread } = await client.call("thread/fork", { threadId });
     await client.call("thread/name/set", { threadId: thread.id, name });
-    await say(thread.id, user(name), agent("Done."));
+    await say(thread.id, user(name), agent("That works, and the tests pass."));
     return thread.id;
   };
 

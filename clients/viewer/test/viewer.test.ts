@@ -237,6 +237,19 @@ test("search leads to an item deep in a long thread, which scrolls without holdi
   await transcript.getByText("Line 1199").waitFor();
 });
 
+test("a burst of items, while the page opens, ends in order", async (t) => {
+  const { client, visit, transcript } = await setUp(t, browser);
+  const threadId = await record(client);
+  const lines = Array.from({ length: 3000 }, (_, n) => `Line ${n}`);
+  await visit({ thread: threadId });
+  for (let from = 0; from < lines.length; from += 200) {
+    await client.call("turn/record", { threadId, items: lines.slice(from, from + 200).map(agent) });
+  }
+  await transcript.getByText("Line 2999").waitFor();
+  const shown = await transcript.locator(".prose").allInnerTexts();
+  assert.deepEqual(shown, lines.slice(-shown.length));
+});
+
 test("hostile text stays text", async (t) => {
   const { client, page, ui, visit, list, transcript } = await setUp(t, browser);
   const { origin } = new URL(ui.url);

@@ -10,6 +10,9 @@ import {
 const PAGE = 60;
 /** The most items held and drawn at once, however long the thread is. */
 const CAPACITY = 4 * PAGE;
+/** How long events gather before they are drawn: usually, and after a large batch. */
+const FRAME_MS = 16;
+const BURST_MS = 250;
 
 /** An item in its turn. One that was heard of, and not listed, lacks some of the rest. */
 export type Entry = Pick<ThreadItemEntry, "turnId" | "item"> & Partial<ThreadItemEntry>;
@@ -43,6 +46,8 @@ export class Transcript {
   following = true;
   /** The changes heard while a page is on its way. It may or may not hold them. */
   private held?: ClientEvent[];
+  private readonly heard: ClientEvent[] = [];
+  private inBurst = false;
   private request = 0;
 
   readonly rows = computed(() => {
@@ -92,28 +97,40 @@ export class Transcript {
     );
   }
 
+  /** Events are drawn in batches: a burst of thousands must not cost a layout each. */
   hear(event: ClientEvent): void {
-    batch(() => {
-      this.stream(event);
-      if (this.held) this.held.push(event);
-      else this.store(event);
-    });
+    if (this.heard.push(event) === 1)
+      setTimeout(() => this.flush(), this.inBurst ? BURST_MS : FRAME_MS);
   }
 
   forgetDrafts(): void {
+    this.flush();
     this.drafts.value = new Map();
+  }
+
+  private flush(): void {
+    const events = this.heard.splice(0);
+    this.inBurst = events.length > PAGE;
+    batch(() => {
+      for (const event of events) {
+        this.stream(event);
+        if (this.held) this.held.push(event);
+        else this.store(event);
+      }
+    });
   }
 
   /** Fetches and applies, unless a later request has overtaken this one. */
   private async load<T>(fetch: () => Promise<T>, apply: (fetched: T) => void): Promise<void> {
     const request = ++this.request;
+    this.flush();
     this.held ??= [];
     const finish = (first?: () => void) =>
       batch(() => {
         if (request !== this.request) return;
+        this.flush();
         first?.();
-        for (const event of this.held ?? []) this.store(event);
-        this.held = undefined;
+        this.release();
       });
     try {
       const fetched = await fetch();
@@ -122,6 +139,17 @@ export class Transcript {
       finish();
       throw error;
     }
+  }
+
+  /** Applies the held changes. An item that began before the window's last is not a new one. */
+  private release(): void {
+    const held = this.held ?? [];
+    const last = this.span.value.entries.at(-1);
+    const lastBegan = held.findIndex(
+      ({ method, params }) => method === "item/started" && last && keyOf(params) === keyOf(last),
+    );
+    this.held = undefined;
+    for (const [at, event] of held.entries()) this.store(event, at >= lastBegan);
   }
 
   private async read(place: Place): Promise<Span> {
@@ -174,12 +202,12 @@ export class Transcript {
     this.drafts.value = drafts;
   }
 
-  private store({ method, params }: ClientEvent): void {
+  private store({ method, params }: ClientEvent, mayBeNew = true): void {
     if (method === "item/annotated") {
       const { turnId, itemId, pinned, label } = params;
       this.change(`${turnId} ${itemId}`, { pinned, label });
     } else if (method === "item/completed" || (method === "item/started" && params.seq != null)) {
-      if (!this.change(keyOf(params), params)) this.append(params);
+      if (!this.change(keyOf(params), params) && mayBeNew) this.append(params);
     }
   }
 
