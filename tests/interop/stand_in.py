@@ -20,6 +20,7 @@ class StandInModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script: list[list[Json] | int] = []
+        self.requests: list[Json] = []
 
 
 def message(text: str) -> Json:
@@ -47,7 +48,8 @@ class _Handler(BaseHTTPRequestHandler):
     server: StandInModel
 
     def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.requests.append(json.loads(body))
         step = self.server.script.pop(0) if self.server.script else [message(ANSWER)]
         if isinstance(step, int):
             self.send_error(step)
