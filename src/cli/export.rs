@@ -19,9 +19,8 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// The thread. Default: the latest in this folder
-    #[arg(value_name = "ID")]
-    thread: Option<String>,
+    #[command(flatten)]
+    thread: naming::Which,
     /// What to write
     #[arg(long, value_enum, default_value = "threadle")]
     format: Format,
@@ -44,7 +43,7 @@ enum Format {
 
 pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     let client = context.connect().await?;
-    let id = naming::find_or_latest(context, &client, args.thread.as_deref()).await?.id;
+    let id = args.thread.find(context, &client).await?.id;
     let export = Export::begin(client, id, args.format).await?;
     let Some(mut path) = args.out else { return print(export, context).await };
     if path.is_dir() {
@@ -87,8 +86,8 @@ async fn save(export: Export, path: &Path) -> Result<()> {
 
 enum Export {
     /// It is written as its pages arrive.
-    Native(Pages),
-    Foreign(Foreign, Transcript),
+    Native(Box<Pages>),
+    Foreign(Foreign, Box<Transcript>),
 }
 
 struct Pages {
@@ -119,12 +118,12 @@ impl Export {
         };
         let params = ThreadExportParams { thread_id, flatten: foreign.is_some(), cursor: None };
         let mut pages = Pages { page: client.call(params.clone()).await?, client, params };
-        let Some(foreign) = foreign else { return Ok(Self::Native(pages)) };
+        let Some(foreign) = foreign else { return Ok(Self::Native(pages.into())) };
         let mut transcript = Transcript::new(thread_id, pages.page.header.clone());
         loop {
             pages.page.events.drain(..).for_each(|event| transcript.push(event));
             if !pages.turn().await? {
-                return Ok(Self::Foreign(foreign, transcript));
+                return Ok(Self::Foreign(foreign, transcript.into()));
             }
         }
     }

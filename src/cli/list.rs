@@ -25,6 +25,9 @@ pub(super) struct Args {
     /// Only threads started in this folder
     #[arg(long)]
     here: bool,
+    /// Only threads imported from this tool
+    #[arg(long, value_name = "TOOL", value_parser = super::import::harness_parser())]
+    harness: Option<crate::harness::Harness>,
     /// The archived threads, in place of the others
     #[arg(long)]
     archived: bool,
@@ -44,7 +47,7 @@ struct Listing<'a> {
 pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     let is_glance = !args.all && !context.json && io::stdout().is_terminal();
     let limit = args.limit.unwrap_or(if is_glance { SCREENFUL } else { usize::MAX });
-    let is_filtered = args.text.is_some() || args.here || args.archived;
+    let is_filtered = args.text.is_some() || args.here || args.archived || args.harness.is_some();
     let params = ThreadListParams {
         sort_key: Some(ThreadSortKey::UpdatedAt),
         archived: Some(args.archived),
@@ -53,7 +56,10 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         ..Default::default()
     };
     let client = context.connect().await?;
-    let mut threads = naming::list(&client, params, limit.saturating_add(1), |_| true).await?;
+    let mut threads = naming::list(&client, params, limit.saturating_add(1), |thread| {
+        naming::is_from(thread, args.harness)
+    })
+    .await?;
     let has_more = threads.len() > limit;
     threads.truncate(limit);
     context.print(&Listing { data: &threads }, |out| match (threads.is_empty(), is_filtered) {

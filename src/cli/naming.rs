@@ -2,17 +2,49 @@
 
 use anyhow::{Context as _, Result, bail};
 
-use super::{Context, output};
+use super::{Context, import::harness_parser, output};
 use crate::{
     client::Client,
+    harness::Harness,
     model::{Thread, ThreadId},
     protocol::{CwdFilter, ErrorKind, ThreadListParams, ThreadReadParams, ThreadSortKey},
 };
 
+/// The thread that a command is to read.
+#[derive(Debug, clap::Args)]
+pub(super) struct Which {
+    /// The thread [default: the latest in this folder]
+    thread: Option<String>,
+    /// The tool that it was imported from, where two tools share a session id
+    #[arg(long, value_name = "TOOL", value_parser = harness_parser())]
+    harness: Option<Harness>,
+}
+
+impl Which {
+    pub async fn find(&self, context: &Context, client: &Client) -> Result<Thread> {
+        match &self.thread {
+            Some(name) => find_from(client, name, self.harness).await,
+            None => latest(context, client, self.harness).await,
+        }
+    }
+}
+
+/// Whether the thread was imported from `harness`, if one is asked for.
+pub(super) fn is_from(thread: &Thread, harness: Option<Harness>) -> bool {
+    let tool =
+        thread.external_id.as_deref().and_then(|key| key.split_once(':')).map(|(tool, _)| tool);
+    harness.is_none_or(|harness| tool == Some(harness.name()))
+}
+
 /// The thread with this id, `externalId` or name, or whose id alone starts or ends so.
 pub(super) async fn find(client: &Client, name: &str) -> Result<Thread> {
+    find_from(client, name, None).await
+}
+
+async fn find_from(client: &Client, name: &str, harness: Option<Harness>) -> Result<Thread> {
     if let Ok(id) = name.parse()
         && let Some(thread) = read(client, id).await?
+        && is_from(&thread, harness)
     {
         return Ok(thread);
     }
@@ -23,12 +55,16 @@ pub(super) async fn find(client: &Client, name: &str) -> Result<Thread> {
     let mut found = Vec::new();
     for archived in [Some(false), Some(true)] {
         let params = ThreadListParams { archived, ..Default::default() };
-        found.extend(list(client, params, usize::MAX, |thread| fit(thread, name).is_some()).await?);
+        let fits = |thread: &Thread| fit(thread, name).is_some() && is_from(thread, harness);
+        found.extend(list(client, params, usize::MAX, fits).await?);
     }
     let best = found.iter().filter_map(|thread| fit(thread, name)).min();
     found.retain(|thread| fit(thread, name) == best);
     if found.len() > 1 {
-        let line = |thread: &Thread| format!("\n  {}  {}", thread.id, output::title(thread, 50));
+        let line = |thread: &Thread| {
+            let key = output::one_line(thread.external_id.as_deref().unwrap_or_default(), 60);
+            format!("\n  {}  {}  {key}", thread.id, output::title(thread, 50)).trim_end().to_owned()
+        };
         let some: String = found.iter().take(10).map(line).collect();
         bail!(
             "`{name}` is ambiguous: it matches {} threads; give more of an id:{some}",
@@ -44,16 +80,21 @@ pub(super) async fn find_or_latest(
     client: &Client,
     name: Option<&str>,
 ) -> Result<Thread> {
-    if let Some(name) = name {
-        return find(client, name).await;
-    }
+    Which { thread: name.map(str::to_owned), harness: None }.find(context, client).await
+}
+
+async fn latest(context: &Context, client: &Client, harness: Option<Harness>) -> Result<Thread> {
     let cwd = context.options.cwd.to_string_lossy();
     let here = ThreadListParams {
         cwd: Some(CwdFilter::One(cwd.to_string())),
         sort_key: Some(ThreadSortKey::UpdatedAt),
         ..Default::default()
     };
-    let latest = list(client, here, 1, |thread| thread.parent_thread_id.is_none()).await?.pop();
+    let latest = list(client, here, 1, |thread| {
+        thread.parent_thread_id.is_none() && is_from(thread, harness)
+    })
+    .await?
+    .pop();
     latest.with_context(|| format!("no thread was started in {cwd}; name one from `threadle list`"))
 }
 

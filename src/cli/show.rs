@@ -22,8 +22,8 @@ const LABEL_WIDTH: usize = 9;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// The thread [default: the latest in this folder]
-    thread: Option<String>,
+    #[command(flatten)]
+    thread: naming::Which,
     /// Only the last N turns
     #[arg(short = 'n', long, value_name = "N")]
     last: Option<u32>,
@@ -37,7 +37,7 @@ pub(super) struct Args {
 
 pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     let client = context.connect().await?;
-    let mut thread = naming::find_or_latest(context, &client, args.thread.as_deref()).await?;
+    let mut thread = args.thread.find(context, &client).await?;
     let mut pages = Pages::new(&client, &thread, args.last);
     if context.json {
         while let Some(turns) = pages.next().await? {

@@ -16,13 +16,13 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// Any thread of the family [default: the latest in this folder]
-    thread: Option<String>,
+    #[command(flatten)]
+    thread: naming::Which,
 }
 
 pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     let client = context.connect().await?;
-    let thread_id = naming::find_or_latest(context, &client, args.thread.as_deref()).await?.id;
+    let thread_id = args.thread.find(context, &client).await?.id;
     let tree = client.call(ThreadTreeParams { thread_id }).await?;
     context.print(&tree, |out| {
         family(&tree, thread_id).iter().try_for_each(|line| writeln!(out, "{line}"))?;
