@@ -18,6 +18,7 @@ use super::{
     output::{self, CYAN, DIM, Table, count, paint},
 };
 use crate::{
+    client::Client,
     harness::{Harness, Places, Stamp, expand},
     import::{Importer, Report, Status},
 };
@@ -67,7 +68,8 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         spooled: Vec::new(),
     };
     args.paths.into_iter().try_for_each(|path| wanted.add(path))?;
-    let mut importer = Importer::new(context.connect().await?, Some(&context.options.home));
+    let client = context.connect().await?;
+    let mut importer = Importer::new(client.clone(), Some(&context.options.home));
     importer.harnesses.clone_from(&wanted.harnesses);
     let report = with_progress(&mut importer, wanted.sources()).await?;
     show(context, &report)?;
@@ -75,6 +77,7 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         output::note("Following. Press Ctrl-C to stop.");
         return tokio::select! {
             stopped = tokio::signal::ctrl_c() => Ok(stopped?),
+            lost = until_lost(&client) => lost,
             failed = follow(context, &wanted, &mut importer) => failed,
         };
     }
@@ -190,6 +193,14 @@ async fn follow(context: &Context, wanted: &Wanted, importer: &mut Importer) -> 
             })?;
         }
         tokio::time::sleep((began.elapsed() * 4).clamp(PAUSE.0, PAUSE.1)).await;
+    }
+}
+
+/// Fails once the server is gone, which would otherwise show only at the next change.
+async fn until_lost(client: &Client) -> Result<()> {
+    let mut events = client.events();
+    loop {
+        events.next().await?;
     }
 }
 

@@ -47,6 +47,8 @@ struct Session<'a> {
     text: String,
     /// Whether Aider's lines still have their two spaces, which an editor may have stripped.
     has_marks: Option<bool>,
+    /// Whether a message of Aider's goes on. Only its first line is quoted, and its last marked.
+    in_message: bool,
     in_fence: bool,
     is_unanswered: bool,
 }
@@ -68,6 +70,7 @@ impl<'a> Session<'a> {
             speaker,
             text: String::new(),
             has_marks: None,
+            in_message: false,
             in_fence: false,
             is_unanswered: false,
         }
@@ -85,6 +88,8 @@ impl<'a> Session<'a> {
         if speaker != self.speaker {
             self.switch_to(speaker);
         }
+        self.in_message =
+            speaker == Speaker::Program && self.has_marks == Some(true) && !line.ends_with("  ");
         self.in_fence ^= speaker == Speaker::Model && text.starts_with("```");
         self.text.extend([text, "\n"]);
     }
@@ -96,6 +101,7 @@ impl<'a> Session<'a> {
         let (speaker, rest) = match (after("####"), after(">")) {
             (Some(rest), _) => (Speaker::Person, rest),
             (_, Some(rest)) => (Speaker::Program, rest),
+            _ if self.in_message => return (Speaker::Program, line.trim_end()),
             _ => return (Speaker::Model, line),
         };
         let is_marked = line.ends_with("  ");

@@ -135,7 +135,10 @@ fn record(source: &Source<'_>, recorder: &mut Recorder<'_>, event: Event) {
                     branch.is_some().then_some(GitInfo { sha, branch, origin_url: None });
             }
         }
-        "session.title_changed" | "subagent.started" => recorder.header.name = data.title.0,
+        "session.title_changed" => recorder.header.name = data.title.0,
+        "subagent.started" if recorder.header.parent_external_id.is_some() => {
+            recorder.header.name = data.title.0
+        }
         "system.message" => recorder.settings.base_instructions = data.content.0,
         "system.notification" => recorder.inject("user", &text(data.content)),
         "user.message" => user(recorder, id, data),

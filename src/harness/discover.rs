@@ -130,7 +130,17 @@ fn under(folder: &Path) -> Vec<PathBuf> {
     let mut sources = Vec::new();
     let mut walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = walk.next() {
-        let Ok(entry) = entry else { continue };
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(error) => {
+                // A folder that is closed to the user is a source that fails, so that they are told.
+                let is_closed = error
+                    .io_error()
+                    .is_some_and(|cause| cause.kind() == io::ErrorKind::PermissionDenied);
+                sources.extend(error.path().filter(|_| is_closed).map(Path::to_owned));
+                continue;
+            }
+        };
         let (path, name) = (entry.path(), name_of(entry.path()));
         if entry.file_type().is_file() {
             let is_manifest =

@@ -13,6 +13,7 @@ const MAX_LINES: usize = 200;
 
 pub(crate) fn sniff(path: &Path) -> Result<Harness, ReadError> {
     if path.is_dir() {
+        fs::read_dir(path)?;
         let task = cline::is_task(path).then_some(Harness::Cline);
         return task
             .or(opencode::is_storage(path).then_some(Harness::Opencode))
@@ -22,7 +23,7 @@ pub(crate) fn sniff(path: &Path) -> Result<Harness, ReadError> {
         return Ok(Harness::Opencode);
     }
     let mut lines = Lines::open(path)?;
-    let mut verdict = ReadError::Empty;
+    let (mut verdict, mut is_unfinished) = (ReadError::Empty, false);
     for _ in 0..MAX_LINES {
         let Some(line) = lines.next()? else { break };
         if line.text().starts_with(aider::SESSION_HEADING) {
@@ -36,18 +37,22 @@ pub(crate) fn sniff(path: &Path) -> Result<Harness, ReadError> {
                 None => verdict = ReadError::Unrecognised,
             },
             // A line that only opens a value begins a document.
-            Some(Err(_)) if is_first && matches!(line.text().trim(), "{" | "[" | "[{") => {
-                return recognise(&parse_document(&fs::read(path)?)?)
-                    .ok_or(ReadError::Unrecognised);
+            Some(Err(_)) if is_first && matches!(line.text().trim(), "{" | "[") => {
+                return of_document(path);
             }
             Some(Err(error)) if is_first && line.text().starts_with(['{', '[']) => {
+                is_unfinished = error.is_eof();
                 verdict = ReadError::Malformed { line: line.number, cause: cause_of(&error) };
             }
             Some(Err(_)) if is_first => verdict = ReadError::Unrecognised,
             Some(Err(_)) => {}
         }
     }
-    Err(verdict)
+    if is_unfinished { of_document(path) } else { Err(verdict) }
+}
+
+fn of_document(path: &Path) -> Result<Harness, ReadError> {
+    recognise(&parse_document(&fs::read(path)?)?).ok_or(ReadError::Unrecognised)
 }
 
 pub(super) fn is_database(path: &Path) -> Result<bool, ReadError> {

@@ -21,7 +21,7 @@ use crate::{
     },
 };
 
-const BATCH_BYTES: usize = 2 << 20;
+const BATCH_BYTES: usize = 1 << 20;
 
 pub(super) struct Upload<'a> {
     pass: &'a Pass<'a>,

@@ -110,7 +110,7 @@ fn a_session_keeps_its_times_title_branches_and_compaction() {
 fn every_context_is_a_valid_request() {
     let home = Home::new();
     let report = home.json(&["import", &fixture("")]);
-    assert_eq!((list(&report["threads"]).len(), &report["skipped"]), (21, &json!([])));
+    assert_eq!((list(&report["threads"]).len(), &report["skipped"]), (22, &json!([])));
     assert_eq!(
         report["unknownRecords"],
         json!({"claude-code": {"hologram": 1}, "codex": {"hologram": 1}})
@@ -281,6 +281,22 @@ fn all_finds_each_tools_folder_and_honours_overrides() {
 }
 
 #[test]
+fn harness_settles_an_id_that_two_tools_share() {
+    let home = Home::new();
+    let codex =
+        fs::read_to_string(fixture("codex/unwrapped.jsonl")).unwrap().replace("old-1", "tree-1");
+    home.ok(&["import", &fixture("pi/tree.jsonl"), &put(&home.scratch().join("a.jsonl"), &codex)]);
+
+    assert!(home.fails(1, &["show", "tree-1"]).contains("codex:tree-1"));
+    assert_eq!(home.json(&["show", "tree-1", "--harness", "pi"])["thread"]["name"], "Hats");
+    let listed = home.json(&["list", "--harness", "codex"]);
+    assert_eq!(
+        (list(&listed["data"]).len(), &listed["data"][0]["originator"]),
+        (1, &json!("codex"))
+    );
+}
+
+#[test]
 fn a_sub_agent_is_a_child_thread_whichever_comes_first() {
     let home = Home::new();
     let parent = home.scratch().join("parallel-1.jsonl");
@@ -341,8 +357,9 @@ fn follow_keeps_up_with_a_live_session() {
     append(&path, rest);
     assert_eq!(next()[0]["status"], "updated");
     assert_eq!(history(&read(&mut server, id)), ["one", "two"]);
-    follower.kill().unwrap();
-    follower.wait().unwrap();
+
+    home.kill_daemon();
+    assert_eq!(follower.wait().unwrap().code(), Some(1));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! One agent's records.
 
 use super::{
-    records::{Message, Record},
+    records::{Message, Record, Segment},
     user::Said,
 };
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
         reading::{Source, Time},
         record::{Link, Parent, Queue, Recorder, Tree},
     },
-    model::{GitInfo, ItemId, TurnStatus, UserMessage},
+    model::{GitInfo, TurnStatus, UserMessage},
 };
 
 /// The model that Claude Code names on notices of its own.
@@ -29,7 +29,8 @@ pub(super) struct Chain<'a> {
 struct Boundary {
     id: String,
     at: Time,
-    first_kept: Option<ItemId>,
+    /// The records that stay in the context.
+    kept: Option<Segment>,
 }
 
 impl<'a> Chain<'a> {
@@ -67,11 +68,11 @@ impl<'a> Chain<'a> {
 
     fn take_ready(&mut self) {
         while let Some((link, record)) = self.queue.pop(&self.tree, self.source) {
-            self.take(link, record);
+            self.take(&link, record);
         }
     }
 
-    fn take(&mut self, link: Link, mut record: Record) {
+    fn take(&mut self, link: &Link, mut record: Record) {
         self.recorder.at(record.timestamp);
         self.recorder.began_in(record.cwd.as_deref());
         if let Some(branch) = record.git_branch.take().filter(|branch| !branch.is_empty()) {
@@ -87,10 +88,10 @@ impl<'a> Chain<'a> {
                 self.boundary.get_or_insert(Boundary {
                     id: link.id.clone(),
                     at: record.timestamp,
-                    first_kept: None,
+                    kept: None,
                 });
                 self.close_boundary(message.content.text());
-                self.tree.extend(link.id, &mut self.recorder);
+                self.tree.extend(&link.id, &mut self.recorder);
             }
             ("user", Some(message), _) => {
                 self.user(link, Said::of(message.content, record.is_meta == Some(true)))
@@ -98,11 +99,9 @@ impl<'a> Chain<'a> {
             ("assistant", Some(message), _) => self.assistant(link, &record, message),
             (_, _, Some(queued)) => self.steer(link, Said::of(queued.prompt, false)),
             ("system", ..) if record.is_boundary() => {
-                self.follow(&link);
-                let kept = record.compact_metadata.0.map(|data| data.preserved_segment.head_uuid);
-                let first_kept = kept.and_then(|uuid| self.tree.first_item(&uuid));
-                self.boundary =
-                    Some(Boundary { id: link.id.clone(), at: record.timestamp, first_kept });
+                self.follow(link);
+                let kept = record.compact_metadata.0.map(|data| data.preserved_segment);
+                self.boundary = Some(Boundary { id: link.id.clone(), at: record.timestamp, kept });
                 self.tree.pass(link);
             }
             (kind, ..) => {
@@ -126,17 +125,22 @@ impl<'a> Chain<'a> {
 
     /// Records the compaction that has begun, if one has.
     fn close_boundary(&mut self, summary: String) {
-        if let Some(Boundary { id, at, first_kept }) = self.boundary.take() {
+        if let Some(Boundary { id, at, kept }) = self.boundary.take() {
+            let first_kept = kept.as_ref().and_then(|kept| self.tree.first_item(&kept.head_uuid));
             self.recorder.as_of(at, |recorder| recorder.summarise(Some(&id), summary, first_kept));
-            self.tree.begin(id, &mut self.recorder);
+            self.tree.begin(&id, &mut self.recorder);
+            // The next record may name the last of those as its parent, and still follows this.
+            if let Some(kept) = kept {
+                self.tree.extend(&kept.tail_uuid, &mut self.recorder);
+            }
             self.reply = None;
         }
     }
 
-    fn user(&mut self, link: Link, said: Said) {
+    fn user(&mut self, link: &Link, said: Said) {
         // The results of parallel calls hang from different records, but make no branches.
         if said.results.is_empty() {
-            self.follow(&link);
+            self.follow(link);
         }
         for (call_id, outcome) in said.results {
             self.recorder.answer(&call_id, outcome);
@@ -148,26 +152,26 @@ impl<'a> Chain<'a> {
         }
         if is_prompt {
             self.reply = None;
-            self.tree.begin(link.id, &mut self.recorder);
+            self.tree.begin(&link.id, &mut self.recorder);
         } else {
-            self.tree.extend(link.id, &mut self.recorder);
+            self.tree.extend(&link.id, &mut self.recorder);
         }
     }
 
-    fn steer(&mut self, link: Link, said: Said) {
-        self.follow(&link);
+    fn steer(&mut self, link: &Link, said: Said) {
+        self.follow(link);
         if !said.typed.is_empty() {
             self.recorder
                 .item(Some(&link.id), UserMessage { content: said.typed, client_id: None });
         }
         said.injected.iter().for_each(|text| self.recorder.inject("user", text));
-        self.tree.extend(link.id, &mut self.recorder);
+        self.tree.extend(&link.id, &mut self.recorder);
     }
 
-    fn assistant(&mut self, link: Link, record: &Record, message: Message) {
+    fn assistant(&mut self, link: &Link, record: &Record, message: Message) {
         let continues = message.id.is_some() && message.id == self.reply;
         if !continues {
-            self.follow(&link);
+            self.follow(link);
         }
         if record.is_api_error_message == Some(true) {
             self.recorder.conclude(TurnStatus::Failed, Some(message.content.text()));
@@ -180,8 +184,8 @@ impl<'a> Chain<'a> {
             );
         }
         if continues {
-            self.tree.extend(link.id, &mut self.recorder);
-        } else if self.tree.begin(link.id, &mut self.recorder) {
+            self.tree.extend(&link.id, &mut self.recorder);
+        } else if self.tree.begin(&link.id, &mut self.recorder) {
             self.reply = message.id;
         }
     }

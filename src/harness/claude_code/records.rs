@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::{
     harness::{
-        reading::{Content, Loose, Time},
+        reading::{Content, Loose, Time, usage_beside_cache},
         record::{Link, Parent},
     },
     model::{Json, TokenUsage},
@@ -79,7 +79,7 @@ pub(super) struct Usage {
 
 impl From<Usage> for TokenUsage {
     fn from(usage: Usage) -> Self {
-        crate::harness::reading::usage_beside_cache([
+        usage_beside_cache([
             usage.input_tokens,
             usage.cache_read_input_tokens,
             usage.cache_creation_input_tokens,
@@ -106,4 +106,5 @@ pub(super) struct CompactMetadata {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Segment {
     pub head_uuid: String,
+    pub tail_uuid: String,
 }

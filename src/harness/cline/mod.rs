@@ -12,7 +12,7 @@ use super::{
     reading::{Block, Content, Loose, Source, Time, inside, name_of, opens, usage_beside_cache},
     record::{Outcome, Recorder},
 };
-use crate::model::{ItemStatus, Json, ToolOutput, UserInput};
+use crate::model::{ContextCompaction, ItemId, ItemStatus, Json, ToolOutput, UserInput};
 
 /// What the model saw, and what the screen showed. Both hold the same conversation.
 pub(super) const TASK_FILES: [&str; 2] = ["api_conversation_history.json", "ui_messages.json"];
@@ -129,7 +129,7 @@ struct Task<'a> {
     /// The calls that were written as XML and have no result yet, each with its tool.
     written_calls: Vec<(String, &'static str)>,
     /// The first item of each message.
-    firsts: Vec<Option<crate::model::ItemId>>,
+    firsts: Vec<Option<ItemId>>,
     awaits_reply: bool,
 }
 
@@ -153,7 +153,7 @@ impl<'a> Task<'a> {
         let kept = self.firsts.iter().take(first.min(1)).flatten().cloned().collect();
         let first_kept_item_id =
             self.firsts.iter().skip(last.saturating_add(1)).flatten().next().cloned();
-        let body = crate::model::ContextCompaction { first_kept_item_id, ..Default::default() };
+        let body = ContextCompaction { first_kept_item_id, ..Default::default() };
         self.recorder.compact(None, body, kept);
         self.recorder.take_first_item();
     }

@@ -7,7 +7,7 @@ use crate::{
         reading::thought,
         record::{Outcome, Recorder},
     },
-    model::{ItemStatus, Json},
+    model::{ItemStatus, Json, JsonObject},
 };
 
 const THINKING: &str = "thinking";
@@ -44,7 +44,7 @@ const SPEECH: &[(&str, &str)] = &[
 /// What a call says to the person, if that is all it does.
 pub(super) fn spoken(tool: &str, arguments: &Json) -> Option<String> {
     let (_, name) = SPEECH.iter().find(|(name, _)| *name == tool)?;
-    arguments.parse::<crate::model::JsonObject>().ok()?.get(*name)?.parse().ok()
+    arguments.parse::<JsonObject>().ok()?.get(*name)?.parse().ok()
 }
 
 /// Records a reply's thoughts, words and calls. Gives each call's id and tool.

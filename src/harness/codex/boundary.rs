@@ -1,8 +1,6 @@
 //! Compactions. Codex marks one in up to four ways, and adjacent marks are a single boundary.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::{
     Session,
@@ -10,7 +8,7 @@ use super::{
     records::{Compacted, Item},
 };
 use crate::{
-    harness::reading::{Time, opaque},
+    harness::reading::{Time, fingerprint, opaque},
     model::{AgentMessage, ContextCompaction, Format, ItemId, Json},
 };
 
@@ -58,12 +56,12 @@ impl Boundaries {
     }
 
     fn note_message(&mut self, text: &str, id: ItemId) {
-        self.messages.entry(FxBuildHasher.hash_one(text)).or_default().push(id);
+        self.messages.entry(fingerprint(text)).or_default().push(id);
     }
 
     /// The latest message with this text that is not among `taken`.
     fn find(&self, text: &str, taken: &[ItemId]) -> Option<ItemId> {
-        let ids = self.messages.get(&FxBuildHasher.hash_one(text))?;
+        let ids = self.messages.get(&fingerprint(text))?;
         ids.iter().rev().find(|id| !taken.contains(id)).cloned()
     }
 }

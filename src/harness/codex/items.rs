@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Session, boundary, records::Item};
 use crate::{
     harness::{
-        reading::{Content, inside, opaque, opens, peel, tool_output},
+        reading::{Content, inside, opaque, opens, parse, peel, tool_output},
         record::Outcome,
     },
     model::{Format, ImageGeneration, Json, Reasoning, ToolOutput, UserInput, WebSearch},
@@ -173,7 +173,7 @@ fn tool_name(item: &Item) -> String {
 /// A function's arguments are JSON inside a string. A custom tool's are free text.
 fn arguments(item: &Item) -> Option<Json> {
     let given = item.arguments.as_ref()?;
-    let inner = || crate::harness::reading::parse(&given.parse::<String>().ok()?).ok();
+    let inner = || parse(&given.parse::<String>().ok()?).ok();
     (item.r#type == "function_call").then(inner).flatten().or_else(|| Some(given.clone()))
 }
 

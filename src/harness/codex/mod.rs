@@ -8,6 +8,8 @@ mod export;
 mod items;
 mod records;
 
+use serde::de::DeserializeOwned;
+
 pub(super) use self::export::write;
 use self::{
     boundary::Boundaries,
@@ -20,7 +22,7 @@ use super::{
 };
 use crate::model::{GitInfo, Json, TurnStatus};
 
-const SILENT_RECORDS: &[&str] = &["world_state", "token_usage_record", "session_state"];
+const SILENT_RECORDS: &[&str] = &["session_meta", "world_state", "token_usage_record"];
 
 pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
     let mut session: Option<Session<'_>> = None;
@@ -92,15 +94,19 @@ impl<'a> Session<'a> {
     }
 
     fn payload(&mut self, line: u64, kind: &str, payload: &Json) {
-        let source = self.source;
         match kind {
-            "response_item" => source.part(line, payload).map(|item| self.item(item)),
-            "event_msg" => source.part(line, payload).map(|event| self.event(event)),
-            "compacted" => source.part(line, payload).map(|compacted| self.compacted(compacted)),
-            "turn_context" => source.part(line, payload).map(|context| self.turn_context(context)),
-            "session_meta" => None,
-            _ => return source.skip(kind, SILENT_RECORDS),
-        };
+            "response_item" => self.take(line, payload, Self::item),
+            "event_msg" => self.take(line, payload, Self::event),
+            "compacted" => self.take(line, payload, Self::compacted),
+            "turn_context" => self.take(line, payload, Self::turn_context),
+            _ => self.source.skip(kind, SILENT_RECORDS),
+        }
+    }
+
+    fn take<T: DeserializeOwned>(&mut self, line: u64, payload: &Json, record: fn(&mut Self, T)) {
+        if let Some(payload) = self.source.part(line, payload) {
+            record(self, payload);
+        }
     }
 
     fn turn_context(&mut self, context: TurnContext) {

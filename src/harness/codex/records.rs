@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::{
     harness::reading::{Content, Loose, Time},
-    model::{Json, TokenUsage},
+    model::{Json, MessagePhase, TokenUsage},
 };
 
 /// A line. In the oldest files it has no `payload`, and is itself the header or an item.
@@ -115,7 +115,7 @@ pub(super) struct Item {
     pub r#type: String,
     pub id: Option<String>,
     pub role: Option<String>,
-    pub phase: Loose<crate::model::MessagePhase>,
+    pub phase: Loose<MessagePhase>,
     pub content: Content,
     pub summary: Loose<Content>,
     pub encrypted_content: Option<String>,

@@ -11,7 +11,7 @@ use serde::Serialize;
 pub(super) use self::call::{Call, CallIds};
 use super::{codex, pi};
 use crate::{
-    model::{ItemBody, ItemId, Settings, ThreadId, ThreadItem, UserInput},
+    model::{ItemBody, ItemId, Reasoning, Settings, ThreadId, ThreadItem, UserInput},
     protocol::{ThreadChange, ThreadEvent, ThreadHeader},
 };
 
@@ -141,7 +141,7 @@ pub(super) fn input_text(input: &UserInput) -> String {
 }
 
 /// Reasoning as one text.
-pub(super) fn thinking(reasoning: &crate::model::Reasoning) -> String {
+pub(super) fn thinking(reasoning: &Reasoning) -> String {
     let parts = if reasoning.content.is_empty() { &reasoning.summary } else { &reasoning.content };
     parts.join("\n\n")
 }

@@ -41,7 +41,7 @@ pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
         } else {
             record(source, &mut recorder, node.message);
         }
-        tree.begin(index.to_string(), &mut recorder);
+        tree.begin(&index.to_string(), &mut recorder);
     }
     tree.follow(&parent(leaf), &mut recorder);
     recorder.finish();

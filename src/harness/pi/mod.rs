@@ -59,9 +59,9 @@ impl<'a> Session<'a> {
             self.follow(&link.parent);
             let is_result = self.take(&link, entry);
             if is_result {
-                self.tree.extend(link.id, &mut self.recorder);
+                self.tree.extend(&link.id, &mut self.recorder);
             } else {
-                self.tree.begin(link.id, &mut self.recorder);
+                self.tree.begin(&link.id, &mut self.recorder);
             }
         }
     }

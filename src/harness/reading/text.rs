@@ -1,4 +1,13 @@
-//! The XML-like tags that harnesses wrap text in.
+//! Small readings of text: its fingerprint, and the XML-like tags that harnesses wrap it in.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// Stands for a text where there are too many to keep. It is never stored.
+pub(in crate::harness) fn fingerprint(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    hasher.finish()
+}
 
 /// The text between the first `<tag>`, which may have attributes, and the last `</tag>`.
 pub(in crate::harness) fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {

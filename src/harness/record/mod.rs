@@ -7,16 +7,17 @@ mod tools;
 mod tree;
 mod turns;
 
-use std::hash::BuildHasher;
-
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use self::{calls::Calls, turns::Turns};
 pub(super) use self::{
     tools::Outcome,
     tree::{Link, Parent, Queue, Tree},
 };
-use super::{Harness, Output, Track, reading::Time};
+use super::{
+    Harness, Output, Track,
+    reading::{Time, fingerprint},
+};
 use crate::{
     model::{
         AgentMessage, CompactionStrategy, ContextCompaction, HookPrompt, HookPromptFragment,
@@ -217,6 +218,7 @@ impl<'a> Recorder<'a> {
         if self.recorded_settings.is_none() {
             self.record_settings();
         }
+        self.header.name.take_if(|name| name.trim().is_empty());
         self.open_track();
         self.tail = Some(Vec::new());
         self.end_turn();
@@ -238,7 +240,7 @@ impl<'a> Recorder<'a> {
         let wanted = wanted.filter(|id| !id.is_empty());
         let mut number = self.ids.len();
         let mut id = wanted.map_or_else(|| format!("{kind}-{number}"), str::to_owned);
-        while !self.ids.insert(FxBuildHasher.hash_one(&id)) {
+        while !self.ids.insert(fingerprint(&id)) {
             number += 1;
             id = format!("{}-{number}", wanted.unwrap_or(kind));
         }
@@ -246,7 +248,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn has_id(&self, id: &str) -> bool {
-        self.ids.contains(&FxBuildHasher.hash_one(id))
+        self.ids.contains(&fingerprint(id))
     }
 
     fn record_settings(&mut self) {

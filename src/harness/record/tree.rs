@@ -5,7 +5,10 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Position, Recorder};
-use crate::{harness::reading::Source, model::ItemId};
+use crate::{
+    harness::reading::{Source, fingerprint},
+    model::ItemId,
+};
 
 /// How many records may wait for a parent that is written after its child.
 const MAX_WAITING: usize = 512;
@@ -30,7 +33,8 @@ pub(in crate::harness) enum Parent {
 /// The unit is a *group*: a prompt, or a whole reply with the results of its calls. Branches part
 /// only between groups, so the forks that parallel calls make within one are no branches.
 pub(in crate::harness) struct Tree {
-    nodes: FxHashMap<Box<str>, Node>,
+    /// By the fingerprint of the record's id.
+    nodes: FxHashMap<u64, Node>,
     groups: Vec<Group>,
     current: usize,
 }
@@ -56,7 +60,7 @@ impl Default for Tree {
 
 impl Tree {
     pub fn contains(&self, id: &str) -> bool {
-        self.nodes.contains_key(id)
+        self.nodes.contains_key(&fingerprint(id))
     }
 
     /// Goes to where `parent` left the path. Says whether that is in another group.
@@ -72,41 +76,41 @@ impl Tree {
 
     /// Adds a record that has been recorded, as the start of a group if it gave an item.
     /// Says whether it did.
-    pub fn begin(&mut self, id: String, recorder: &mut Recorder<'_>) -> bool {
+    pub fn begin(&mut self, id: &str, recorder: &mut Recorder<'_>) -> bool {
         let next_group = self.groups.len();
         if let Some(first) = recorder.take_first_item() {
             self.groups.push(Group { first: Some(first), end: recorder.position().cloned() });
             self.current = next_group;
         }
-        self.nodes.insert(id.into(), Node { group: self.current, next_group });
+        self.nodes.insert(fingerprint(id), Node { group: self.current, next_group });
         self.current == next_group
     }
 
     /// Adds a record that has been recorded as a part of the current group.
-    pub fn extend(&mut self, id: String, recorder: &mut Recorder<'_>) {
+    pub fn extend(&mut self, id: &str, recorder: &mut Recorder<'_>) {
         if self.current == 0 {
             self.begin(id, recorder);
             return;
         }
         recorder.take_first_item();
         self.groups[self.current].end = recorder.position().cloned();
-        self.nodes.insert(id.into(), Node { group: self.current, next_group: self.current });
+        self.nodes.insert(fingerprint(id), Node { group: self.current, next_group: self.current });
     }
 
     /// Adds a record that says nothing, but that others may descend from.
-    pub fn pass(&mut self, link: Link) {
+    pub fn pass(&mut self, link: &Link) {
         let node = Node { group: self.group_of(&link.parent), next_group: self.groups.len() };
-        self.nodes.insert(link.id.into(), node);
+        self.nodes.insert(fingerprint(&link.id), node);
     }
 
     /// The first item at that record or after it.
     pub fn first_item(&self, id: &str) -> Option<ItemId> {
-        self.groups.get(self.nodes.get(id)?.next_group)?.first.clone()
+        self.groups.get(self.nodes.get(&fingerprint(id))?.next_group)?.first.clone()
     }
 
     /// The last item of that record's group.
     pub fn last_item(&self, id: &str) -> Option<ItemId> {
-        Some(self.groups[self.nodes.get(id)?.group].end.as_ref()?.item.clone())
+        Some(self.groups[self.nodes.get(&fingerprint(id))?.group].end.as_ref()?.item.clone())
     }
 
     fn group_of(&self, parent: &Parent) -> usize {
@@ -114,7 +118,7 @@ impl Tree {
             Parent::Root => 0,
             Parent::Previous => self.current,
             Parent::Record(id) => {
-                self.nodes.get(id.as_str()).map_or(self.current, |node| node.group)
+                self.nodes.get(&fingerprint(id)).map_or(self.current, |node| node.group)
             }
         }
     }

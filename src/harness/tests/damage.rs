@@ -56,6 +56,16 @@ fn how_a_file_was_saved_changes_nothing() {
 }
 
 #[test]
+fn a_document_reads_the_same_however_it_is_laid_out() {
+    for name in ["gemini-cli/document.json", "opencode/export.json", "cline/cli-1.messages.json"] {
+        let text = fs::read_to_string(fixtures().join(name)).unwrap();
+        for variant in [text.replace('\n', ""), text.replacen('\n', "", 1)] {
+            assert_eq!(outline_of(variant).unwrap(), outline_of(&text).unwrap(), "{name}");
+        }
+    }
+}
+
+#[test]
 fn a_torn_last_line_is_dropped_and_named() {
     let torn = outline_of(pi() + r#"{"type":"message","message":{"ro"#).unwrap();
     assert_eq!(

@@ -2,6 +2,7 @@
 
 use super::{ExactCut, branches};
 use crate::{
+    harness::Harness,
     model::*,
     protocol::*,
     service::{Caller, CompactionBody, History, Path, Service, conflict, invalid},
@@ -79,9 +80,7 @@ fn header(path: &Path) -> ThreadHeader {
         name: info.name,
         created_at_ms: Some(info.created_at_ms),
         originator: info.originator,
-        parent_external_id: info
-            .parent
-            .map(|id| crate::harness::Harness::Threadle.external_id(&id.to_string())),
+        parent_external_id: info.parent.map(|id| Harness::Threadle.external_id(&id.to_string())),
         thread_source: info.thread_source,
         project_id: info.project_id,
         git_info: info.git_info,
