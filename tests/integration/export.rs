@@ -2,7 +2,7 @@
 
 use crate::{
     harness::*,
-    import::{context, fixture, history, import, list, read, said},
+    import::{context, fixture, history, import, read, said},
 };
 
 /// Exports a thread, and imports that into `to`.

@@ -33,15 +33,11 @@ pub fn import(home: &Home, path: &str) -> Value {
 }
 
 pub fn read(server: &mut Connection, id: &Value) -> Value {
-    server.call("thread/read", json!({"threadId": id, "includeTurns": true}))["thread"].take()
+    server.whole(&text(id))
 }
 
 pub fn context(server: &mut Connection, id: &Value, format: &str) -> Value {
     server.call("thread/context", json!({"threadId": id, "format": format}))["items"].take()
-}
-
-pub fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
 }
 
 /// What was said in these items, in order.

@@ -2,7 +2,7 @@
 
 use super::{
     records::{Message, Record, Segment},
-    user::Said,
+    user::{Opening, Said},
 };
 use crate::{
     harness::{
@@ -24,6 +24,7 @@ pub(super) struct Chain<'a> {
     reply: Option<String>,
     /// A compaction whose summary is still to come.
     boundary: Option<Boundary>,
+    opening: Opening,
 }
 
 struct Boundary {
@@ -36,7 +37,15 @@ struct Boundary {
 impl<'a> Chain<'a> {
     pub fn new(source: &'a Source<'a>, recorder: Recorder<'a>) -> Self {
         let (tree, queue) = Default::default();
-        Self { source, recorder, tree, queue, reply: None, boundary: None }
+        Self {
+            source,
+            recorder,
+            tree,
+            queue,
+            reply: None,
+            boundary: None,
+            opening: Opening::default(),
+        }
     }
 
     pub fn contains(&self, uuid: &str) -> bool {
@@ -62,7 +71,7 @@ impl<'a> Chain<'a> {
     }
 
     pub fn finish(mut self, title: Option<String>) {
-        self.recorder.header.name = title;
+        self.recorder.header.name = title.or(self.opening.title);
         self.recorder.finish();
     }
 
@@ -145,6 +154,7 @@ impl<'a> Chain<'a> {
         for (call_id, outcome) in said.results {
             self.recorder.answer(&call_id, outcome);
         }
+        self.opening.note(&said.typed);
         let is_prompt = self.recorder.prompt(Some(&link.id), said.typed).is_some();
         said.injected.iter().for_each(|text| self.recorder.inject("user", text));
         if said.is_interrupt {

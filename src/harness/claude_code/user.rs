@@ -21,6 +21,7 @@ const INJECTED_TAGS: &[&str] = &[
     "ide_selection",
     "ide_diagnostics",
 ];
+const TITLE_CHARS: usize = 80;
 const INTERRUPT: &str = "[Request interrupted by user";
 const CAVEAT: &str = "Caveat: The messages below were generated";
 const REFUSAL: &str = "The user doesn't want to proceed";
@@ -32,6 +33,28 @@ pub(super) struct Said {
     /// Each with its call's id.
     pub results: Vec<(String, Outcome)>,
     pub is_interrupt: bool,
+}
+
+/// A title for a session that opens with a bare command such as `/clear`, which says nothing of it.
+#[derive(Default)]
+pub(super) struct Opening {
+    pub title: Option<String>,
+    is_command: bool,
+    is_over: bool,
+}
+
+impl Opening {
+    pub fn note(&mut self, typed: &[UserInput]) {
+        let Some(text) = typed.iter().find_map(UserInput::as_text).filter(|_| !self.is_over) else {
+            return;
+        };
+        self.is_over = !text.starts_with('/') || text.contains(char::is_whitespace);
+        if self.is_over && self.is_command {
+            self.title =
+                text.trim().lines().next().map(|line| line.chars().take(TITLE_CHARS).collect());
+        }
+        self.is_command = true;
+    }
 }
 
 impl Said {
