@@ -11,6 +11,7 @@ mod import;
 mod length;
 mod postgres;
 mod scale;
+mod search;
 mod subscribers;
 
 use anyhow::{Result, bail};
@@ -28,6 +29,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("import", import::run),
     ("formats", formats::run),
     ("postgres", postgres::run),
+    ("search", search::run),
     ("subscribers", subscribers::run),
 ];
 

@@ -46,12 +46,16 @@ impl Prose {
         (self.fraction() * bound as f64) as usize
     }
 
+    pub fn word(&mut self) -> &str {
+        let rank = (self.words.len() as f64).powf(self.fraction()) as usize;
+        &self.words[rank - 1]
+    }
+
     /// An `agentMessage` of about 2 KB.
     pub fn item(&mut self) -> Json {
         let mut text = String::with_capacity(2048);
         while text.len() < 2000 {
-            let rank = (self.words.len() as f64).powf(self.fraction()) as usize;
-            text.push_str(&self.words[rank - 1]);
+            text.push_str(self.word());
             text.push(' ');
         }
         let item = Json::of(&json!({"type": "agentMessage", "text": text}));

@@ -6,6 +6,7 @@ mod codegen;
 mod context;
 mod harness;
 mod import;
+mod mcp;
 pub mod model;
 pub mod protocol;
 pub(crate) mod provider;

@@ -19,6 +19,7 @@ mod handover;
 mod import;
 mod list;
 mod matrix;
+mod mcp;
 mod naming;
 mod output;
 mod plan;
@@ -95,6 +96,8 @@ enum Command {
     Matrix(matrix::Args),
     /// Find what was said or done, in one thread or in all
     Search(search::Args),
+    /// Serve an agent the history of its session, over MCP on stdio
+    Mcp(mcp::Args),
     /// Register the MCP server with Claude Code or Codex
     Setup(setup::Args),
     /// Check every checksum and pointer in the store
@@ -135,6 +138,7 @@ impl Command {
             Self::Plan(args) => plan::run(args, context).await,
             Self::Matrix(args) => matrix::run(args, context),
             Self::Search(args) => search::run(args, context).await,
+            Self::Mcp(args) => mcp::run(args, context).await,
             Self::Setup(args) => setup::run(args, context),
             Self::Verify => care::verify(context).await,
             Self::Backup(args) => backup::backup(args, context).await,

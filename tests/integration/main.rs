@@ -3,6 +3,7 @@
 mod api_rules;
 mod harness;
 mod search;
+mod setup;
 mod stand_in;
 
 mod access;

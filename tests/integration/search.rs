@@ -18,10 +18,6 @@ fn start(client: &mut Connection, params: Value) -> String {
     text(&client.call("thread/start", params)["thread"]["id"])
 }
 
-fn fork(client: &mut Connection, params: Value) -> String {
-    text(&client.call("thread/fork", params)["thread"]["id"])
-}
-
 fn hits(client: &mut Connection, params: Value) -> Vec<Value> {
     client.call("item/search", params)["data"].as_array().unwrap().clone()
 }
@@ -34,22 +30,12 @@ fn found(client: &mut Connection, params: Value) -> Vec<String> {
 }
 
 /// One field of every entry of every page.
-fn paged(client: &mut Connection, method: &str, mut params: Value, field: &str) -> Vec<String> {
-    let mut values = Vec::new();
-    loop {
-        let page = client.call(method, params.clone());
-        values.extend(
-            page["data"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|entry| text(entry.pointer(field).unwrap())),
-        );
-        if page["nextCursor"].is_null() {
-            return values;
-        }
-        params["cursor"] = page["nextCursor"].clone();
-    }
+fn paged(client: &mut Connection, method: &str, params: Value, field: &str) -> Vec<String> {
+    client
+        .all_pages(method, params)
+        .iter()
+        .map(|entry| text(entry.pointer(field).unwrap()))
+        .collect()
 }
 
 fn threads(client: &mut Connection, term: &str) -> Vec<String> {
@@ -68,7 +54,7 @@ fn a_fork_finds_what_it_inherited_and_nothing_of_its_siblings() {
     let mut client = home.connect();
     let source = client.start_thread();
     say(&mut client, &source, "shared", "walrus before the forks");
-    let [left, right] = [(); 2].map(|()| fork(&mut client, json!({"threadId": source})));
+    let [left, right] = [(); 2].map(|()| client.fork_of(&source, json!({})));
     for (thread, id) in [(&source, "later"), (&left, "left"), (&right, "right")] {
         say(&mut client, thread, id, "another walrus");
     }
@@ -126,8 +112,7 @@ fn an_ephemeral_thread_is_searched_by_id_and_never_reaches_the_index() {
         files(&home.data.join("index")).map(|file| fs::read(file).unwrap()).collect::<BTreeSet<_>>()
     };
     let before = index();
-    let ephemeral =
-        fork(&mut client, json!({"threadId": stored, "ephemeral": true, "excludeTurns": true}));
+    let ephemeral = client.fork_of(&stored, json!({"ephemeral": true, "excludeTurns": true}));
     say(&mut client, &ephemeral, "own", "walrus zqxjkvbn");
     assert_eq!(
         found(&mut client, json!({"query": "walrus", "threadId": ephemeral})),
@@ -305,4 +290,108 @@ fn the_command_highlights_what_matched() {
     assert!(shown.contains("call parse\u{1b}[1m\u{1b}[33mConfig\u{1b}[0m first"), "{shown:?}");
     assert_eq!(home.ok(&["search", "narwhal"]), "");
     assert!(home.fails(2, &["search", " "]).contains("empty"));
+}
+
+#[test]
+fn what_a_compaction_removed_is_found_out_of_context() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let thread = client.start_thread();
+    let padding = "and so on ".repeat(300);
+    client.call("turn/record", json!({"threadId": thread, "items": [user("Begin")]}));
+    for id in ["dropped", "pinned", "old", "older"] {
+        say(&mut client, &thread, id, &format!("walrus {padding}"));
+    }
+    client.call("item/annotate", json!({"threadId": thread, "itemId": "pinned", "pinned": true}));
+    let before = client.fork_of(&thread, json!({}));
+    let recent = json!({"type": "agentMessage", "id": "recent", "text": "walrus"});
+    client.call("turn/record", json!({"threadId": thread, "items": [user("Go on"), recent]}));
+    let compacted = client.call(
+        "thread/compact",
+        json!({"threadId": thread, "summary": "A walrus.", "keepRecentTokens": 50}),
+    );
+
+    let mut in_context = |thread: &str, id: &Value| {
+        let hits = hits(&mut client, json!({"query": "walrus", "threadId": thread}));
+        hits.iter().find(|hit| hit["itemId"] == *id).unwrap()["inContext"] == true
+    };
+    assert!(!in_context(&thread, &json!("dropped")));
+    assert!(in_context(&before, &json!("dropped")));
+    for kept in [&json!("pinned"), &json!("recent"), &compacted["compaction"]["id"]] {
+        assert!(in_context(&thread, kept), "{kept}");
+    }
+}
+
+#[test]
+fn masked_output_is_out_of_context_while_its_command_is_in() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let thread = client.start_thread();
+    let output = format!("{} walrus", "line of output\n".repeat(2000));
+    let run =
+        json!({"type": "commandExecution", "command": "make narwhal", "aggregatedOutput": output});
+    client.call("turn/record", json!({"threadId": thread, "items": [user("Build"), run]}));
+    client.call(
+        "turn/record",
+        json!({"threadId": thread, "items": [user("Go on"), agent_says("Done")]}),
+    );
+    client.call("thread/compact", json!({"threadId": thread}));
+    let mut in_context = |query| {
+        hits(&mut client, json!({"query": query, "threadId": thread}))[0]["inContext"] == true
+    };
+    assert_eq!((in_context("walrus"), in_context("narwhal")), (false, true));
+}
+
+#[test]
+fn text_that_a_fork_redacts_is_found_nowhere_and_the_rest_still_is() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let source = client.start_thread();
+    for id in ["before", "leak", "after"] {
+        say(
+            &mut client,
+            &source,
+            id,
+            if id == "leak" { "the walrus knows hunter2" } else { "walrus" },
+        );
+    }
+    assert_eq!(found(&mut client, json!({"query": "hunter2"})), ["leak"]);
+    let thread = client.fork_of(&source, json!({}));
+    client.call("item/redact", json!({"threadId": thread, "itemId": "leak", "text": "hunter2"}));
+    assert_eq!(found(&mut client, json!({"query": "hunter2"})), NOTHING);
+    assert_eq!(threads(&mut client, "hunter"), NOTHING);
+    assert_eq!(
+        found(&mut client, json!({"query": "walrus", "threadId": source})),
+        ["after", "before", "leak"]
+    );
+}
+
+#[test]
+fn a_backlog_of_several_batches_is_indexed_once() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let (thread, padding) = (client.start_thread(), " ".repeat(8 << 10));
+    let items: Vec<_> =
+        (0..300).map(|number| agent_says(&format!("walrus{padding}{number}"))).collect();
+    for _ in 0..2 {
+        client.call("turn/record", json!({"threadId": thread, "items": items}));
+    }
+    assert_eq!(found(&mut client, json!({"query": "0 255 256 299"})).len(), 8);
+}
+
+#[test]
+fn a_deletion_does_not_cost_a_rebuild() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let [kept, deleted] = [(); 2].map(|()| client.start_thread());
+    say(&mut client, &kept, "kept", "walrus");
+    say(&mut client, &deleted, "deleted", "walrus");
+    assert_eq!(found(&mut client, json!({"query": "walrus"})).len(), 2);
+    let witness = home.data.join("index/witness");
+    fs::write(&witness, "").unwrap();
+    client.call("thread/delete", json!({"threadId": deleted}));
+    for _ in 0..3 {
+        assert_eq!(found(&mut client, json!({"query": "walrus"})), ["kept"]);
+    }
+    assert!(witness.exists());
 }

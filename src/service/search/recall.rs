@@ -47,10 +47,6 @@ pub(crate) struct ReadArgs {
     #[serde(alias = "item_id", alias = "id")]
     #[schemars(with = "String")]
     pub item_id: ItemId,
-    /// The item's thread, if that is not this session.
-    #[serde(alias = "thread_id")]
-    #[schemars(with = "Option<String>")]
-    pub thread_id: Option<ThreadId>,
     /// The item's turn. Needed only where its id is ambiguous.
     #[serde(alias = "turn_id")]
     #[schemars(with = "Option<String>")]
@@ -232,7 +228,6 @@ impl Service {
         Ok(describe_hits(&self.search_items(params, true).await?.data, session))
     }
 
-    /// The model is given its own thread and no other, whatever `threadId` it names.
     async fn recall_item(&self, session: ThreadId, arguments: &Json) -> protocol::Result<String> {
         let args: ReadArgs = arguments.parse()?;
         Ok(args.describe(&self.read_item(args.params(session), true).await?))
