@@ -1,4 +1,9 @@
-//! A durable session store and broker for agents.
+//! A durable session store and broker for agents, on the Codex app-server's wire protocol.
+//!
+//! - [`client`] is a typed client. It reaches the daemon of a home, a websocket, or a [`Server`]
+//!   embedded in this process. Start there.
+//! - [`protocol`] has each method's params and result, the notifications and the errors.
+//! - [`model`] has threads, turns and items.
 
 pub mod cli;
 pub mod client;
@@ -9,7 +14,7 @@ mod import;
 mod mcp;
 pub mod model;
 pub mod protocol;
-pub(crate) mod provider;
+mod provider;
 mod rpc;
 mod search;
 mod service;

@@ -62,7 +62,6 @@ pub(crate) struct ServiceConfig {
 pub(crate) struct Service(Arc<Shared>);
 
 pub(crate) struct Shared {
-    pub home: PathBuf,
     store: Arc<dyn Store>,
     threads: Registry,
     hub: Arc<Hub>,
@@ -91,7 +90,6 @@ impl Service {
         let store = open_store(&config).await?;
         let service = Self(Arc::new(Shared {
             indexer: search::Indexer::new(config.home.join("index")),
-            home: config.home,
             store,
             threads: Registry::default(),
             hub: Arc::default(),

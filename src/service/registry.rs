@@ -50,8 +50,8 @@ impl Registry {
         Arc::clone(self.0.lock().entry(live.id()).or_insert_with(|| Arc::new(live)))
     }
 
-    /// Lets go of the threads that nobody uses. Returns whether an ephemeral one was among them.
-    pub fn evict(&self) -> bool {
+    /// Lets go of the threads that nobody uses. Returns the ephemeral ones among them.
+    pub fn evict(&self) -> Vec<Arc<Live>> {
         let is_stale = |_: &ThreadId, live: &mut Arc<Live>| {
             live.shrink(LINGER);
             let linger = if live.status() == ThreadStatus::NotLoaded && !live.is_ephemeral() {
@@ -63,7 +63,7 @@ impl Registry {
         };
         let evicted: Vec<_> = self.0.lock().extract_if(is_stale).map(|(_, live)| live).collect();
         evicted.iter().for_each(|live| live.close());
-        evicted.iter().any(|live| live.is_ephemeral())
+        evicted.into_iter().filter(|live| live.is_ephemeral()).collect()
     }
 }
 

@@ -16,8 +16,14 @@ impl Service {
                 () = self.stopping.cancelled() => return,
                 () = self.deleted.notified() => sweep_is_due = true,
                 () = tokio::time::sleep(ROUND) => {
+                    let ended = self.threads.evict();
                     // Another server may have died, or let go of a hold, with work left.
-                    sweep_is_due |= self.threads.evict() || self.store.is_shared();
+                    sweep_is_due |= !ended.is_empty() || self.store.is_shared();
+                    for thread in ended {
+                        if let Err(error) = thread.discard().await {
+                            tracing::warn!(kind = ?error.kind, "cannot free an ephemeral thread");
+                        }
+                    }
                 }
             }
             if sweep_is_due && !self.care.holds_sweeps() {

@@ -226,6 +226,15 @@ impl Live {
         }
     }
 
+    /// Frees what an ephemeral thread that has ended held, less what its forks stand on.
+    pub(super) async fn discard(&self) -> Result<()> {
+        if let Some(path) = self.snapshot() {
+            self.store.delete(&path.record).await?;
+        }
+        while self.store.sweep(&[]).await? {}
+        Ok(())
+    }
+
     /// Whether stopping the server would end a turn or lose the thread.
     pub(super) fn is_busy(&self) -> bool {
         let state = self.state.lock();
