@@ -68,7 +68,7 @@ impl Connection {
         let mut lines = Lines::new(input, MAX_MESSAGE_BYTES);
         while let Ok(Some(frame)) = lines.next().await {
             let input = match frame {
-                Frame::Whole(line) | Frame::Unterminated(line) => envelope::parse(line),
+                Frame::Whole(line) | Frame::Unterminated(line) => envelope::parse(&line),
                 Frame::TooLong(start) => Input::Single(envelope::too_long(&start)),
             };
             match input {

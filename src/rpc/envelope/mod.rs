@@ -1,6 +1,6 @@
 //! JSON-RPC 2.0's envelope. Nothing here knows what the methods mean.
 
-mod scan;
+mod shape;
 #[cfg(test)]
 mod tests;
 
@@ -12,9 +12,10 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
+use self::shape::Shape;
 use super::limits::{MAX_BATCH_MESSAGES, MAX_DEPTH, MAX_MESSAGE_BYTES};
 use crate::{
-    model::Json,
+    model::{Json, mend_surrogates},
     protocol::{Error, ErrorKind},
 };
 
@@ -38,19 +39,19 @@ pub(super) enum Input {
 }
 
 /// Reads what a client sent, whatever it is.
-pub(super) fn parse(mut bytes: Vec<u8>) -> Input {
-    let shape = scan::scan(&mut bytes);
-    let bytes = trim(&bytes);
+pub(super) fn parse(bytes: &[u8]) -> Input {
+    let bytes = trim(bytes);
     let refuse =
         |id, kind, why| Input::Single(Message::Invalid { id, error: Error::new(kind, why) });
     let text = match str::from_utf8(bytes) {
         Ok("") => return Input::Blank,
-        Ok(text) => text,
+        Ok(text) => mend_surrogates(text),
         Err(error) => {
             let why = format!("Parse error: invalid UTF-8 at byte {}", error.valid_up_to());
             return refuse(Json::default(), ErrorKind::ParseError, why);
         }
     };
+    let shape = Shape::of(bytes);
     if shape.depth > MAX_DEPTH {
         let why = format!(
             "the message is nested {} levels deep, and the limit is {MAX_DEPTH}; \
@@ -60,13 +61,13 @@ pub(super) fn parse(mut bytes: Vec<u8>) -> Input {
         return refuse(find_id(bytes), ErrorKind::TooLarge, why);
     }
     if !text.starts_with('[') {
-        return Input::Single(Message::parse(text));
+        return Input::Single(Message::parse(&text));
     }
     if shape.outer_commas >= MAX_BATCH_MESSAGES {
         let why = format!("a batch takes up to {MAX_BATCH_MESSAGES} messages; split this one");
         return refuse(Json::default(), ErrorKind::TooLarge, why);
     }
-    match serde_json::from_str::<Vec<&RawValue>>(text) {
+    match serde_json::from_str::<Vec<&RawValue>>(&text) {
         Ok(batch) if batch.is_empty() => Input::Single(invalid(None, "the batch is empty")),
         Ok(batch) => Input::Batch(batch.iter().map(|raw| Message::parse(raw.get())).collect()),
         Err(error) => Input::Single(malformed(&error)),

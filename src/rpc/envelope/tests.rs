@@ -3,8 +3,8 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use super::*;
 use crate::service::Line;
 
-fn single(text: impl Into<Vec<u8>>) -> Message {
-    match parse(text.into()) {
+fn single(text: String) -> Message {
+    match parse(text.as_bytes()) {
         Input::Single(message) => message,
         other => panic!("not one message: {other:?}"),
     }
@@ -97,7 +97,7 @@ proptest! {
     #[test]
     fn any_input_gets_a_reply_that_is_one_line_of_json(text in jumble()) {
         let is_json = serde_json::from_slice::<serde_json::Value>(trim(&text)).is_ok();
-        let messages = match parse(text) {
+        let messages = match parse(&text) {
             Input::Blank => Vec::new(),
             Input::Single(message) => vec![message],
             Input::Batch(messages) => messages,
