@@ -2,8 +2,8 @@
 
 use crate::{
     model::{ItemId, ThreadId, TurnId},
-    protocol::{Error, ErrorKind},
-    store::StoreError,
+    protocol::{Error, ErrorKind, Result},
+    store::{Store, StoreError},
 };
 
 impl From<StoreError> for Error {
@@ -21,6 +21,16 @@ impl From<StoreError> for Error {
             _ => told,
         }
     }
+}
+
+/// Whether a read found entries missing only because their thread was deleted under it.
+pub(crate) async fn was_swept<T: Sync>(
+    store: &dyn Store,
+    thread: ThreadId,
+    read: &Result<T>,
+) -> Result<bool> {
+    let found_damage = read.as_ref().is_err_and(|error| error.kind == ErrorKind::Damaged);
+    Ok(found_damage && store.thread(thread).await?.is_none())
 }
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {

@@ -6,7 +6,7 @@ use futures_util::{StreamExt, stream};
 use indexmap::IndexMap;
 use tokio::time::sleep;
 
-use super::{Live, Notice, Path, Service, news::News};
+use super::{Live, Notice, Path, Service, news::News, was_swept};
 use crate::{
     model::{Seq, ThreadId},
     protocol::*,
@@ -95,7 +95,12 @@ impl Service {
         match self.threads.get(write.thread) {
             // This server's own write is news too, if the reply to it was lost.
             Some(live) => live.refresh(write.seq).await?,
-            None if is_foreign => self.announce(write).await?,
+            None if is_foreign => {
+                let announced = self.announce(write).await;
+                if !was_swept(&*self.store, write.thread, &announced).await? {
+                    announced?;
+                }
+            }
             None => {}
         }
         let reshapes = matches!(write.deed, Deed::Created(_) | Deed::Deleted);

@@ -4,7 +4,9 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
-use super::{Draft, History, Live, Path, Service, describe, draft::Origin, invalid, no_thread};
+use super::{
+    Draft, History, Live, Path, Service, describe, draft::Origin, invalid, no_thread, was_swept,
+};
 use crate::{
     model::{Settings, Thread, ThreadId, ThreadStatus, now_ms},
     protocol::{Result, ThreadStartReason},
@@ -74,8 +76,11 @@ impl Service {
             Some(live) => live,
             None => {
                 let record = self.store.thread(id).await?.ok_or_else(|| no_thread(id))?;
-                let path = Path::load(Arc::clone(&self.store), record).await?;
-                self.threads.admit(Live::loaded(path, Arc::clone(&self.hub)))
+                let path = Path::load(Arc::clone(&self.store), record).await;
+                if was_swept(&*self.store, id, &path).await? {
+                    return Err(no_thread(id));
+                }
+                self.threads.admit(Live::loaded(path?, Arc::clone(&self.hub)))
             }
         };
         live.touch();

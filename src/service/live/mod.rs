@@ -20,7 +20,7 @@ pub(super) use self::{
     publish::Committed,
     stream::Progress,
 };
-use super::{Draft, Hub, Path, Peer, describe, draft::Origin, no_thread};
+use super::{Draft, Hub, Path, Peer, describe, draft::Origin, no_thread, was_swept};
 use crate::{
     model::{Seq, Thread, ThreadId, ThreadStatus},
     protocol::Result,
@@ -170,11 +170,18 @@ impl Live {
 
     /// Publishes what others have written. A deletion gets no number below `reached`.
     async fn take_in(&self, reached: Seq) -> Result<()> {
-        match (self.store.thread(self.id).await?, self.snapshot()) {
-            (Some(record), Some(known)) if record == known.record => {}
-            (Some(record), known) => self.publish_foreign(known, record).await?,
-            (None, Some(known)) => self.publish_deletion(reached.max(known.seq() + 1)),
-            (None, None) => {}
+        let known = self.snapshot();
+        if let Some(record) = self.store.thread(self.id).await? {
+            if known.as_ref().is_some_and(|known| known.record == record) {
+                return Ok(());
+            }
+            let published = self.publish_foreign(known.clone(), record).await;
+            if !was_swept(&*self.store, self.id, &published).await? {
+                return published;
+            }
+        }
+        if let Some(known) = known {
+            self.publish_deletion(reached.max(known.seq() + 1));
         }
         Ok(())
     }

@@ -153,7 +153,7 @@ fn an_ephemeral_fork_outlives_a_deletion_on_another_node() {
     record(&mut forker, &fork, "In memory");
 
     writer.call("thread/delete", json!({"threadId": id}));
-    writer.call("store/vacuum", json!({}));
+    a.ok(&["vacuum"]);
     assert_eq!(read(&mut forker, &fork)["turns"][0]["items"][0]["content"][0]["text"], "Inherited");
     assert_eq!(stored(), before);
     b.kill_daemon();
