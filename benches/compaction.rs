@@ -171,24 +171,43 @@ pub fn share<'a>(wanted: impl Iterator<Item = &'a str>, text: &str) -> String {
     format!("{} of {}", found.iter().filter(|&&found| found).count(), found.len())
 }
 
+/// Makes a turn.
+type Shape = fn(usize) -> Vec<Value>;
+
+/// Kinds of thread, each with the tokens in one of its turns.
+const SHAPES: [(&str, usize, Shape); 2] = [
+    ("tool output", 2000, |turn| {
+        turn_items(turn, &ROUTINES[2].1(turn), 108, Some(&format!("src/part_{}.rs", turn % 200)))
+    }),
+    ("talk", 1000, |turn| {
+        let prose = |from: usize, sentences| {
+            (from..from + sentences).map(ROUTINES[2].1).collect::<Vec<_>>().join(" ")
+        };
+        vec![
+            json!({"type": "userMessage", "content": [{"type": "text", "text": prose(turn * 100, 20)}]}),
+            json!({"type": "agentMessage", "text": prose(turn * 100 + 20, 48)}),
+        ]
+    }),
+];
+
 /// Fills a thread to `tokens` and compacts it, again and again.
 pub fn speed(tokens: Option<usize>) -> Result<()> {
-    const ROUNDS: usize = 5;
-    const TURN_TOKENS: usize = 2000;
-    println!("| Target | Round | Tokens before | After | Compaction (ms) |");
-    println!("|---|---:|---:|---:|---:|");
+    const ROUNDS: usize = 4;
+    println!("| Mostly | Target | Round | Tokens before | After | Compaction (ms) |");
+    println!("|---|---|---:|---:|---:|---:|");
     block_on(async {
         let home = Home::new()?;
         let client = home.connect().await?;
-        for target in [None, Some(20_000)] {
+        for ((name, turn_tokens, shape), target) in
+            SHAPES.iter().flat_map(|shape| [(shape, None), (shape, Some(20_000))])
+        {
             let started = call(&client, "thread/start", json!({})).await?;
             let (id, mut turns, mut size) = (&started["thread"]["id"], 0.., 0);
             for round in 1..=ROUNDS {
                 let missing = tokens.unwrap_or(1_000_000).saturating_sub(size);
-                for turn in turns.by_ref().take(missing / TURN_TOKENS) {
-                    let file = format!("src/part_{}.rs", turn % 200);
-                    let items = turn_items(turn, &ROUTINES[2].1(turn), 108, Some(&file));
-                    call(&client, "turn/record", json!({"threadId": id, "items": items})).await?;
+                for turn in turns.by_ref().take(missing / turn_tokens) {
+                    call(&client, "turn/record", json!({"threadId": id, "items": shape(turn)}))
+                        .await?;
                 }
                 // Nothing has read the new turns, so the time includes loading and counting them.
                 let start = Instant::now();
@@ -201,7 +220,7 @@ pub fn speed(tokens: Option<usize>) -> Result<()> {
                 let ms = start.elapsed().as_secs_f64() * 1e3;
                 let target = target.map_or("default".to_owned(), |target: u64| target.to_string());
                 println!(
-                    "| {target} | {round} | {} | {} | {ms:.0} |",
+                    "| {name} | {target} | {round} | {} | {} | {ms:.0} |",
                     done["tokensBefore"], done["tokensAfter"]
                 );
                 size = done["tokensAfter"].as_u64().context("no token count")?.try_into()?;

@@ -12,6 +12,7 @@ mod length;
 mod postgres;
 mod scale;
 mod search;
+mod sessions;
 mod subscribers;
 
 use anyhow::{Result, bail};
@@ -25,6 +26,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("length", length::run),
     ("scale", scale::run),
     ("compaction-retention", compaction::retention),
+    ("compaction-sessions", sessions::run),
     ("compaction-speed", compaction::speed),
     ("import", import::run),
     ("formats", formats::run),

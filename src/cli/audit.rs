@@ -1,14 +1,23 @@
 //! `threadle audit`: what each compaction kept and dropped.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 
 use super::{
     Context, naming,
     output::{self, BOLD, DIM, GREEN, RED, YELLOW, count, number, one_line, paint},
 };
-use crate::protocol::{CompactionAudit, Fact, FactKind, ThreadAuditParams, Verdict};
+use crate::{
+    Options, Server,
+    client::Client,
+    import,
+    model::Thread,
+    protocol::{CompactionAudit, Fact, FactKind, ThreadAuditParams, ThreadAuditResponse, Verdict},
+};
 
 /// How many facts are listed for a compaction, unless all are asked for.
 const LISTED: usize = 20;
@@ -27,9 +36,13 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
-    let client = context.connect().await?;
-    let thread = naming::find_or_latest(context, &client, args.source.as_deref()).await?;
-    let audit = client.call(ThreadAuditParams { thread_id: thread.id }).await?;
+    let (thread, audit) = match args.source.as_deref() {
+        Some(file) if is_path(file) => of_file(Path::new(file)).await?,
+        name => {
+            let client = context.connect().await?;
+            of_thread(&client, naming::find_or_latest(context, &client, name).await?).await?
+        }
+    };
     context.print(&audit, |out| {
         let compactions = count(audit.compactions.len() as u64, "compaction");
         writeln!(out, "{}: {compactions}", paint(BOLD, output::title(&thread, 60)))?;
@@ -43,6 +56,37 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         bail!("{} dropped; pin what must stay with item/annotate", count(dropped, "fact"));
     }
     Ok(())
+}
+
+/// A folder that happens to be called like a thread does not hide the thread.
+fn is_path(source: &str) -> bool {
+    let path = Path::new(source);
+    path.is_file() || (source.contains('/') && path.exists())
+}
+
+async fn of_thread(client: &Client, thread: Thread) -> Result<(Thread, ThreadAuditResponse)> {
+    let audit = client.call(ThreadAuditParams { thread_id: thread.id }).await?;
+    Ok((thread, audit))
+}
+
+/// Audits a session file in a throw-away home, so that the user's store stays as it is.
+async fn of_file(file: &Path) -> Result<(Thread, ThreadAuditResponse)> {
+    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let server = Server::open(&Options::new(folder.path().join("home"))).await?;
+    let audited = async {
+        let client = Client::embedded(&server, "audit").await?;
+        let threads = import::import_file(&client, None, file).await?;
+        let id = threads.first().with_context(|| format!("{} holds no session", file.display()))?;
+        if threads.len() > 1 {
+            output::note(
+                "The file has more than one session. This is the first; `threadle import` brings in all.",
+            );
+        }
+        of_thread(&client, naming::find(&client, &id.to_string()).await?).await
+    };
+    let audited = audited.await;
+    server.shutdown().await;
+    audited
 }
 
 fn tally(compaction: &CompactionAudit, verdict: Verdict) -> u64 {

@@ -22,9 +22,9 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// A thread, or another tool's session file. Default: the latest thread in this folder
-    #[arg(value_name = "ID|FILE")]
-    source: Option<String>,
+    /// The thread. Default: the latest in this folder
+    #[arg(value_name = "ID")]
+    thread: Option<String>,
     /// `json` is the form that `restore` reads. Default: markdown, or json with --json
     #[arg(long)]
     format: Option<Format>,
@@ -72,7 +72,7 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         (None, None) => context.json,
     };
     let client = context.connect().await?;
-    let thread = naming::find_or_latest(context, &client, args.source.as_deref()).await?;
+    let thread = naming::find_or_latest(context, &client, args.thread.as_deref()).await?;
     let params = ThreadHandoverParams {
         thread_id: thread.id,
         format: is_json.then_some(HandoverFormat::Json),

@@ -282,8 +282,13 @@ fn file_lines(files: &[ChangedFile], share_lines: bool) -> Vec<String> {
 }
 
 fn run_line(run: &Run) -> String {
-    let mut text = format!("`{}` {}", run.note.text, if run.failed { "failed" } else { "passed" });
-    if let Some(code) = run.exit {
+    let result = match (run.failed, run.doubtful) {
+        (true, _) => "failed",
+        (false, true) => "ran, with its exit code hidden by a pipe",
+        (false, false) => "passed",
+    };
+    let mut text = format!("`{}` {result}", run.note.text);
+    if let Some(code) = run.exit.filter(|_| !run.doubtful) {
         let _ = write!(text, " (exit {code})");
     }
     if run.stale {

@@ -82,6 +82,8 @@ pub(crate) struct Run {
     pub failed: bool,
     /// Whether it tests, builds or lints.
     pub checks: bool,
+    /// Whether it seems to have succeeded, but a pipe or `||` hid its own exit code.
+    pub doubtful: bool,
     /// The line of its output that best says how it went.
     pub outcome: String,
     /// Whether files have changed since.

@@ -56,7 +56,7 @@ pub(crate) struct Window {
 }
 
 /// A compaction on a path.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub(crate) struct Compacted {
     pub depth: Depth,
     /// Its `contextCompaction` item.

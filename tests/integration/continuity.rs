@@ -202,3 +202,29 @@ fn the_matrix_covers_nine_tools_and_needs_no_daemon() {
     );
     assert_eq!(home.daemon_pid(), None);
 }
+
+#[test]
+fn a_session_file_is_audited_without_being_imported_and_an_encrypted_summary_is_unknown() {
+    let home = Home::new();
+    let said = |text: &str| json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]});
+    let sealed = json!({"type": "compaction", "encrypted_content": "gAAAA"});
+    let records = [
+        ("session_meta", json!({"id": "0199c5a2-7b1e-7c3d-9f00-5e1d2c3b4a59", "cwd": "/"})),
+        ("response_item", said(RULE)),
+        ("event_msg", json!({"type": "user_message", "message": RULE})),
+        ("compacted", json!({"message": "", "replacement_history": [sealed]})),
+    ];
+    let line = |(r#type, payload)| {
+        format!(
+            "{}\n",
+            json!({"timestamp": "2026-01-01T00:00:00Z", "type": r#type, "payload": payload})
+        )
+    };
+    let file = home.scratch().join("rollout.jsonl");
+    fs::write(&file, records.map(line).concat()).unwrap();
+
+    let audit = home.json(&["audit", file.to_str().unwrap(), "--fail-on-drop"]);
+    let fact = &audit["compactions"][0]["facts"][0];
+    assert_eq!([&fact["text"], &fact["verdict"]].map(text), [RULE, "unknown"]);
+    assert_eq!(home.connect().call("thread/list", json!({}))["data"], json!([]));
+}

@@ -78,30 +78,39 @@ impl Planner {
 
     /// The last stage. The checkpoint is served first, and masked spans fill what it leaves.
     fn fold_oldest(&self, room: u64, oldest: usize, mut tail: Tail) -> (Cut, Tail, String) {
-        let mut start = tail.start;
-        let mut record = self.record_before(start);
-        let checkpoint = Checkpoint::new(&record);
+        // Notes on what leaves in any case are taken only once.
+        let (doomed, _) = self.reach(oldest, tail.start, room);
+        let settled = self.record_before(doomed);
+        let mut record = self.extended(&settled, doomed..tail.start);
+        let (checkpoint, noted) = (Checkpoint::new(&record), tail.start);
         let essential = checkpoint.essential_tokens(LONGEST_CHECKPOINT.min(room / 3 * 2));
         if tail.tokens + essential > room {
-            tail = self.tail(room, essential);
+            // A smaller tail clips more, which may take it further back than the notes allow.
+            let smaller = self.tail(room, essential);
+            if smaller.start >= doomed {
+                tail = smaller;
+            }
         }
-        let mut budget = self.summary_room(room, &tail);
+        let budget = self.summary_room(room, &tail);
         let mut summary = checkpoint.write(budget.min(LONGEST_CHECKPOINT));
 
-        let mut spare = room.saturating_sub(tail.tokens + count(&summary));
-        let mut kept = tail.start;
-        while kept > oldest
-            && let Some(left) = spare.checked_sub(least_tokens(&self.spans[kept - 1]))
-        {
-            budget -= spare - left;
-            (kept, spare) = (kept - 1, left);
-        }
-        if kept != start {
-            start = kept;
-            record = self.record_before(start);
-            summary = Checkpoint::new(&record).write(budget.min(LONGEST_CHECKPOINT));
+        let spare = room.saturating_sub(tail.tokens + count(&summary));
+        let (start, masked) = self.reach(doomed, tail.start, spare);
+        if start != noted {
+            record = self.extended(&settled, doomed..start);
+            summary = Checkpoint::new(&record).write((budget - masked).min(LONGEST_CHECKPOINT));
         }
         (self.cut(start, &tail, record), tail, summary)
+    }
+
+    /// How far back from `end`, to `oldest` at most, masked spans fit in `tokens`, and their size.
+    fn reach(&self, oldest: usize, end: usize, tokens: u64) -> (usize, u64) {
+        let (mut start, mut size) = (end, 0);
+        while start > oldest && size + least_tokens(&self.spans[start - 1]) <= tokens {
+            start -= 1;
+            size += least_tokens(&self.spans[start]);
+        }
+        (start, size)
     }
 }
 

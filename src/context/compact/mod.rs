@@ -1,26 +1,26 @@
 //! Decides what a compaction keeps, masks and folds away.
 
+mod budget;
 mod extractive;
 mod spans;
 mod written;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
-use self::spans::{Anchor, Span};
 pub(crate) use self::written::Transcript;
+use self::{
+    budget::Tail,
+    spans::{Anchor, Span},
+};
 use super::{
     Policy, count, notes,
     size::{self, MESSAGE_TOKENS},
     view::{self, Pins},
 };
 use crate::model::{
-    Clip, CompactionStrategy, ContextCompaction, Cut, Depth, ItemBody, Part, Record, Step, Window,
+    CompactionStrategy, ContextCompaction, Cut, Depth, ItemBody, Part, Record, Step, Window,
 };
 
-/// With less room than this a summary says too little, and a target that is only an aim gives way.
-const USEFUL_ROOM: u64 = 600;
-/// An output is never too large for the tail at this size.
-const SMALL_OUTPUT: u64 = 256;
 /// The user's sentences that are carried forward, in bytes: at least, and at most.
 const CARRIED_BYTES: (usize, usize) = (48_000, 240_000);
 
@@ -107,15 +107,6 @@ pub(crate) struct Planner {
     scale: Option<u64>,
 }
 
-/// The recent spans, which stay word for word.
-#[derive(Default)]
-struct Tail {
-    start: usize,
-    /// Its size, less what its anchors would take anyway.
-    tokens: u64,
-    clips: Vec<Clip>,
-}
-
 impl Planner {
     /// Whether the latest compaction is another tool's, so that [`new`](Self::new) needs `history`.
     pub fn needs_history(window: &Window) -> bool {
@@ -190,89 +181,21 @@ impl Planner {
         matches!(self.request.target, Target::Exactly(_))
     }
 
-    /// A size of the model's, by our own count.
-    fn own(&self, tokens: u64) -> u64 {
-        let context = tokens.saturating_sub(size::overhead(&self.window));
-        context.saturating_mul(1000) / self.scale.unwrap_or(1000).max(1)
-    }
-
-    fn anchors(&self) -> impl Iterator<Item = (Anchor, u64)> {
-        let spans =
-            self.spans.iter().filter_map(|span| Some((span.anchor?, span.tokens_without_calls())));
-        spans.chain([(Anchor::Instructions, self.instructions)])
-    }
-
-    /// The tokens for everything that is not always kept.
-    fn room(&self) -> u64 {
-        let fixed = self.anchors().map(|(_, tokens)| tokens).sum::<u64>() + MESSAGE_TOKENS;
-        let most = self.own(self.target).saturating_sub(fixed);
-        // Whatever the model reports beyond our count, the context shrinks by the share asked for.
-        let share = self.counted.saturating_mul(self.target) / self.before.max(1);
-        let room = most.min(share.saturating_sub(fixed).max(most / 4));
-        if self.is_strict() {
-            return room;
-        }
-        let below_limit = self.policy.limit().and_then(|limit| self.own(limit).checked_sub(fixed));
-        let useful = below_limit
-            .map_or(USEFUL_ROOM, |free| (free / 4 * 3).min(USEFUL_ROOM.max(self.target / 4)));
-        let useful = useful.min(self.counted.saturating_sub(fixed) / 3 * 2);
-        if room < useful / 2 { useful } else { room }
-    }
-
-    /// The tail that was asked for, or else the policy's if it leaves `needed` of `room`.
-    fn tail(&self, room: u64, needed: u64) -> Tail {
-        let shrunk = || self.policy.tail(self.target).min(room.saturating_sub(needed));
-        let allowance = self.request.keep_recent.unwrap_or_else(shrunk);
-        let mut tail = Tail { start: self.spans.len(), ..Tail::default() };
-        let unmasked = self.spans[self.first..].iter().rev();
-        for span in unmasked.take_while(|span| span.depth() >= self.previous.output_from) {
-            let paid = if span.anchor.is_some() { span.tokens_without_calls() } else { 0 };
-            let (size, left) =
-                (span.tokens().saturating_sub(paid), allowance.saturating_sub(tail.tokens));
-            let is_oversized = || {
-                span.tokens().saturating_sub(span.tokens_without_output())
-                    > SMALL_OUTPUT.max(allowance / 2)
-            };
-            // The newest span, and one that completes a tail that was asked for, may run over.
-            let may_run_over = left > 0 && (tail.tokens == 0 || self.request.keep_recent.is_some());
-            if size <= left {
-                tail.tokens += size;
-            } else if is_oversized()
-                && let Some((clips, size)) =
-                    span.clip_to(paid + left.min(SMALL_OUTPUT.max(allowance / 2)))
-            {
-                tail.tokens += size.saturating_sub(paid);
-                tail.clips.extend(clips);
-            } else if may_run_over && tail.tokens + size <= room.saturating_sub(needed) {
-                tail.tokens += size;
-            } else {
-                break;
-            }
-            tail.start -= 1;
-        }
-        tail
-    }
-
-    /// What is left of `room` for a summary.
-    fn summary_room(&self, room: u64, tail: &Tail) -> u64 {
-        let left = room.saturating_sub(tail.tokens);
-        let is_crowded_out = !self.is_strict() && self.request.keep_recent.is_some();
-        if is_crowded_out {
-            left.max(USEFUL_ROOM.min(self.counted.saturating_sub(tail.tokens) / 4))
-        } else {
-            left
-        }
-    }
-
     fn depth_of(&self, span: usize) -> Depth {
         self.spans.get(span).map_or(self.window.head + 1, Span::depth)
     }
 
     /// The record, with notes on the spans before `start` that leave the context.
     fn record_before(&self, start: usize) -> Record {
-        let leaving = self.spans[..start].iter().filter(|span| span.anchor.is_none());
+        self.extended(&self.record, 0..start)
+    }
+
+    /// `record`, with notes on those of `spans` that leave the context.
+    fn extended(&self, record: &Record, spans: Range<usize>) -> Record {
+        let start = spans.end;
+        let leaving = self.spans[spans].iter().filter(|span| span.anchor.is_none());
         let mut record =
-            notes::take(self.record.clone(), leaving.flat_map(|span| &span.steps), &self.steps);
+            notes::take(record.clone(), leaving.flat_map(|span| &span.steps), &self.steps);
         let first = self.spans.iter().filter(|span| span.anchor == Some(Anchor::FirstMessage));
         record.objective =
             notes::take(Record::default(), first.flat_map(|span| &span.steps).take(1), &self.steps)

@@ -46,7 +46,10 @@ fn sections(handover: &Handover) -> [(&'static str, String); 15] {
         ("Goal", quoted(handover.goal.as_deref().unwrap_or_default())),
         ("Objective", quoted(&handover.objective)),
         ("Instructions", quoted(handover.instructions.as_deref().unwrap_or_default())),
-        ("Constraints and requests, in the user's words", notes(&handover.constraints)),
+        (
+            "Constraints and requests, in the user's words (requests may be done)",
+            notes(&handover.constraints),
+        ),
         ("Summaries", notes(&handover.summaries)),
         ("Decisions", decisions),
         ("Progress, by the agent's account", notes(&handover.progress)),
@@ -66,7 +69,8 @@ fn validation(check: &HandoverValidation) -> String {
     let mut text = match check.status {
         ValidationStatus::Passed => format!("Passed: `{command}`"),
         ValidationStatus::Failed => format!("Failed: `{command}`"),
-        ValidationStatus::Unverified => "Unverified".to_owned(),
+        ValidationStatus::Unverified if command.is_empty() => "Unverified".to_owned(),
+        ValidationStatus::Unverified => format!("Unverified: `{command}`"),
     };
     match check.exit_code {
         Some(code) => text += &format!(" (exit code {code})"),

@@ -6,6 +6,8 @@ mod secrets;
 
 use std::{borrow::Cow, sync::Arc};
 
+use rustc_hash::FxHashSet;
+
 use self::markdown::markdown;
 pub(crate) use self::restore::restored_items;
 use super::{
@@ -175,11 +177,11 @@ impl Dossier {
             .map(|run| HandoverValidation {
                 claim: run.outcome.clone(),
                 command: Some(run.note.text.clone()),
-                exit_code: run.exit,
-                status: if run.failed {
-                    ValidationStatus::Failed
-                } else {
-                    ValidationStatus::Passed
+                exit_code: run.exit.filter(|_| !run.doubtful),
+                status: match (run.failed, run.doubtful) {
+                    (true, _) => ValidationStatus::Failed,
+                    (false, true) => ValidationStatus::Unverified,
+                    (false, false) => ValidationStatus::Passed,
                 },
                 stale: run.stale,
                 item_id: run.note.item.clone(),
@@ -198,9 +200,17 @@ impl Dossier {
 
     /// The `most` informative of the user's sentences that are worded as rules.
     fn rules(&self, most: usize) -> Vec<HandoverNote> {
+        /// A message with more sentences is mostly pasted, and its rules are someone else's.
+        const TYPED_SENTENCES: u32 = 16;
         let said = &self.record.said;
+        let pasted: FxHashSet<_> = said
+            .iter()
+            .filter(|said| said.place.1 >= TYPED_SENTENCES)
+            .map(|said| said.place.0)
+            .collect();
+        let is_candidate = |at: &usize| said[*at].rule && !pasted.contains(&said[*at].place.0);
         let ranked = rank::ranked(&self.record).into_iter().map(|(at, _)| at);
-        let mut rules: Vec<_> = ranked.filter(|&at| said[at].rule).take(most).collect();
+        let mut rules: Vec<_> = ranked.filter(is_candidate).take(most).collect();
         rules.sort_unstable();
         rules.into_iter().map(|at| line(&said[at].note)).collect()
     }

@@ -39,6 +39,7 @@ pub(super) fn record(handover: &Handover, message: &ItemId) -> Record {
             exit: check.exit_code,
             failed: check.status == ValidationStatus::Failed,
             checks: true,
+            doubtful: check.status == ValidationStatus::Unverified,
             outcome: check.claim.clone(),
             stale: check.stale,
         })

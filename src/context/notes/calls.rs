@@ -38,14 +38,17 @@ pattern!(
 pattern!(QUOTED, r#"'[^']*[ >][^']*'|"[^"]*[ >][^"]*""#);
 pattern!(
     CHECKING,
-    r"(?-u)(^|[;&|(] *|\b(?:run|exec|npx|uvx|-m|timeout [0-9]+s?) +|^([A-Z_]+=[!-~]* +)+)([a-z0-9._/]*/)?",
+    r"(?m-u)(^|[;&|(] *|\b(?:run|exec|npx|uvx|-m|timeout [0-9]+s?|env) +)([A-Z_]+=[!-~]* +)*([a-z0-9._/]*/)?",
     r"((cargo|go|npm|pnpm|yarn|bun|deno|dotnet|mvn|gradlew?|swift|mix|just|bazel|zig)( run)? ",
     r"(test|check|build|lint|clippy|vet|verify|typecheck|nextest)|make|pytest|unittest|jest|vitest|mocha|",
     r"tsc|eslint|biome|ruff|mypy|pyright|tox|rspec|phpunit|ctest|py_compile|[a-z_-]*(test|check)s?\.sh)\b",
 );
 pattern!(EXIT, r#"(?i-u)(?:exit[ _]code|exited with (?:exit )?(?:code|status))"?:? *(-?[0-9]+)"#);
 pattern!(FAULT, r"(?i-u)error|fail|panic|exception|fatal|not found|denied|no such");
-pattern!(VERDICT, r"(?i-u)\b[0-9]+ (tests? )?(pass|fail)|^ok\b|finished|success|built in");
+pattern!(
+    VERDICT,
+    r"(?i-u)\b[0-9]+ (tests? )?(pass|fail)|^ok\b|error[ :\[]|finished|success|built in"
+);
 pattern!(UNCHECKED, r"(?m)^[ \t]*(?:[-*]|[0-9]+\.) \[ \] (.+)$");
 
 /// What one item did.
@@ -144,21 +147,46 @@ fn of_command(item: &ThreadItem, command: &str, status: ItemStatus, exit: Option
     });
     let failed = exit.map_or(status == ItemStatus::Failed, |code| code != 0);
     let command = without_shell(command);
-    let first_line = command.lines().next().unwrap_or_default();
-    let checks = CHECKING.is_match(first_line);
-    let note = Note { text: excerpt(command, LINE_BYTES), ..Note::default() };
+    let script = script(command);
+    let check = CHECKING.find(script);
+    let checks = check.is_some();
+    let text = match check.filter(|check| check.end() > LINE_BYTES / 4 * 3) {
+        Some(check) => format!("… {}", excerpt(&script[check.start()..], LINE_BYTES)),
+        None => excerpt(command, LINE_BYTES),
+    };
+    let note = Note { text, ..Note::default() };
     let outcome = if failed || checks { outcome(output, failed) } else { String::new() };
     // A search that finds nothing exits with 1, and has not failed.
     let failed = failed
         && !(exit == Some(1)
             && ["grep ", "rg ", "which "].iter().any(|name| command.starts_with(name)));
-    let files =
-        if failed { Vec::new() } else { patched(command).chain(redirected(first_line)).collect() };
+    let after_check =
+        check.and_then(|check| script[check.end()..].lines().next()).unwrap_or_default();
+    let doubtful = !failed && after_check.contains('|') && !command.contains("pipefail");
+    let files = if failed {
+        Vec::new()
+    } else {
+        patched(command).chain(script.lines().flat_map(redirected)).collect()
+    };
     Effects {
         files,
-        run: Some(Run { note, exit, failed, checks, outcome, stale: false }),
+        run: Some(Run { note, exit, failed, checks, doubtful, outcome, stale: false }),
         todo: None,
     }
+}
+
+/// The lines of a command that the shell runs: up to a here-document, a patch or a long quotation.
+fn script(command: &str) -> &str {
+    let mut end = 0;
+    for line in command.split_inclusive('\n') {
+        end += line.len();
+        if line.contains("<<")
+            || ['\'', '"'].iter().any(|&quote| line.matches(quote).count() % 2 == 1)
+        {
+            break;
+        }
+    }
+    &command[..end]
 }
 
 /// The command inside `bash -lc '...'`.

@@ -5,8 +5,9 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
-use super::sentences;
+use super::sentences::{self, Numbers};
 
 /// How many sentences of one kind are taken from one message.
 const PER_MESSAGE: usize = 3;
@@ -48,40 +49,23 @@ const RULE_WORDS: &str = "must mustn never always dont avoid only forbidden reme
     debe deben nunca siempre solo prohibido recuerda deve devem sempre apenas mai vietato \
     moet nooit altijd musi nigdy zawsze aldrig alltid asla \
     должен должна должны никогда всегда только нельзя важно ніколи завжди يجب أبدا أبدًا हमेशा कभी";
-/// Likewise, where a word is not set apart.
-const RULE_PHRASES: [&str; 22] = [
-    "do not",
-    "don't",
-    "don’t",
-    "may not",
-    "should not",
-    "no more than",
-    "at most",
-    "必须",
-    "不要",
-    "不能",
-    "不得",
-    "禁止",
-    "务必",
-    "始终",
-    "永远",
-    "必ず",
-    "絶対",
-    "ないで",
-    "なければ",
-    "반드시",
-    "절대",
-    "마세요",
-];
+// Likewise, for phrases and for scripts where a word is not set apart.
+pattern!(
+    RULE_PHRASE,
+    r"(?i-u:\b(?:do not|don't|may not|should not|no more than|at most))|[Dd]on’t|",
+    "必须|不要|不能|不得|禁止|务必|始终|永远|必ず|絶対|ないで|なければ|반드시|절대|마세요",
+);
 
-static RULES: LazyLock<rustc_hash::FxHashSet<&str>> =
-    LazyLock::new(|| RULE_WORDS.split_whitespace().collect());
+static RULES: LazyLock<FxHashSet<u32>> = LazyLock::new(|| {
+    let words = RULE_WORDS.split_whitespace().map(|word| sentences::words(word, Numbers::Alike));
+    // A word that marks break in two is left out, since its halves mean nothing.
+    words.filter(|parts| parts.len() == 1).flatten().collect()
+});
 
 /// Whether the sentence is worded as a rule.
 pub(in crate::context) fn is_rule(sentence: &str) -> bool {
-    let sentence = sentence.to_lowercase();
-    sentence.split(|c: char| !c.is_alphabetic()).any(|word| RULES.contains(word))
-        || RULE_PHRASES.iter().any(|phrase| sentence.contains(phrase))
+    RULE_PHRASE.is_match(sentence)
+        || sentences::words(sentence, Numbers::Alike).iter().any(|word| RULES.contains(word))
 }
 
 /// The option that a decision turns down, if it names one.

@@ -21,7 +21,7 @@ use crate::model::{
 const NOTE_BYTES: usize = 320;
 const SUMMARY_BYTES: usize = 12_000;
 /// A reply no longer than this means little without its question.
-const SHORT_REPLY_BYTES: usize = 60;
+const SHORT_REPLY_BYTES: usize = 30;
 const MAX_NOTES: usize = 16;
 const MAX_SUMMARIES: usize = 3;
 const MAX_COMMANDS: usize = 32;
@@ -68,7 +68,11 @@ pub(super) fn quote_provided(record: &mut Record, window: &Window) {
         && let (Some(summary), None | Some(CompactionStrategy::Provided)) =
             (&body.summary, body.strategy)
     {
-        quote(record, last.item.id(), summary);
+        quote(
+            record,
+            last.item.id(),
+            &format!("As things stood at an earlier compaction: {summary}"),
+        );
     }
 }
 
@@ -100,7 +104,10 @@ impl<'a> Notebook<'a> {
             ItemBody::UserMessage(message) => self.read_user(step.depth, &source, &message.text()),
             ItemBody::AgentMessage(message) => {
                 self.read_agent(&source, &message.text);
-                if message.phase != Some(MessagePhase::Commentary) {
+                // A message that ends in a colon announces a call, and reports nothing.
+                if message.phase != Some(MessagePhase::Commentary)
+                    && !message.text.trim_end().ends_with(':')
+                {
                     self.report = Some((source, &message.text));
                 }
             }
@@ -117,12 +124,9 @@ impl<'a> Notebook<'a> {
         let question = std::mem::take(&mut self.record.asked).pop();
         if let Some(question) = question.filter(|_| (1..=SHORT_REPLY_BYTES).contains(&text.len())) {
             // The question is the agent's item, and must go if that is redacted.
-            let note = noted(
-                &question,
-                format!("The agent asked, and was answered next: {}", question.text),
-            );
+            let note = noted(&question, format!("The agent asked: {}", question.text));
             push(&mut self.record.decisions, note, MAX_NOTES);
-            let note = noted(source, format!("The user answered: {}", excerpt(text, NOTE_BYTES)));
+            let note = noted(source, format!("The user replied: {}", excerpt(text, NOTE_BYTES)));
             push(&mut self.record.decisions, note, MAX_NOTES);
         }
         if self.record.objective.is_none() && !text.trim().is_empty() {
@@ -156,8 +160,8 @@ impl<'a> Notebook<'a> {
         let record = &mut self.record;
         push(&mut record.progress, noted(&source, sentences::lead(text, NOTE_BYTES)), MAX_NOTES);
         let last_check = record.commands.iter().rfind(|run| run.checks);
-        let is_borne_out =
-            last_check.is_some_and(|run| !run.failed && !run.stale && self.has_checked);
+        let is_borne_out = last_check
+            .is_some_and(|run| !run.failed && !run.doubtful && !run.stale && self.has_checked);
         self.has_checked = false;
         for sentence in cues::claims(text).into_iter().filter(|_| !is_borne_out) {
             push(&mut record.claims, brief(&source, sentence), MAX_NOTES);

@@ -24,13 +24,16 @@ const TALLIED_WORDS: usize = 1024;
 
 /// The places in `record.said`, best first, each with its score.
 pub(in crate::context) fn ranked(record: &Record) -> Vec<(usize, f32)> {
-    let words: Vec<_> = record.said.iter().map(words_of).collect();
+    rank_by(record, &words(record))
+}
+
+fn rank_by(record: &Record, words: &[Vec<u32>]) -> Vec<(usize, f32)> {
     let mut counts = Counts::from(&record.dropped);
-    record.said.iter().zip(&words).for_each(|(sentence, words)| counts.add(words, sentence.times));
+    record.said.iter().zip(words).for_each(|(sentence, words)| counts.add(words, sentence.times));
     let rarity = counts.rarity();
 
     let mut scores: Vec<(usize, f32)> = Vec::with_capacity(words.len());
-    for (at, (sentence, words)) in record.said.iter().zip(&words).enumerate() {
+    for (at, (sentence, words)) in record.said.iter().zip(words).enumerate() {
         let rare: f32 = words.iter().filter_map(|word| rarity.get(word)).sum();
         let rare = rare / (words.len() as f32 + LENGTH_PRIOR);
         // Rules resemble one another, and are not routine for that.
@@ -61,12 +64,13 @@ pub(in crate::context) fn prune(record: &mut Record, bytes: usize) {
     let mut stays = vec![false; record.said.len()];
     let mut counts = Counts::from(&record.dropped);
     let mut used = 0;
-    for (at, _) in ranked(record) {
+    let words = words(record);
+    for (at, _) in rank_by(record, &words) {
         let sentence = &record.said[at];
         used += size(sentence);
         stays[at] = used <= bytes;
         if !stays[at] {
-            counts.add(&words_of(sentence), sentence.times);
+            counts.add(&words[at], sentence.times);
         }
     }
     let mut stays = stays.into_iter();
@@ -79,8 +83,8 @@ pub(in crate::context) fn follows(sentence: &Sentence, next: &Sentence) -> bool 
     next.place == (sentence.place.0, sentence.place.1 + 1)
 }
 
-fn words_of(sentence: &Sentence) -> Vec<u32> {
-    sentences::words(&sentence.note.text, Numbers::Alike)
+fn words(record: &Record) -> Vec<Vec<u32>> {
+    record.said.iter().map(|said| sentences::words(&said.note.text, Numbers::Alike)).collect()
 }
 
 /// What a sentence's form and place say of its worth, in hundredths. It is the sentence `number`

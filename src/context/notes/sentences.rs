@@ -106,7 +106,7 @@ pub(in crate::context) enum Numbers {
 /// The distinct words of `text`, as hashes in ascending order, whatever their case. In a script
 /// that has no spaces, each pair of characters is a word.
 pub(in crate::context) fn words(text: &str, numbers: Numbers) -> Vec<u32> {
-    let mut words = Vec::new();
+    let mut words = Vec::with_capacity(text.len() / 4);
     let mut word = WordHash::default();
     let mut previous = None;
     for c in text.chars().chain([' ']) {

@@ -61,6 +61,15 @@ fn an_exit_code_is_read_from_the_output_if_need_be() {
 }
 
 #[test]
+fn a_check_that_is_piped_proves_nothing() {
+    let run = |command| effects(&call("Bash", json!({"command": command}))).run.unwrap();
+    assert!(run("cd x && CI=1 npm test | head").doubtful);
+    assert!(!run("yes | npm test").doubtful);
+    assert!(run("set -e\ngo test ./...").checks);
+    assert!(!run("git commit -m 'Fix\nmake it so'").checks);
+}
+
+#[test]
 fn a_rare_sentence_outranks_routine_rules_even_after_they_are_pruned() {
     let statement = "Laskut lähetetään verkkolaskuina.";
     let mut record = Record::default();

@@ -2,40 +2,22 @@
 //!
 //! It is planned on a snapshot, with no lock held, and recorded only if the snapshot still stands.
 
+mod prepare;
 mod summarise;
 
 use std::sync::Arc;
 
-pub(super) use self::summarise::Summariser;
-use super::{
-    Caller, Control, Door, Draft, Live, Owner, Path, RunningTurn, Service, conflict, invalid,
-};
+use self::prepare::Order;
+pub(super) use self::{prepare::planner, summarise::Summariser};
+use super::{Caller, Control, Door, Live, Owner, Path, RunningTurn, Service, conflict};
 use crate::{
-    context::{self, Compaction, Planner, Policy, Request, Target, Unreachable},
+    context::{self, Compaction, Policy, Request, Target},
     model::*,
     protocol::*,
 };
 
 /// How often a compaction is planned anew because the thread changed under it.
 const ATTEMPTS: usize = 3;
-
-/// A compaction to make.
-#[derive(Default)]
-struct Order {
-    request: Request,
-    strategy: Option<CompactionStrategy>,
-    summary: Option<String>,
-    instructions: Option<String>,
-}
-
-/// A compaction, and what it was made from.
-struct Prepared {
-    base: Path,
-    window: Arc<Window>,
-    tokens_before: u64,
-    /// None when nothing can be saved.
-    compaction: Option<Compaction>,
-}
 
 impl Service {
     pub(crate) async fn thread_compact(
@@ -169,55 +151,6 @@ impl Service {
         }
         Err(overtaken(live.id()))
     }
-
-    async fn prepare(&self, base: Path, door: &Door, order: &Order) -> Result<Prepared> {
-        let policy = Policy::new(&base.settings, door.context_window);
-        let strategy = order.strategy.unwrap_or(policy.strategy());
-        let summariser =
-            (strategy == CompactionStrategy::Model).then(|| Summariser::new(door)).transpose()?;
-        let window = base.window().await?;
-        let planner = planner(&base, policy.clone(), order.request).await?;
-        let tokens_before = planner.tokens_before();
-        let compaction = match (summariser, order.summary.clone()) {
-            (Some(summariser), _) => {
-                let summariser =
-                    summariser.instructed(policy.prompt(), order.instructions.as_deref());
-                self.compact_by_model(planner, &summariser).await?
-            }
-            (None, Some(summary)) => off_thread(move || planner.provided(summary)).await??,
-            (None, None) if strategy == CompactionStrategy::Provided => {
-                return Err(invalid("the strategy `provided` needs a `summary`"));
-            }
-            (None, None) => off_thread(move || planner.extractive()).await??,
-        };
-        Ok(Prepared { base, window, tokens_before, compaction })
-    }
-
-    async fn compact_by_model(
-        &self,
-        planner: Planner,
-        summariser: &Summariser<'_>,
-    ) -> Result<Option<Compaction>> {
-        let (planner, folded) = off_thread(move || {
-            let folded =
-                planner.fold().map(|fold| fold.map(|fold| (planner.transcript(&fold), fold)));
-            (planner, folded)
-        })
-        .await?;
-        let Some((transcript, fold)) = folded? else { return Ok(None) };
-        let summary = self.summarise(summariser, transcript, fold.summary_tokens).await?;
-        Ok(off_thread(move || planner.written(fold, &summary)).await??)
-    }
-}
-
-/// Measures the context at `path`.
-pub(super) async fn planner(path: &Path, policy: Policy, request: Request) -> Result<Planner> {
-    let window = path.window().await?;
-    let history = match Planner::needs_history(&window) {
-        true => Some(path.steps(1..=path.depth()).await?),
-        false => None,
-    };
-    off_thread(move || Planner::new(window, history, policy, request)).await
 }
 
 /// The work of a turn that `thread/compact/start` opened for a model to write in.
@@ -237,70 +170,6 @@ async fn compact_in_turn(turn: RunningTurn) -> Result<(), TurnError> {
         draft.commit().await.map(drop)
     };
     compacted.await.map_err(|error| TurnError { message: error.message, ..TurnError::default() })
-}
-
-impl Prepared {
-    /// Whether the thread has only grown since. A revert, a redaction, a pin on a folded item or
-    /// another compaction would each make the summary wrong.
-    async fn stands(&self, now: &Path) -> Result<bool> {
-        if !now.trail.contains(self.base.head()).await? {
-            return Ok(false);
-        }
-        let (then, now) = (&self.window, now.window().await?);
-        let is_same_step =
-            |(a, b): (&Arc<Step>, &Arc<Step>)| Arc::ptr_eq(a, b) || a.parts == b.parts;
-        Ok(then.compaction == now.compaction && then.steps.iter().zip(&now.steps).all(is_same_step))
-    }
-
-    /// Records the compaction. If there is none, it records one that leaves the context as it is.
-    async fn record(self, draft: &mut Draft) -> Result<()> {
-        let Compaction { body, cut, .. } =
-            self.compaction.unwrap_or_else(|| Compaction::idle(&self.window, self.tokens_before));
-        draft.compact(ThreadItem::new(ItemId::generate(), body), cut).await
-    }
-
-    async fn commit_if_it_stands(self, live: Arc<Live>) -> Result<bool> {
-        let mut draft = live.edit().await?;
-        let stands = self.stands(&draft).await?;
-        if stands {
-            self.record(&mut draft).await?;
-            draft.commit().await?;
-        }
-        Ok(stands)
-    }
-}
-
-impl TryFrom<ThreadCompactParams> for Order {
-    type Error = Error;
-
-    fn try_from(params: ThreadCompactParams) -> Result<Self> {
-        let ThreadCompactParams { summary, instructions, .. } = params;
-        let strategy = params.strategy.or(summary.as_ref().map(|_| CompactionStrategy::Provided));
-        match &summary {
-            Some(_) if strategy != Some(CompactionStrategy::Provided) => {
-                return Err(invalid(
-                    "summary: it goes only with the strategy `provided`; leave one of them out",
-                ));
-            }
-            Some(summary) if summary.trim().is_empty() => {
-                return Err(invalid(
-                    "summary: it is empty; write one, or leave it out to have one made",
-                ));
-            }
-            _ => {}
-        }
-        let target = params.target_tokens.map_or(Target::Policy, Target::Exactly);
-        let request = Request { target, keep_recent: params.keep_recent_tokens };
-        Ok(Self { request, strategy, summary, instructions })
-    }
-}
-
-impl From<Unreachable> for Error {
-    fn from(cause: Unreachable) -> Self {
-        let message =
-            format!("{cause}; raise targetTokens, or leave it out to get as near as can be");
-        Self::new(ErrorKind::CannotCompact, message).with("leastTokens", cause.least)
-    }
 }
 
 fn overtaken(thread: ThreadId) -> Error {
