@@ -94,7 +94,7 @@ pub struct AgentAttachParams {
     /// Answer this thread only.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thread_id: Option<ThreadId>,
-    /// Answer only the threads of this working folder.
+    /// Answer only the threads that work in this folder, or below it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
 }
@@ -128,7 +128,7 @@ pub struct Agent {
     pub name: String,
     /// The only thread that it answers.
     pub thread_id: Option<ThreadId>,
-    /// The only working folder whose threads it answers.
+    /// The folder whose threads it answers.
     pub cwd: Option<String>,
 }
 

@@ -22,6 +22,8 @@ mod search;
 mod server_requests;
 mod settings;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod thread_events;
 mod transfer;
 mod tree;

@@ -105,7 +105,7 @@ pub struct ThreadTokenUsageUpdatedNotification {
     pub turn_id: TurnId,
     /// The tokens used.
     pub token_usage: ThreadTokenUsage,
-    /// The number of this change, where the usage was a write of its own.
+    /// The number of this change. It is left out of the report that follows `thread/resume`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seq: Option<Seq>,
 }

@@ -10,6 +10,7 @@ mod access;
 mod broker;
 mod care;
 mod catch_up;
+mod codex_order;
 mod commands;
 mod compaction;
 mod compaction_chains;
