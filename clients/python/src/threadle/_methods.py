@@ -207,6 +207,22 @@ class Methods(ABC):
         """Finds threads by their messages."""
         return cast(t.ThreadSearchResponse, await self.call("thread/search", params))
 
+    async def store_verify(self, **params: Unpack[t.StoreVerifyParams]) -> t.StoreVerifyResponse:
+        """Checks every checksum and pointer in the store."""
+        return cast(t.StoreVerifyResponse, await self.call("store/verify", params))
+
+    async def store_vacuum(self, **params: Unpack[t.StoreVacuumParams]) -> t.StoreVacuumResponse:
+        """Gives back the space of what was deleted or redacted, and erases its bytes."""
+        return cast(t.StoreVacuumResponse, await self.call("store/vacuum", params))
+
+    async def store_backup(self, **params: Unpack[t.StoreBackupParams]) -> t.StoreBackupResponse:
+        """Reads the next block of a backup of the whole store."""
+        return cast(t.StoreBackupResponse, await self.call("store/backup", params))
+
+    async def store_restore(self, **params: Unpack[t.StoreRestoreParams]) -> t.StoreRestoreResponse:
+        """Stores the next block of a backup."""
+        return cast(t.StoreRestoreResponse, await self.call("store/restore", params))
+
     async def model_list(self, **params: Unpack[t.ModelListParams]) -> t.ModelListResponse:
         """Lists the model that this connection's turns would use."""
         return cast(t.ModelListResponse, await self.call("model/list", params))

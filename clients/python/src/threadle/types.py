@@ -11,7 +11,7 @@ class Agent(TypedDict):
     threadId: "ThreadId | None"
     """The only thread that it answers."""
     cwd: "str | None"
-    """The only working folder whose threads it answers."""
+    """The folder whose threads it answers."""
 
 
 class AgentAttachParams(TypedDict):
@@ -21,7 +21,7 @@ class AgentAttachParams(TypedDict):
     threadId: NotRequired["ThreadId | None"]
     """Answer this thread only."""
     cwd: NotRequired["str | None"]
-    """Answer only the threads of this working folder."""
+    """Answer only the threads that work in this folder, or below it."""
 
 
 class AgentAttachResponse(TypedDict):
@@ -1600,6 +1600,68 @@ SortDirection: TypeAlias = Union["Literal['asc']", "Literal['desc']"]
 """The order of a list."""
 
 
+class StoreBackupParams(TypedDict):
+    """Params of `store/backup`."""
+    cursor: NotRequired["str | None"]
+    """The `nextCursor` of the previous block, on the same connection. Without one a new backup starts."""
+
+
+class StoreBackupResponse(TypedDict):
+    """One block of a backup."""
+    block: "str"
+    """The block, in base64."""
+    threads: "int"
+    """The threads in the whole backup."""
+    nextCursor: "str | None"
+    """Null after the last block."""
+
+
+class StoreProblem(TypedDict):
+    """One fault in the store."""
+    threadIds: "list[ThreadId]"
+    """The threads that it may affect."""
+    message: "str"
+    """What is wrong."""
+
+
+class StoreRestoreParams(TypedDict):
+    """Params of `store/restore`."""
+    block: "str"
+    """The next block of a backup, in base64. A backup's blocks go in order over one connection."""
+
+
+class StoreRestoreResponse(TypedDict):
+    """What became of the threads whose last block this was."""
+    restored: "list[ThreadId]"
+    """Those that are now in the store."""
+    unchanged: "list[ThreadId]"
+    """Those that it already held, as they are in the backup."""
+    skipped: "list[ThreadId]"
+    """Those left out, because they or one of their forks have changed in the store since."""
+
+
+class StoreVacuumParams(TypedDict):
+    """Params of `store/vacuum`."""
+
+
+class StoreVacuumResponse(TypedDict):
+    """The result of `store/vacuum`."""
+
+
+class StoreVerifyParams(TypedDict):
+    """Params of `store/verify`."""
+
+
+class StoreVerifyResponse(TypedDict):
+    """What `store/verify` found."""
+    threads: "int"
+    """The threads checked."""
+    entries: "int"
+    """The entries checked."""
+    problems: "list[StoreProblem]"
+    """What is wrong. Empty means that the store is sound."""
+
+
 class SubAgentActivityInput(TypedDict):
     """News of a sub-agent."""
     type: "Literal['subAgentActivity']"
@@ -2807,7 +2869,7 @@ class ThreadTokenUsageUpdatedNotification(TypedDict):
     tokenUsage: "ThreadTokenUsage"
     """The tokens used."""
     seq: NotRequired["int | None"]
-    """The number of this change, where the usage was a write of its own."""
+    """The number of this change. It is left out of the report that follows `thread/resume`."""
 
 
 class ThreadTreeChangedNotification(TypedDict):

@@ -100,6 +100,14 @@ export interface ClientRequests {
   "item/search": { params: T.ItemSearchParams; result: T.ItemSearchResponse };
   /** Finds threads by their messages. */
   "thread/search": { params: T.ThreadSearchParams; result: T.ThreadSearchResponse };
+  /** Checks every checksum and pointer in the store. */
+  "store/verify": { params: T.StoreVerifyParams; result: T.StoreVerifyResponse };
+  /** Gives back the space of what was deleted or redacted, and erases its bytes. */
+  "store/vacuum": { params: T.StoreVacuumParams; result: T.StoreVacuumResponse };
+  /** Reads the next block of a backup of the whole store. */
+  "store/backup": { params: T.StoreBackupParams; result: T.StoreBackupResponse };
+  /** Stores the next block of a backup. */
+  "store/restore": { params: T.StoreRestoreParams; result: T.StoreRestoreResponse };
   /** Lists the model that this connection's turns would use. */
   "model/list": { params: T.ModelListParams; result: T.ModelListResponse };
   /** Says that no account is needed. */

@@ -6,7 +6,7 @@ export interface Agent {
   name: string;
   /** The only thread that it answers. */
   threadId: ThreadId | null;
-  /** The only working folder whose threads it answers. */
+  /** The folder whose threads it answers. */
   cwd: string | null;
 }
 
@@ -16,7 +16,7 @@ export interface AgentAttachParams {
   name: string;
   /** Answer this thread only. */
   threadId?: ThreadId | null;
-  /** Answer only the threads of this working folder. */
+  /** Answer only the threads that work in this folder, or below it. */
   cwd?: string | null;
 }
 
@@ -1707,6 +1707,65 @@ export type SortDirection =
   /** Newest first. */
   | "desc";
 
+/** Params of `store/backup`. */
+export interface StoreBackupParams {
+  /** The `nextCursor` of the previous block, on the same connection. Without one a new backup starts. */
+  cursor?: string | null;
+}
+
+/** One block of a backup. */
+export interface StoreBackupResponse {
+  /** The block, in base64. */
+  block: string;
+  /** The threads in the whole backup. */
+  threads: number;
+  /** Null after the last block. */
+  nextCursor: string | null;
+}
+
+/** One fault in the store. */
+export interface StoreProblem {
+  /** The threads that it may affect. */
+  threadIds: ThreadId[];
+  /** What is wrong. */
+  message: string;
+}
+
+/** Params of `store/restore`. */
+export interface StoreRestoreParams {
+  /** The next block of a backup, in base64. A backup's blocks go in order over one connection. */
+  block: string;
+}
+
+/** What became of the threads whose last block this was. */
+export interface StoreRestoreResponse {
+  /** Those that are now in the store. */
+  restored: ThreadId[];
+  /** Those that it already held, as they are in the backup. */
+  unchanged: ThreadId[];
+  /** Those left out, because they or one of their forks have changed in the store since. */
+  skipped: ThreadId[];
+}
+
+/** Params of `store/vacuum`. */
+export type StoreVacuumParams = Record<string, never>;
+
+/** The result of `store/vacuum`. */
+export type StoreVacuumResponse = Record<string, never>;
+
+/** Params of `store/verify`. */
+export type StoreVerifyParams = Record<string, never>;
+
+/** What `store/verify` found. */
+export interface StoreVerifyResponse {
+  /** The threads checked. */
+  threads: number;
+  /** The entries checked. */
+  entries: number;
+  /** What is wrong. Empty means that the store is sound. */
+  problems: StoreProblem[];
+}
+
 /** News of a sub-agent. */
 export interface SubAgentActivityInput {
   type: "subAgentActivity";
@@ -3050,7 +3109,7 @@ export interface ThreadTokenUsageUpdatedNotification {
   turnId: TurnId;
   /** The tokens used. */
   tokenUsage: ThreadTokenUsage;
-  /** The number of this change, where the usage was a write of its own. */
+  /** The number of this change. It is left out of the report that follows `thread/resume`. */
   seq?: number | null;
 }
 
