@@ -5,8 +5,7 @@ use serde::Deserialize;
 use super::{
     Caller, NewThread, Owner, Service, absolute,
     compact::{Summariser, off_thread, planner},
-    invalid,
-    methods::opened,
+    invalid, opened,
 };
 use crate::{
     context::{self, Dossier, Policy, Request},
