@@ -102,9 +102,10 @@ async fn measure(items: usize) -> Result<()> {
 }
 
 fn remove(folder: &Path) -> Result<()> {
-    Ok(if folder.exists() {
-        fs::remove_dir_all(folder)?
-    })
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(())
 }
 
 /// Makes a query from the words of an item, so that common words are as common in queries.

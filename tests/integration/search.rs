@@ -323,11 +323,11 @@ fn what_a_compaction_removed_is_found_out_of_context() {
 }
 
 #[test]
-fn masked_output_is_out_of_context_while_its_command_is_in() {
+fn clipped_output_is_out_of_context_while_its_command_is_in() {
     let home = Home::new();
     let mut client = home.connect();
     let thread = client.start_thread();
-    let output = format!("{} walrus", "line of output\n".repeat(2000));
+    let output = format!("{0} walrus {0}", "line of output\n".repeat(1000));
     let run =
         json!({"type": "commandExecution", "command": "make narwhal", "aggregatedOutput": output});
     client.call("turn/record", json!({"threadId": thread, "items": [user("Build"), run]}));
