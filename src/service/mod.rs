@@ -40,7 +40,7 @@ pub(crate) use self::{
     history::*,
     incoming::{Incoming, append_key},
     live::{Control, Live, Owner},
-    methods::absolute,
+    methods::{absolute, opened},
     path::*,
     peer::*,
     registry::NewThread,
