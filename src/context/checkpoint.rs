@@ -231,8 +231,9 @@ impl<'a> Checkpoint<'a> {
         }
         let record = self.record;
         let questions = || record.unsettled.iter().chain(&record.asked);
-        while next(record.progress.iter(), &mut chosen.progress, budget, line)
-            | next(record.commands.iter(), &mut chosen.commands, budget, run_line)
+        // What a command did is evidence, and goes before the agent's own account.
+        while next(record.commands.iter(), &mut chosen.commands, budget, run_line)
+            | next(record.progress.iter(), &mut chosen.progress, budget, line)
             | next(record.decisions.iter(), &mut chosen.decisions, budget, line)
             | next(questions(), &mut chosen.questions, budget, line)
             | next(record.todo.iter(), &mut chosen.todo, budget, line)

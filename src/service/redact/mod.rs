@@ -107,7 +107,7 @@ impl Target {
         let (found, branch) =
             draft.find_item_anywhere(&params.item_id, params.turn_id.as_ref()).await?;
         let mut said = Vec::new();
-        strings(found.item.json(), &mut said);
+        strings(found.item.json(), false, &mut said);
         let quotes = match &params.text {
             Some(text) => {
                 [text.clone()].into_iter().chain(quotations(std::slice::from_ref(text))).collect()

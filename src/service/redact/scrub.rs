@@ -156,23 +156,23 @@ impl Scrub {
     }
 }
 
-/// Every string in a value that says something.
-pub(super) fn strings(json: &Json, found: &mut Vec<String>) {
+/// Every string in a value that says something, and every number of the client's own.
+pub(super) fn strings(json: &Json, free_form: bool, found: &mut Vec<String>) {
     match json.as_str().as_bytes().first() {
         Some(b'{') => {
-            let members = json.parse::<JsonObject>().unwrap_or_default();
-            let says = |name: &str| !STRUCTURE.contains(&name) && !NAMES.contains(&name);
-            members
-                .iter()
-                .filter(|(name, _)| says(name))
-                .for_each(|(_, value)| strings(value, found));
+            for (name, value) in json.parse::<JsonObject>().unwrap_or_default() {
+                if free_form || !(STRUCTURE.contains(&&*name) || NAMES.contains(&&*name)) {
+                    strings(&value, free_form || FREE_FORM.contains(&&*name), found);
+                }
+            }
         }
-        Some(b'[') => json
-            .parse::<Vec<Json>>()
-            .unwrap_or_default()
-            .iter()
-            .for_each(|element| strings(element, found)),
+        Some(b'[') => {
+            for element in json.parse::<Vec<Json>>().unwrap_or_default() {
+                strings(&element, free_form, found);
+            }
+        }
         Some(b'"') => found.extend(json.parse::<String>().ok().filter(|text| text != MARK)),
+        Some(b'-' | b'0'..=b'9') if free_form => found.push(json.to_string()),
         _ => {}
     }
 }
