@@ -126,6 +126,16 @@ fn turns_and_items_page_in_both_directions() {
 }
 
 #[test]
+fn a_long_thread_reads_whole_and_in_order() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let ids: Vec<_> = (0..80).map(|turn| turn.to_string()).collect();
+    let thread = client.thread_of(&ids.iter().map(String::as_str).collect::<Vec<_>>());
+    let said: Vec<_> = ids.iter().flat_map(|id| [format!("{id}?"), format!("{id}.")]).collect();
+    assert_eq!(client.history(&thread), said);
+}
+
+#[test]
 fn a_page_ends_early_once_it_is_large() {
     let home = Home::new();
     let mut client = home.connect();

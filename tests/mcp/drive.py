@@ -31,14 +31,18 @@ class Machine:
 
     def run(self, *args: str) -> Any:
         command = [self.binary, *args, "--json"]
-        return json.loads(subprocess.run(command, env=self.env, check=True, stdout=subprocess.PIPE).stdout)
+        return json.loads(
+            subprocess.run(command, env=self.env, check=True, stdout=subprocess.PIPE).stdout
+        )
 
     def folder(self, name: str) -> Path:
         (self.home / name).mkdir(exist_ok=True)
         return self.home / name
 
     def server(self, folder: str, *flags: str) -> Client:
-        command = StdioServerParameters(command=self.binary, args=["mcp", *flags], env=self.env, cwd=self.folder(folder))
+        command = StdioServerParameters(
+            command=self.binary, args=["mcp", *flags], env=self.env, cwd=self.folder(folder)
+        )
         return Client(command)
 
 
@@ -48,7 +52,9 @@ class Transcript:
     def __init__(self, machine: Machine, folder: str) -> None:
         self.id = str(uuid.uuid4())
         self.cwd = str(machine.folder(folder))
-        self.path = machine.home / ".claude/projects" / re.sub(r"\W", "-", self.cwd) / f"{self.id}.jsonl"
+        self.path = (
+            machine.home / ".claude/projects" / re.sub(r"\W", "-", self.cwd) / f"{self.id}.jsonl"
+        )
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.last: str | None = None
 
@@ -91,16 +97,29 @@ def cited(name: str, answer: str) -> str:
 async def follows_a_growing_transcript(machine: Machine) -> None:
     async with machine.server("shop") as client:
         tools = (await client.list_tools()).tools
-        assert {tool.name for tool in tools} == {"search_session", "read_item", "find_thread", "read_thread", "handover"}
-        assert all(tool.description and tool.annotations and tool.annotations.read_only_hint for tool in tools)
+        assert {tool.name for tool in tools} == {
+            "search_session",
+            "read_item",
+            "find_thread",
+            "read_thread",
+            "handover",
+        }
+        assert all(
+            tool.description and tool.annotations and tool.annotations.read_only_hint
+            for tool in tools
+        )
         assert "No session" in await call(client, "search_session", fails=True, query="port")
 
-        session = Transcript(machine, "shop").turn("Never touch prod. Which port does staging use?", "The port is 8443.")
+        session = Transcript(machine, "shop").turn(
+            "Never touch prod. Which port does staging use?", "The port is 8443."
+        )
         answer = await call(client, "search_session", query="which port is staging on?")
         assert "8443" in answer and session.path.name in answer, answer
         assert "Nothing matches" in await call(client, "search_session", query="retryBudget")
 
-        session.turn("And the limits?", "filler " * 3000 + "The retryBudget is 7. " + "filler " * 3000)
+        session.turn(
+            "And the limits?", "filler " * 3000 + "The retryBudget is 7. " + "filler " * 3000
+        )
         os.kill(machine.run("daemon", "status")["pid"], signal.SIGKILL)
         answer = await call(client, "search_session", query="retry budget")
         assert "retryBudget is 7" in answer and len(answer) < 1000, answer
@@ -109,7 +128,9 @@ async def follows_a_growing_transcript(machine: Machine) -> None:
         start = await call(client, "read_item", itemId=item, before=1)
         assert "And the limits?" in start and "offset 8000" in start and len(start) < 9000
         assert "retryBudget is 7" in await call(client, "read_item", itemId=item, offset=16000)
-        assert "retryBudget is 7" in await call(client, "read_item", itemId=item, find="retry budget")
+        assert "retryBudget is 7" in await call(
+            client, "read_item", itemId=item, find="retry budget"
+        )
         assert "not found" in await call(client, "read_item", fails=True, itemId="no-such-item")
 
         latest = await call(client, "read_thread", limit=2)
@@ -121,7 +142,9 @@ async def follows_a_growing_transcript(machine: Machine) -> None:
         answer = await call(client, "search_session", query="8443")
         assert newer.path.name in answer and "Nothing matches" in answer, answer
         before = cited("threadId", await call(client, "find_thread", query="staging port"))
-        assert "The port is 8443" in await call(client, "search_session", query="8443", threadId=before)
+        assert "The port is 8443" in await call(
+            client, "search_session", query="8443", threadId=before
+        )
 
 
 async def keeps_to_its_folder(machine: Machine) -> None:
@@ -131,7 +154,9 @@ async def keeps_to_its_folder(machine: Machine) -> None:
         assert "No thread" in await call(client, "find_thread", query="vault")
         assert thread not in await call(client, "find_thread")
         for tool in ["search_session", "read_item", "read_thread", "handover"]:
-            refusal = await call(client, tool, fails=True, threadId=thread, query="vault", itemId="any")
+            refusal = await call(
+                client, tool, fails=True, threadId=thread, query="vault", itemId="any"
+            )
             assert "--all-projects" in refusal
     async with machine.server("shop", "--all-projects") as client:
         assert thread in await call(client, "find_thread", query="vault")
@@ -146,7 +171,9 @@ async def limits_searches_in_a_turn(machine: Machine) -> None:
         await call(client, "search_session", query="roses")
         item = cited("itemId", await call(client, "search_session", query="tulips"))
         session.write("assistant", [{"type": "text", "text": "Still the same turn."}])
-        assert "go on with what you have" in await call(client, "search_session", fails=True, query="tulips")
+        assert "go on with what you have" in await call(
+            client, "search_session", fails=True, query="tulips"
+        )
         assert "tulips" in await call(client, "read_item", itemId=item)
         session.turn("Water them", "Watered.")
         assert "Watered" in await call(client, "search_session", query="water")
@@ -156,7 +183,11 @@ async def main(binary: str) -> None:
     with tempfile.TemporaryDirectory() as home:
         machine = Machine(binary, Path(home).resolve())
         try:
-            for check in [follows_a_growing_transcript, keeps_to_its_folder, limits_searches_in_a_turn]:
+            for check in [
+                follows_a_growing_transcript,
+                keeps_to_its_folder,
+                limits_searches_in_a_turn,
+            ]:
                 await check(machine)
                 print("ok", check.__name__)
         finally:

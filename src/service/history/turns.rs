@@ -1,15 +1,20 @@
 //! Turns: where they start and end, and how they look to a client.
 
+use tokio_util::task::AbortOnDropHandle;
+
 use super::{History, items::begins_items, mismarked};
 use crate::{
     model::{Depth, ItemBody, ThreadItem, Turn, TurnId, TurnItemsView, TurnStatus, seconds},
-    protocol::Result,
+    protocol::{Error, ErrorKind, Result},
     service::no_turn,
     store::{Direction, Entry, EntryKind, ItemRole, Key, Marks},
 };
 
 /// How far from either end of a turn a summary looks for its messages, in entries.
 const SUMMARY_REACH: Depth = 256;
+
+/// The length of a path, in entries, from which a second task pays.
+const WORTH_SPLITTING: Depth = 256;
 
 /// The entries from a turn's opening up to the next turn's.
 #[derive(Debug, Clone, Copy)]
@@ -100,8 +105,26 @@ impl History {
         Ok(turn)
     }
 
+    /// Every turn, whole. A long path is read in two halves at once, since most of the work is
+    /// unpacking its items.
+    pub async fn all_turns(&self, extended: bool) -> Result<Vec<Turn>> {
+        if self.depth() < WORTH_SPLITTING {
+            return self.turns(1, self.depth(), extended).await;
+        }
+        let middle = self.trail.entry(self.depth() / 2).await?.marks.turn.max(1);
+        let history = self.clone();
+        let later = async move { history.turns(middle, history.depth(), extended).await };
+        let later = AbortOnDropHandle::new(tokio::spawn(later));
+        // A task that has just been spawned stays on this thread until this one yields.
+        tokio::task::yield_now().await;
+        let mut turns = self.turns(1, middle - 1, extended).await?;
+        let panicked = |_| Error::new(ErrorKind::Internal, "reading the turns panicked");
+        turns.extend(later.await.map_err(panicked)??);
+        Ok(turns)
+    }
+
     /// The whole turns that open between two depths, in one pass.
-    pub async fn turns(&self, first: Depth, last: Depth, extended: bool) -> Result<Vec<Turn>> {
+    async fn turns(&self, first: Depth, last: Depth, extended: bool) -> Result<Vec<Turn>> {
         let (mut turns, mut opened_at_ms) = (Vec::new(), 0);
         let mut scan = self.trail.scan(first..=last, Direction::Forward);
         while let Some((depth, entry)) = scan.next().await? {

@@ -157,11 +157,8 @@ pub(crate) async fn opened(
 }
 
 async fn read(caller: &Caller, live: &Live, path: &Path, with_turns: bool) -> Result<Thread> {
-    let turns = if with_turns {
-        path.turns(1, path.depth(), caller.peer().extended_items()).await?
-    } else {
-        Vec::new()
-    };
+    let turns =
+        if with_turns { path.all_turns(caller.peer().extended_items()).await? } else { Vec::new() };
     Ok(Thread { turns, ..live.describe(path) })
 }
 

@@ -26,11 +26,8 @@ impl Database {
             .flush_every_ms(None);
         let tree = panic::catch_unwind(panic::AssertUnwindSafe(|| config.open()))
             .map_err(|_| StoreError::damaged(format!("sled cannot read {}", path.display())))??;
-        let database = Self { tree, log: File::open(path.join("db"))? };
-        // What a killed process wrote may be in the page cache alone, and is about to be read.
-        database.log.sync_data()?;
         File::open(path)?.sync_all()?;
-        Ok(database)
+        Ok(Self { tree, log: File::open(path.join("db"))? })
     }
 
     /// Starts an empty database under a new identity.

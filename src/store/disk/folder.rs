@@ -68,6 +68,11 @@ impl Folder {
                 self.path.join(MANIFEST).display()
             )));
         }
+        // What a killed process wrote may be in the page cache alone, and is about to be read.
+        // After a clean stop the sync would only wait for the free segments that sled blanks.
+        if commits > manifest.commits {
+            database.sync()?;
+        }
         // A vacuum that was killed leaves one of these.
         self.discard(manifest.generation - 1)?;
         self.discard(manifest.generation + 1)?;
