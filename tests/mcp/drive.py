@@ -17,8 +17,9 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
+
+from mcp import Client, StdioServerParameters
 
 
 class Machine:
