@@ -10,17 +10,16 @@ use super::ServerError;
 /// door can tell an orderly end from the server's death without parsing anything.
 pub(super) const FAREWELL: u8 = 0x04;
 
+const LOST: &str = "the connection to the daemon was lost: it died, or was killed. Every \
+                    acknowledged write is stored; connect again to start a new daemon";
+
 /// What it means that the server's output ended, given the text of its farewell if it made one.
 /// The text is empty when the client ended the conversation, and had all its answers.
 pub(super) fn ending(farewell: Option<&[u8]>) -> Result<(), ServerError> {
     let reason = match farewell.map(<[u8]>::trim_ascii) {
         Some([]) => return Ok(()),
         Some(reason) => String::from_utf8_lossy(reason).into_owned(),
-        None => {
-            "the connection to the daemon was lost: it died, or was killed. Every acknowledged \
-                 write is stored; connect again to start a new daemon"
-                .to_owned()
-        }
+        None => LOST.to_owned(),
     };
     Err(ServerError::Disconnected(reason))
 }

@@ -2,10 +2,10 @@
 
 use std::{ops::Deref, sync::Arc};
 
-use super::{History, WindowCache, no_item};
+use super::{Found, History, Usage, WindowCache, no_item};
 use crate::{
     model::*,
-    protocol::{CODEX_VERSION, NO_MODEL, Result},
+    protocol::{CODEX_VERSION, ErrorKind, NO_MODEL, Result},
     store::{Key, LaneId, Position, Store, ThreadRecord, Trail},
 };
 
@@ -59,7 +59,7 @@ impl Path {
 
     pub async fn goal(&self) -> Result<Option<ThreadGoal>> {
         let Some(goal) = self.read_goal().await? else { return Ok(None) };
-        let total = |usage: Option<super::Usage>| usage.map_or(0, |usage| usage.total.total_tokens);
+        let total = |usage: Option<Usage>| usage.map_or(0, |usage| usage.total.total_tokens);
         let spent = total(self.usage().await?)
             .saturating_sub(total(self.up_to(self.marks.goal).await?.usage().await?));
         Ok(Some(ThreadGoal {
@@ -80,9 +80,9 @@ impl Path {
         &self,
         id: &ItemId,
         turn: Option<&TurnId>,
-    ) -> Result<(super::Found, History)> {
+    ) -> Result<(Found, History)> {
         match self.find_item(id, turn).await {
-            Err(error) if error.kind == crate::protocol::ErrorKind::NotFound => {}
+            Err(error) if error.kind == ErrorKind::NotFound => {}
             on_path => return Ok((on_path?, self.history.clone())),
         }
         let base = self.base().await?;

@@ -72,7 +72,8 @@ pub(crate) trait Store: Send + Sync {
     async fn delete(&self, thread: &ThreadRecord) -> Result<()>;
 
     /// Does a bounded share of removing what deleted threads left and no fork reaches. It leaves
-    /// the `spared` families alone, and a thread that has been restored. Returns false once there is nothing more to do.
+    /// the `spared` families alone, and a thread that has been restored. Returns false once there
+    /// is nothing more to do.
     async fn sweep(&self, spared: &[ThreadId]) -> Result<bool>;
 
     async fn thread(&self, id: ThreadId) -> Result<Option<ThreadRecord>>;

@@ -21,5 +21,5 @@ pub(crate) use self::{
     postgres::open_postgres, record::*, shared::*, survey::*, trail::*,
 };
 
-/// The version of everything that is stored, on every backend. See `docs/disk-format.md`.
+/// The version of everything that is stored, on every backend. See `docs/storage.md`.
 pub(crate) const FORMAT_VERSION: u32 = 1;

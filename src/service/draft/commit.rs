@@ -17,13 +17,15 @@ impl Draft {
     ///
     /// The future must be polled to its end: once the store has the write, only this tells the
     /// thread's subscribers.
-    pub async fn commit(self) -> Result<Path> {
-        self.finish(None).await
+    pub async fn commit(mut self) -> Result<Path> {
+        let news = self.store(false).await?;
+        self.publish(news);
+        Ok(self.path)
     }
 
     /// [`commit`](Self::commit) as a handler's last act. The reply goes out before the news.
     pub async fn commit_for(self, caller: &Caller) -> Result<Path> {
-        self.finish(Some(caller)).await
+        self.commit_joining(caller, false, |_| ()).await
     }
 
     /// [`commit_for`](Self::commit_for), with `join` run under the lock once the reply has its
@@ -43,15 +45,6 @@ impl Draft {
         if !hears_it {
             join(&self);
         }
-        Ok(self.path)
-    }
-
-    async fn finish(mut self, caller: Option<&Caller>) -> Result<Path> {
-        let news = self.store(false).await?;
-        if let Some(caller) = caller {
-            caller.reply_next();
-        }
-        self.publish(news);
         Ok(self.path)
     }
 
@@ -104,7 +97,9 @@ impl Draft {
         }
         if self.moved || first_message_is_new || matches!(self.origin, Origin::New { .. }) {
             let preview = self.preview().await?;
-            self.info_mut().preview = preview;
+            if preview != self.record.info.preview {
+                self.info_mut().preview = preview;
+            }
         }
         let (settings, info) = (Arc::clone(&self.settings), &self.record.info);
         let ThreadInfo { cwd, model, model_provider, effort, .. } = &**info;

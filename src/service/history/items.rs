@@ -1,6 +1,6 @@
 //! Items in their latest version: in order, and by id.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::RangeInclusive};
 
 use super::{History, steps::TurnIds};
 use crate::{
@@ -53,7 +53,7 @@ pub(crate) struct Found {
 pub(crate) struct Items<'a> {
     history: &'a History,
     scan: Scan<'a>,
-    spots: std::ops::RangeInclusive<Spot>,
+    spots: RangeInclusive<Spot>,
     direction: Direction,
     extended: bool,
     turns: TurnIds,
@@ -90,7 +90,7 @@ impl History {
     /// The items at `spots`. Without `extended`, only those of the types that Codex has.
     pub fn items(
         &self,
-        spots: std::ops::RangeInclusive<Spot>,
+        spots: RangeInclusive<Spot>,
         direction: Direction,
         extended: bool,
     ) -> Items<'_> {

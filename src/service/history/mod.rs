@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub(crate) use self::{items::*, steps::CompactionBody, turns::*};
 use crate::{
     model::{Depth, ItemId, Settings, ThreadGoal, TokenUsage, TurnId},
-    protocol::Result,
+    protocol::{Error, Result},
     store::{Entry, EntryKind, Key, Marks, Position, StoreError, Trail},
 };
 
@@ -142,7 +142,7 @@ impl History {
     }
 }
 
-fn mismarked(depth: Depth) -> crate::protocol::Error {
+fn mismarked(depth: Depth) -> Error {
     StoreError::damaged(format!("entry {depth} is not of the sort that a pointer to it expects"))
         .into()
 }

@@ -1,5 +1,7 @@
 //! Approvals, questions and tool calls: put to a thread's subscribers until one answers.
 
+use std::sync::Arc;
+
 use tokio::sync::oneshot;
 
 use super::{Live, Owner, State};
@@ -150,7 +152,7 @@ impl Live {
             request_id: ask.question.id,
         });
         let concerned =
-            |peer: &&std::sync::Arc<Peer>| ![ask.question.asker, except].contains(&Some(peer.id()));
+            |peer: &&Arc<Peer>| ![ask.question.asker, except].contains(&Some(peer.id()));
         state.subscribers.iter().filter(concerned).for_each(|peer| peer.send(&notice));
     }
 

@@ -1,12 +1,14 @@
 //! Streamed progress. It is relayed and never stored, and is remembered only for those who join
 //! while the item is unfinished.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::Live;
 use crate::{
-    model::{ItemId, Json, JsonObject, ThreadId, ThreadItem, TurnId, now_ms},
+    model::{ItemId, ItemInput, Json, JsonObject, ThreadId, ThreadItem, TurnId, now_ms},
     protocol::{ItemStartedNotification, Notification, Result},
     service::{Notice, PeerId, conflict},
 };
@@ -130,7 +132,7 @@ impl Live {
         params: Json,
     ) -> Result<()> {
         let mut state = self.state.lock();
-        let cwd = state.path.as_ref().map(|path| std::sync::Arc::clone(&path.settings));
+        let settings = state.path.as_ref().map(|path| Arc::clone(&path.settings));
         let turn = state.turn.as_mut().filter(|turn| {
             turn.id == progress.turn_id && from.is_none_or(|peer| turn.admits(peer))
         });
@@ -140,8 +142,8 @@ impl Live {
         let notice =
             match progress.item.clone().filter(|_| method == ItemStartedNotification::METHOD) {
                 Some(item) => {
-                    let (item, _) = crate::model::ItemInput(item)
-                        .complete(cwd.as_ref().map_or("", |settings| &settings.cwd))?;
+                    let (item, _) = ItemInput(item)
+                        .complete(settings.as_ref().map_or("", |settings| &settings.cwd))?;
                     let notice = started(&progress, item.clone());
                     turn.stream.start(item.id().clone(), notice.clone());
                     notice

@@ -11,7 +11,7 @@ use crate::{
     provider::Model,
     service::{
         Caller, Control, Draft, Incoming, Notice, Owner, Path, Peer, Repeats, RunningTurn, Service,
-        conflict, invalid, relay::Awaiting, runner, turn_running,
+        conflict, interrupt_if, invalid, relay::Awaiting, runner, turn_running,
     },
     store::{Change, Key},
 };
@@ -53,7 +53,7 @@ impl Service {
         let seq = draft.commit_joining(caller, false, dispatch).await?.seq();
         if matches!(&owner, Owner::Agent(agent) if !self.agents.includes(agent.id())) {
             // The agent left while the turn was being stored, too early to be seen as its owner.
-            crate::service::interrupt_if(&live, || {
+            interrupt_if(&live, || {
                 live.snapshot().is_some_and(|path| path.running_turn() == Some(&id))
             })
             .await;

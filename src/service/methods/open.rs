@@ -1,5 +1,7 @@
 //! Starting, resuming, reading and leaving a thread.
 
+use std::sync::Arc;
+
 use super::{
     cursor::Cursor,
     settings::{changed, seen_from},
@@ -149,7 +151,7 @@ pub(crate) async fn opened(
     draft: Draft,
     with_turns: bool,
 ) -> Result<(Thread, Settings)> {
-    let live = std::sync::Arc::clone(draft.live());
+    let live = Arc::clone(draft.live());
     live.mark_loaded();
     let turns = read(caller, &live, &draft, with_turns).await?.turns;
     let path = draft.commit_joining(caller, false, |draft| draft.subscribe(caller.peer())).await?;

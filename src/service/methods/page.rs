@@ -4,7 +4,7 @@ use super::cursor::Cursor;
 use crate::{
     model::{ThreadItem, TurnItemsView},
     protocol::*,
-    service::{Caller, Found, History, Service, Spot},
+    service::{Caller, Found, History, Service, Span, Spot},
     store::Direction,
 };
 
@@ -36,7 +36,7 @@ impl Service {
             (None, Direction::Backward) => path.last_span(),
             (None, Direction::Forward) => path.span_beyond(&path.span(0).await?, direction).await?,
         };
-        let cursor_at = async |span: Option<crate::service::Span>| match span {
+        let cursor_at = async |span: Option<Span>| match span {
             Some(span) => Cursor::at_turn(&path, span.opened).await,
             None => Ok(None),
         };

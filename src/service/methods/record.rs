@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    model::{Format, Json, TokenUsage, Turn, TurnId, TurnItemsView, TurnStatus},
+    model::{Depth, Format, Json, TokenUsage, Turn, TurnId, TurnItemsView, TurnStatus},
     protocol::*,
     provider,
     service::{
@@ -154,7 +154,7 @@ impl Service {
 
 impl Path {
     /// Where a turn of the path was opened.
-    pub(super) async fn opening_of(&self, id: &TurnId) -> Result<crate::model::Depth> {
+    pub(super) async fn opening_of(&self, id: &TurnId) -> Result<Depth> {
         if self.last_turn.as_ref() == Some(id) {
             Ok(self.marks.turn)
         } else {

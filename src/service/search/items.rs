@@ -182,9 +182,8 @@ impl Search {
 
     /// Whether a masked or clipped item has kept as much of the query as `snippet` holds.
     fn still_shows(&self, reduced: &ThreadItem, snippet: &str) -> bool {
-        let matches = |text| self.query.highlights(text).len();
-        self.snippet(reduced)
-            .is_some_and(|kept| self.query.highlights(&kept).len() >= matches(snippet))
+        let matches = |text: &str| self.query.highlights(text).len();
+        self.snippet(reduced).is_some_and(|kept| matches(&kept) >= matches(snippet))
     }
 
     /// What the holder's context has of the entry at `depth`, found by viewing that step alone.

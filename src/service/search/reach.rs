@@ -10,9 +10,7 @@ use crate::{
     model::{Depth, ThreadId},
     protocol::Result,
     search::Scope,
-    store::{
-        Direction, LaneId, ListOrder, ListQuery, ListScope, Position, Store, ThreadRecord, Trail,
-    },
+    store::{LaneId, ListScope, Position, Store, ThreadRecord, Trail, list_all},
 };
 
 pub(super) struct Reach {
@@ -57,7 +55,8 @@ impl Reach {
     pub async fn folder(store: &Arc<dyn Store>, cwd: &str) -> Result<Self> {
         let mut reach = Self { has_branches: true, ..Self::nothing(store) };
         for archived in [false, true] {
-            for record in list(store, ListScope::Folder { cwd: cwd.to_owned(), archived }).await? {
+            let scope = ListScope::Folder { cwd: cwd.to_owned(), archived };
+            for record in list_all(&**store, scope).await? {
                 reach.admit(record.id(), trail_of(store, &record)).await?;
             }
         }
@@ -79,7 +78,7 @@ impl Reach {
     pub async fn admit_children(&mut self, parent: ThreadId) -> Result<()> {
         let mut parents = vec![parent];
         while let Some(parent) = parents.pop() {
-            for record in list(&self.store, ListScope::Children(parent)).await? {
+            for record in list_all(&*self.store, ListScope::Children(parent)).await? {
                 if !self.trails.contains_key(&record.id()) {
                     self.admit(record.id(), trail_of(&self.store, &record)).await?;
                     parents.push(record.id());
@@ -163,19 +162,5 @@ pub(super) async fn family(store: &Arc<dyn Store>, mut lane: LaneId) -> Result<V
             None => break lane.thread,
         }
     };
-    list(store, ListScope::Family(family)).await
-}
-
-async fn list(store: &Arc<dyn Store>, scope: ListScope) -> Result<Vec<ThreadRecord>> {
-    let (order, direction) = (ListOrder::Created, Direction::Forward);
-    let mut query = ListQuery { scope, order, direction, after: None, limit: 256 };
-    let mut records = Vec::new();
-    loop {
-        let page = store.list(&query).await?;
-        query.after = page.get(query.limit - 1).map(|last| order.key(last));
-        records.extend(page);
-        if query.after.is_none() {
-            return Ok(records);
-        }
-    }
+    Ok(list_all(&**store, ListScope::Family(family)).await?)
 }
