@@ -244,6 +244,42 @@ fn one_long_turn_stays_under_the_trigger_and_a_huge_output_is_clipped() {
 }
 
 #[test]
+fn a_turn_that_a_crash_cut_off_can_be_continued_after_an_automatic_compaction() {
+    let home = Home::new().with_env("THREADLE_CONTEXT_WINDOW", "4000");
+    let mut conn = home.connect();
+    let thread = conn.start_thread();
+    let turn = json!({"threadId": thread, "turnId": "cut"});
+    conn.call("turn/open", turn.clone());
+    let items = [user("Read the log."), command("huge", 1000)];
+    conn.call("item/append", json!({"threadId": thread, "turnId": "cut", "items": items}));
+    home.kill_daemon();
+
+    let mut conn = home.connect();
+    assert_has(&context(&mut conn, &thread), &["contextCompaction"], &[]);
+    assert_eq!(conn.whole(&thread)["turns"][0]["status"], "interrupted");
+    assert_eq!(conn.call("turn/open", turn)["turn"]["status"], "inProgress");
+    assert_eq!(conn.whole(&thread)["turnCount"], 1);
+    home.ok(&["verify"]);
+}
+
+#[test]
+fn an_automatic_compaction_leaves_an_interrupted_turns_ending_as_it_was() {
+    let home = Home::new().with_env("THREADLE_CONTEXT_WINDOW", "4000");
+    let mut conn = home.connect();
+    let thread = conn.start_thread();
+    let items = [user("Read the log."), command("huge", 1000)];
+    let error = json!({"message": "The user left."});
+    let turn = json!({"threadId": thread, "items": items, "status": "interrupted", "error": error});
+    let mut before = conn.call("turn/record", turn)["turn"].take();
+
+    context(&mut conn, &thread);
+    let mut after = conn.whole(&thread)["turns"][0].take();
+    assert_eq!(after["items"].take()[2]["type"], "contextCompaction");
+    before["items"].take();
+    assert_eq!(after, before);
+}
+
+#[test]
 fn reported_usage_corrects_the_count_and_can_trigger_a_compaction() {
     let home = Home::new();
     let mut conn = home.connect();

@@ -144,7 +144,7 @@ impl Service {
                 return Ok(false);
             }
             // A commit must run to its end, even if the caller is interrupted.
-            let recorded = self.tasks.spawn(prepared.commit_if_it_stands(Arc::clone(live)));
+            let recorded = self.tasks.spawn(prepared.commit_unasked(Arc::clone(live)));
             if recorded.await.map_err(crashed)?? {
                 return Ok(true);
             }

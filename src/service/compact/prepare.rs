@@ -98,14 +98,20 @@ impl Prepared {
         draft.compact(ThreadItem::new(ItemId::generate(), body), cut).await
     }
 
-    pub async fn commit_if_it_stands(self, live: Arc<Live>) -> Result<bool> {
+    /// Commits a compaction that nobody asked for, and says whether it still stood.
+    pub async fn commit_unasked(self, live: Arc<Live>) -> Result<bool> {
         let mut draft = live.edit().await?;
-        let stands = self.stands(&draft).await?;
-        if stands {
-            self.record(&mut draft).await?;
-            draft.commit().await?;
+        if !self.stands(&draft).await? {
+            return Ok(false);
         }
-        Ok(stands)
+        // Only the last turn can be continued, so an interrupted one must not be followed by another.
+        let ending = draft.reopen_interrupted_turn().await?;
+        self.record(&mut draft).await?;
+        if let Some(ending) = ending {
+            draft.end_turn_again(ending).await?;
+        }
+        draft.commit().await?;
+        Ok(true)
     }
 }
 

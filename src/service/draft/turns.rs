@@ -5,7 +5,7 @@ use crate::{
     model::{Json, TokenUsage, ToolOutput, ToolResult, TurnError, TurnId, TurnStatus},
     protocol::Result,
     service::{Owner, Peer, conflict, turn_running},
-    store::{EntryKind, Lease},
+    store::{Entry, EntryKind, Lease},
 };
 
 impl Draft {
@@ -91,6 +91,27 @@ impl Draft {
 
     pub async fn close_turn_if(&mut self, opened: bool) -> Result<()> {
         if opened { self.close_turn(TurnStatus::Completed, None).await } else { Ok(()) }
+    }
+
+    /// Opens the latest turn again if it was interrupted, and gives the entry that had ended it.
+    pub async fn reopen_interrupted_turn(&mut self) -> Result<Option<Entry>> {
+        if self.marks.turn_end == 0 {
+            return Ok(None);
+        }
+        let ending = self.trail.entry(self.marks.turn_end).await?;
+        if !matches!(ending.kind, EntryKind::TurnClosed { status: TurnStatus::Interrupted, .. }) {
+            return Ok(None);
+        }
+        self.continue_turn(Owner::Nobody).await?;
+        Ok(Some(ending))
+    }
+
+    /// Ends a reopened turn as it ended before, at the same time and with the same error.
+    pub async fn end_turn_again(&mut self, ending: Entry) -> Result<()> {
+        let now_ms = std::mem::replace(&mut self.now_ms, ending.at_ms);
+        self.end_turn(ending.kind, ending.body.parse()?).await?;
+        self.now_ms = now_ms;
+        Ok(())
     }
 
     /// Records what one model call of the latest turn used.
