@@ -88,6 +88,24 @@ fn a_long_answer_is_capped_and_compact_start_reports_it_as_a_turn() {
 }
 
 #[test]
+fn compact_start_writes_in_the_callers_own_turn_and_holds_up_no_interrupt() {
+    let model = StandIn::start("chat", [Act::text("So far."), Act::Hang("And")]);
+    let home = home_with(&model);
+    let (mut agent, mut editor) = (home.connect(), home.connect());
+    let thread = long_thread(&mut agent, json!({"strategy": "model"}));
+    let turn = json!({"threadId": thread, "turnId": "own"});
+    agent.call("turn/open", turn.clone());
+
+    agent.call("thread/compact/start", json!({"threadId": thread}));
+    assert_eq!(agent.whole(&thread)["turns"][30]["items"][0]["summary"], "So far.");
+
+    agent.request("thread/compact/start", json!({"threadId": thread}));
+    eventually("the model is asked again", || model.requests().len() == 2);
+    editor.call("turn/interrupt", turn);
+    assert_eq!(editor.whole(&thread)["turns"][30]["status"], "interrupted");
+}
+
+#[test]
 fn items_appended_meanwhile_are_kept_and_a_revert_discards_the_summary() {
     let wait = || Act::Http(429, "retry-after-ms: 2000\r\n".into(), json!({}));
     let model = StandIn::start("chat", [wait(), Act::text("First."), wait(), Act::text("Second.")]);

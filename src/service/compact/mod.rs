@@ -34,37 +34,32 @@ impl Service {
         }
         for _ in 0..ATTEMPTS {
             let prepared = self.prepare(live.path().await?, door, &order).await?;
-            let tokens_before = prepared.tokens_before;
+            let mut response = ThreadCompactResponse {
+                compaction: None,
+                tokens_before: prepared.tokens_before,
+                tokens_after: prepared.tokens_before,
+                seq: prepared.base.seq(),
+            };
             let Some(Compaction { body, cut, tokens_after }) = prepared.compaction.clone() else {
-                let seq = prepared.base.seq();
-                return Ok(ThreadCompactResponse {
-                    compaction: None,
-                    tokens_before,
-                    tokens_after: tokens_before,
-                    seq,
-                });
+                return Ok(response);
             };
             let item = ThreadItem::new(ItemId::generate(), body);
-            let compaction = Some(item.clone());
+            (response.compaction, response.tokens_after) = (Some(item.clone()), tokens_after);
             if is_dry {
-                return Ok(ThreadCompactResponse {
-                    compaction,
-                    tokens_before,
-                    tokens_after,
-                    seq: prepared.base.seq(),
-                });
+                return Ok(response);
             }
             let mut draft = live.edit().await?;
             draft.expect_active(expected)?;
+            // After a revert, the history that the caller meant is gone. Anything else is tried anew.
             if !draft.trail.contains(prepared.base.head()).await? {
                 break;
             }
             if prepared.stands(&draft).await? {
                 draft.compact(item, cut).await?;
                 let window = draft.window().await?;
-                let tokens_after = context::tokens(&window, &context::view(&window));
-                let seq = draft.commit_for(caller).await?.seq();
-                return Ok(ThreadCompactResponse { compaction, tokens_before, tokens_after, seq });
+                response.tokens_after = context::tokens(&window, &context::view(&window));
+                response.seq = draft.commit_for(caller).await?.seq();
+                return Ok(response);
             }
         }
         Err(overtaken(live.id()))
@@ -83,7 +78,16 @@ impl Service {
             draft.interrupt_turn().await?;
         }
         let by_model = Policy::new(&draft.settings, None).strategy() == CompactionStrategy::Model;
-        if by_model && draft.running_turn().is_none() {
+        let prepared = if !by_model {
+            let strategy = Some(CompactionStrategy::Extractive);
+            self.prepare(Path::clone(&draft), door, &Order { strategy, ..Order::default() }).await?
+        } else if draft.running_turn().is_some() {
+            // The model may take minutes, and an interrupt must not wait for it.
+            drop(draft);
+            let prepared = self.prepare(live.path().await?, door, &Order::default()).await?;
+            draft = prepared.edit(&live).await?.ok_or_else(|| overtaken(live.id()))?;
+            prepared
+        } else {
             Summariser::new(door)?;
             let (id, control) = (TurnId::generate(), Arc::<Control>::default());
             draft.open_turn(id.clone(), Owner::Task(Arc::clone(&control))).await?;
@@ -91,11 +95,7 @@ impl Service {
             RunningTurn { service: self.clone(), thread: live, id, door: door.clone(), control }
                 .spawn(compact_in_turn);
             return Ok(ThreadCompactStartResponse { seq });
-        }
-        let strategy = (!by_model).then_some(CompactionStrategy::Extractive);
-        let prepared = self
-            .prepare(Path::clone(&draft), door, &Order { strategy, ..Order::default() })
-            .await?;
+        };
         prepared.record(&mut draft).await?;
         Ok(ThreadCompactStartResponse { seq: draft.commit_for(caller).await?.seq() })
     }
@@ -128,19 +128,14 @@ impl Service {
                 return Ok(false);
             };
             let window = path.window().await?;
-            if off_thread(move || context::tokens(&window, &context::view(&window))).await?
-                <= trigger
-            {
+            let measure = move || context::tokens(&window, &context::view(&window));
+            if off_thread(measure).await? <= trigger {
                 return Ok(false);
             }
             let prepared = self.prepare(path, door, &order).await?;
             // When what must stay is itself too large, a compaction at every write would not help.
             let enough = trigger.max(prepared.tokens_before / 10 * 9);
-            if prepared
-                .compaction
-                .as_ref()
-                .is_none_or(|compaction| compaction.tokens_after > enough)
-            {
+            if prepared.compaction.as_ref().is_none_or(|planned| planned.tokens_after > enough) {
                 return Ok(false);
             }
             // A commit must run to its end, even if the caller is interrupted.
@@ -174,7 +169,8 @@ async fn compact_in_turn(turn: RunningTurn) -> Result<(), TurnError> {
 
 fn overtaken(thread: ThreadId) -> Error {
     conflict(format!(
-        "the history of thread {thread} changed while it was being compacted, so the summary was discarded; compact again"
+        "the history of thread {thread} changed while it was being compacted, so the summary was \
+         discarded; compact again"
     ))
 }
 

@@ -91,6 +91,12 @@ impl Prepared {
         Ok(state(now) == state(&self.base) && now.trail.contains(self.base.head()).await?)
     }
 
+    /// A draft to record it in, if it still stands.
+    pub async fn edit(&self, live: &Arc<Live>) -> Result<Option<Draft>> {
+        let draft = live.edit().await?;
+        Ok(self.stands(&draft).await?.then_some(draft))
+    }
+
     /// Records the compaction. If there is none, it records one that leaves the context as it is.
     pub async fn record(self, draft: &mut Draft) -> Result<()> {
         let Compaction { body, cut, .. } =
@@ -100,10 +106,7 @@ impl Prepared {
 
     /// Commits a compaction that nobody asked for, and says whether it still stood.
     pub async fn commit_unasked(self, live: Arc<Live>) -> Result<bool> {
-        let mut draft = live.edit().await?;
-        if !self.stands(&draft).await? {
-            return Ok(false);
-        }
+        let Some(mut draft) = self.edit(&live).await? else { return Ok(false) };
         // Only the last turn can be continued, so an interrupted one must not be followed by another.
         let ending = draft.reopen_interrupted_turn().await?;
         self.record(&mut draft).await?;
