@@ -15,7 +15,7 @@ mod view;
 pub(crate) use audit::{AUDIT_CAVEAT, audit, dropped};
 pub(crate) use checkpoint::{branch_summary, forget};
 pub(crate) use compact::{Compaction, Planner, Request, Target, Transcript, Unreachable};
-pub(crate) use handover::{Dossier, restored_items};
+pub(crate) use handover::{Dossier, is_restored_data, restored_items};
 pub(crate) use policy::Policy;
 pub(crate) use size::tokens;
 pub(crate) use text::{Content, item_text, within};

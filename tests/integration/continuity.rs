@@ -149,6 +149,22 @@ fn a_restored_thread_carries_on_and_hands_over_again() {
 }
 
 #[test]
+fn redacting_a_restored_handover_reaches_its_data_too() {
+    let home = Home::new();
+    let mut conn = home.connect();
+    for secret in [Some("Bluebird"), None] {
+        let handover = json!({"version": 1, "objective": "Buy Bluebird."});
+        let thread =
+            text(&conn.call("thread/restore", json!({"handover": handover}))["thread"]["id"]);
+        let message = conn.whole(&thread)["turns"][0]["items"][0]["id"].take();
+
+        conn.call("item/redact", json!({"threadId": thread, "itemId": message, "text": secret}));
+        let again = conn.call("thread/handover", json!({"threadId": thread}));
+        assert_has(&json!([conn.whole(&thread), again]), &["[redacted]"], &["Bluebird"]);
+    }
+}
+
+#[test]
 fn a_handover_to_a_tool_names_its_anchor_and_its_command() {
     let home = Home::new();
     let thread = session(&mut home.connect(), home.scratch());

@@ -9,7 +9,7 @@ use std::{borrow::Cow, sync::Arc};
 use rustc_hash::FxHashSet;
 
 use self::markdown::markdown;
-pub(crate) use self::restore::restored_items;
+pub(crate) use self::restore::{is_restored_data, restored_items};
 use super::{
     Transcript,
     checkpoint::Checkpoint,

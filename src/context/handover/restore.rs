@@ -20,6 +20,11 @@ pub(crate) fn restored_items(handover: &Handover) -> [ItemBody; 2] {
     [UserMessage::from_text(markdown(handover)).into(), data.into()]
 }
 
+/// Whether this is the second of the [`restored_items`], which repeats the first.
+pub(crate) fn is_restored_data(body: &ItemBody) -> bool {
+    matches!(body, ItemBody::Custom(custom) if custom.kind == KIND)
+}
+
 /// The handover that a path was restored from, the message that holds it, and the steps after.
 pub(super) fn origin(steps: &[Arc<Step>]) -> Option<(Handover, &ItemId, &[Arc<Step>])> {
     let [message, data, rest @ ..] = steps else { return None };

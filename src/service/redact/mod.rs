@@ -8,7 +8,7 @@ use self::scrub::{Scrub, quotations, strings};
 use super::{Caller, CompactionBody, Draft, History, Service, invalid};
 use crate::{
     context,
-    model::{ItemBody, ItemId, Json, ThreadId, TurnId},
+    model::{Depth, ItemBody, ItemId, Json, ThreadId, ThreadItem, TurnId},
     protocol::*,
     store::{self, Body, Change, Direction, Entry, EntryKind, ItemRole, Position, Segment},
 };
@@ -53,17 +53,10 @@ impl Service {
         // meanwhile is caught by the next round.
         let mut done = HashSet::from([first]);
         loop {
-            let ephemeral = self
-                .threads
-                .all()
-                .into_iter()
-                .filter(|live| live.is_ephemeral() && live.family() == family);
-            let members = path
-                .family()
-                .await?
-                .into_iter()
-                .map(|thread| thread.id())
-                .chain(ephemeral.map(|live| live.id()));
+            let stored = path.family().await?.into_iter().map(|thread| thread.id());
+            let mut ephemeral = self.threads.all();
+            ephemeral.retain(|live| live.is_ephemeral() && live.family() == family);
+            let members = stored.chain(ephemeral.iter().map(|live| live.id()));
             let new: Vec<_> = members.filter(|id| done.insert(*id)).collect();
             if new.is_empty() {
                 break;
@@ -76,10 +69,8 @@ impl Service {
             }
         }
         if !changed && target.text.is_some() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("item {} does not hold that text", target.id),
-            ));
+            let message = format!("item {} does not hold that text; item/read shows it", target.id);
+            return Err(Error::new(ErrorKind::NotFound, message));
         }
         Ok(ItemRedactResponse { seq: path.seq() })
     }
@@ -88,12 +79,9 @@ impl Service {
         let mut draft = self.edit(id).await?;
         draft.find_item_anywhere(&target.id, Some(&target.turn)).await?;
         // Its own entries are gone over again: they may be newer than the first pass, or in memory.
+        let lanes = draft.trail.store().lanes(id).await?;
         let own =
-            draft.trail.store().lanes(id).await?.into_iter().map(|(id, lane, last)| Segment {
-                lane: id,
-                first: lane.first(),
-                last,
-            });
+            lanes.iter().map(|&(id, lane, last)| Segment { lane: id, first: lane.first(), last });
         let positions = target.rewrite(&mut draft, own).await?;
         let rewritten = rewritten || !positions.is_empty();
         let changed = target.mend(&mut draft, positions, rewritten).await?;
@@ -154,7 +142,7 @@ impl Target {
         Ok(positions)
     }
 
-    fn new_body(&self, depth: u64, entry: &Entry) -> Result<Option<Json>> {
+    fn new_body(&self, depth: Depth, entry: &Entry) -> Result<Option<Json>> {
         let items = entry.items();
         let is_own = items.iter().any(|item| {
             item.id == self.id
@@ -172,10 +160,7 @@ impl Target {
             (EntryKind::Message(_), _)
                 if items.iter().any(|item| item.role == ItemRole::Extended) =>
             {
-                let json = json()?;
-                let is_summary = crate::model::ThreadItem::try_from(json.clone())
-                    .is_ok_and(|item| matches!(item.body(), ItemBody::BranchSummary(_)));
-                self.quotes.json(&json).filter(|_| is_summary)
+                self.new_extended(depth, json()?)
             }
             (
                 EntryKind::Annotation { .. }
@@ -185,6 +170,19 @@ impl Target {
             ) => text.json(&json()?),
             _ => None,
         })
+    }
+
+    /// Of the items that Codex lacks, those that threadle writes itself may repeat the target.
+    fn new_extended(&self, depth: Depth, json: Json) -> Option<Json> {
+        let item = ThreadItem::try_from(json).ok()?;
+        let scrub = match item.body() {
+            ItemBody::BranchSummary(_) => &self.quotes,
+            body if context::is_restored_data(body) && depth == self.begun.depth + 1 => {
+                self.text.as_ref().unwrap_or(&Scrub::Everything)
+            }
+            _ => return None,
+        };
+        scrub.json(item.json())
     }
 
     fn new_compaction(&self, mut body: CompactionBody, is_own: bool) -> Result<Option<Json>> {
