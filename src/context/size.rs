@@ -75,7 +75,11 @@ fn measure(step: &Step) -> u64 {
         let output = size(&content.output, content.output_media);
         let is_call = matches!(
             part.item().body(),
-            ItemBody::CommandExecution(_) | ItemBody::DynamicToolCall(_) | ItemBody::McpToolCall(_)
+            ItemBody::CommandExecution(_)
+                | ItemBody::FileChange(_)
+                | ItemBody::DynamicToolCall(_)
+                | ItemBody::McpToolCall(_)
+                | ItemBody::CollabAgentToolCall(_)
         );
         match part {
             // The step that began the call has paid for its arguments.

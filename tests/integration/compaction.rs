@@ -280,6 +280,23 @@ fn an_automatic_compaction_leaves_an_interrupted_turns_ending_as_it_was() {
 }
 
 #[test]
+fn an_edit_that_is_completed_later_is_counted_once() {
+    let home = Home::new();
+    let mut conn = home.connect();
+    let [at_once, later] = [&["completed"][..], &["inProgress", "completed"]].map(|statuses| {
+        let thread = conn.start_thread();
+        conn.call("turn/open", json!({"threadId": thread, "turnId": "t"}));
+        for status in statuses {
+            let mut item = edit("a.rs");
+            (item["id"], item["status"]) = (json!("edit"), json!(status));
+            conn.call("item/append", json!({"threadId": thread, "turnId": "t", "items": [item]}));
+        }
+        context(&mut conn, &thread)["tokens"].as_u64().unwrap()
+    });
+    assert!(at_once > 400 && later.abs_diff(at_once) < 20, "{at_once} and {later}");
+}
+
+#[test]
 fn reported_usage_corrects_the_count_and_can_trigger_a_compaction() {
     let home = Home::new();
     let mut conn = home.connect();
