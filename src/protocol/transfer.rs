@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Format, GitInfo, ItemId, Json, Settings, ThreadGoal, ThreadId, ThreadItem, TokenUsage,
+    Format, GitInfo, ItemId, Json, Seq, Settings, ThreadGoal, ThreadId, ThreadItem, TokenUsage,
     TurnError, TurnId, TurnStatus,
 };
 
@@ -38,6 +38,8 @@ pub struct ThreadImportResponse {
     pub parent_thread_id: Option<ThreadId>,
     /// The cursor of the latest batch.
     pub cursor: Option<String>,
+    /// The thread's `seq` after the write.
+    pub seq: Option<Seq>,
 }
 
 /// Params of `thread/export`.

@@ -159,7 +159,8 @@ fn read_handover(json: &Json) -> Result<Handover> {
     let Versioned { version } = json.parse().map_err(malformed)?;
     if !(1..=u64::from(HANDOVER_VERSION)).contains(&version) {
         return Err(invalid(format!(
-            "handover: its version is {version}, and this threadle reads version {HANDOVER_VERSION}; upgrade threadle, or make the handover again"
+            "handover: its version is {version}, and this threadle reads version \
+             {HANDOVER_VERSION}; upgrade threadle, or make the handover again"
         )));
     }
     json.parse().map_err(malformed)

@@ -39,27 +39,38 @@ impl Service {
         let peer = caller.peer().id();
         let under_way = self.care.backups.lock().remove(&peer);
         let mut backup = match params.cursor {
-            Some(cursor) => under_way
-                .filter(|backup| backup.blocks.to_string() == cursor)
-                .ok_or_else(|| invalid("invalid cursor: a backup goes on only over the connection that began it; start again"))?,
-            None => {
-                let _sweep_hold = self.hold_sweeps().await?;
-                let families = store::families(&*self.store).await?;
-                let threads = families.values().map(|threads| threads.len() as u64).sum();
-                Backup { work: families.into_values().map(Work::Family).collect(), threads, blocks: 0, _sweep_hold }
+            Some(cursor) => {
+                let cause = "invalid cursor: a backup goes on only over the connection that \
+                             began it; start again";
+                under_way
+                    .filter(|backup| backup.cursor() == cursor)
+                    .ok_or_else(|| invalid(cause))?
             }
+            None => self.begin_backup().await?,
         };
         let block = block::encode(&backup.next_block(&*self.store).await?);
-        let (threads, next_cursor) =
-            (backup.threads, (!backup.work.is_empty()).then(|| backup.blocks.to_string()));
+        let next_cursor = (!backup.work.is_empty()).then(|| backup.cursor());
+        let threads = backup.threads;
         if next_cursor.is_some() {
             self.care.backups.lock().insert(peer, backup);
         }
         Ok(StoreBackupResponse { block, threads, next_cursor })
     }
+
+    async fn begin_backup(&self) -> Result<Backup> {
+        let _sweep_hold = self.hold_sweeps().await?;
+        let families = store::families(&*self.store).await?;
+        let threads = families.values().map(|threads| threads.len() as u64).sum();
+        let work = families.into_values().map(Work::Family).collect();
+        Ok(Backup { work, threads, blocks: 0, _sweep_hold })
+    }
 }
 
 impl Backup {
+    fn cursor(&self) -> String {
+        self.blocks.to_string()
+    }
+
     async fn next_block(&mut self, store: &dyn Store) -> Result<Vec<Record>> {
         let (mut records, mut bytes) = (Vec::new(), 0);
         while bytes < BLOCK_BYTES && records.len() < BLOCK_RECORDS {
@@ -123,9 +134,8 @@ async fn entries(store: &dyn Store, mut segment: Segment) -> Result<Vec<Work>> {
         }
     }
     if work.is_empty() {
-        return Err(
-            StoreError::damaged(format!("{} is missing", segment.lane.at(segment.first))).into()
-        );
+        let missing = segment.lane.at(segment.first);
+        return Err(StoreError::damaged(format!("{missing} is missing")).into());
     }
     work.push(Work::Entries(segment));
     Ok(work)
@@ -136,17 +146,11 @@ async fn changes(store: &dyn Store, thread: ThreadId, after: Seq, last: Seq) -> 
         return Ok(Vec::new());
     }
     let count = (last - after).min(CHANGES_PER_RECORD);
-    let run: Vec<_> = store
-        .changes(thread, after, count as usize)
-        .await?
-        .into_iter()
-        .map(|(_, change)| change)
-        .collect();
+    let numbered = store.changes(thread, after, count as usize).await?;
+    let run: Vec<_> = numbered.into_iter().map(|(_, change)| change).collect();
     if run.len() as Seq != count {
-        return Err(StoreError::damaged(format!(
-            "the change log of thread {thread} has a gap after {after}"
-        ))
-        .into());
+        let cause = format!("the change log of thread {thread} has a gap after {after}");
+        return Err(StoreError::damaged(cause).into());
     }
     let after = after + count;
     Ok(vec![

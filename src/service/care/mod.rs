@@ -14,7 +14,7 @@ use super::{Caller, PeerId, Service};
 use crate::{
     model::ThreadId,
     protocol::{Result, StoreVacuumParams, StoreVacuumResponse},
-    store::{Claim, Hold},
+    store::{Claim, Hold, ThreadRecord},
 };
 
 /// The backups and restores under way, one of each for a connection.
@@ -58,6 +58,6 @@ impl Service {
     }
 }
 
-fn ids(threads: &[crate::store::ThreadRecord]) -> Vec<ThreadId> {
-    threads.iter().map(|thread| thread.id()).collect()
+fn ids(threads: &[ThreadRecord]) -> Vec<ThreadId> {
+    threads.iter().map(ThreadRecord::id).collect()
 }

@@ -1,7 +1,7 @@
 //! Restoring a backup. A family's history goes in first and its threads last, so a restore that is
 //! cut short shows no half thread, and running it again finishes the job.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::{
     block::{self, Record},
@@ -16,12 +16,10 @@ use crate::{
 
 /// The family that a connection is in the middle of restoring.
 pub(super) struct Restore {
-    family: ThreadId,
     /// The threads to create. Empty if the family is passed over.
     missing: Vec<ThreadRecord>,
-    /// Threads whose history is not to be touched: those that exist, in this family or another.
-    foreign: HashSet<ThreadId>,
-    checked: HashSet<ThreadId>,
+    /// For each thread whose history has come up, whether the store lacks it.
+    absent: HashMap<ThreadId, bool>,
     pending: Fragment,
     _sweep_hold: store::Claim,
 }
@@ -101,14 +99,7 @@ impl Service {
         };
         outcome.skipped.extend(missing.extract_if(.., is_taken).map(|thread| thread.id()));
         let pending = Fragment { family, ..Fragment::default() };
-        Ok(Restore {
-            family,
-            missing,
-            foreign: HashSet::new(),
-            checked: HashSet::new(),
-            pending,
-            _sweep_hold,
-        })
+        Ok(Restore { missing, absent: HashMap::new(), pending, _sweep_hold })
     }
 
     /// Whether history that `owner` wrote is to be stored. A living thread has all of its own.
@@ -116,24 +107,20 @@ impl Service {
         if restore.missing.is_empty() {
             return Ok(false);
         }
-        if restore.checked.insert(owner) && self.store.thread(owner).await?.is_some() {
-            restore.foreign.insert(owner);
+        if let Some(&is_absent) = restore.absent.get(&owner) {
+            return Ok(is_absent);
         }
-        Ok(!restore.foreign.contains(&owner))
+        let is_absent = self.store.thread(owner).await?.is_none();
+        restore.absent.insert(owner, is_absent);
+        Ok(is_absent)
     }
 
-    async fn flush(&self, restore: &mut Restore) -> Result<()> {
-        let fragment = std::mem::replace(
-            &mut restore.pending,
-            Fragment { family: restore.family, ..Fragment::default() },
-        );
-        if !(fragment.lanes.is_empty()
-            && fragment.entries.is_empty()
-            && fragment.changes.is_empty())
-        {
-            self.store.restore(fragment).await?;
+    async fn flush(&self, Restore { pending, .. }: &mut Restore) -> Result<()> {
+        if pending.lanes.is_empty() && pending.entries.is_empty() && pending.changes.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let empty = Fragment { family: pending.family, ..Fragment::default() };
+        Ok(self.store.restore(std::mem::replace(pending, empty)).await?)
     }
 
     async fn create_threads(
@@ -144,32 +131,27 @@ impl Service {
         for after in threads {
             let (id, seq) = (after.id(), after.state.seq);
             let thread = self.describe(&after);
+            let reason = ThreadStartReason::Restore;
             let (lanes, entries, redacted, changes) = Default::default();
-            match self
-                .store
-                .commit(Commit {
-                    before: None,
-                    after,
-                    started: Some(ThreadStartReason::Restore),
-                    source: None,
-                    lanes,
-                    entries,
-                    redacted,
-                    changes,
-                })
-                .await
-            {
+            let commit = Commit {
+                before: None,
+                after,
+                started: Some(reason),
+                source: None,
+                lanes,
+                entries,
+                redacted,
+                changes,
+            };
+            match self.store.commit(commit).await {
                 // Its externalId now names another thread.
                 Err(StoreError::Conflict) => outcome.skipped.push(id),
                 committed => {
                     committed?;
                     self.threads.forget_deleted(id);
                     self.hub.list_changed(|| thread.clone());
-                    self.hub.broadcast(&Notice::new(&ThreadStartedNotification {
-                        thread,
-                        reason: ThreadStartReason::Restore,
-                        seq,
-                    }));
+                    let started = ThreadStartedNotification { thread, reason, seq };
+                    self.hub.broadcast(&Notice::new(&started));
                     outcome.restored.push(id);
                 }
             }

@@ -27,8 +27,9 @@ impl<'a> Summariser<'a> {
     /// The connection's model, if it can be called.
     pub fn new(door: &'a Door) -> Result<Self> {
         let model = door.model.as_ref().ok_or_else(|| {
-            let message = "the strategy `model` needs a model; set THREADLE_MODEL_URL and THREADLE_MODEL, \
-                and THREADLE_API_KEY unless the URL is loopback, or use the strategy `extractive`";
+            let message = "the strategy `model` needs a model; set THREADLE_MODEL_URL and \
+                THREADLE_MODEL, and THREADLE_API_KEY unless the URL is loopback, or use the \
+                strategy `extractive`";
             Error::new(ErrorKind::ModelUnavailable, message)
         })?;
         Model::new(model)?;

@@ -30,8 +30,9 @@ impl Service {
             if params.flatten { vec![path.history.clone()] } else { branches::ends(&path).await? };
         let layout = layout(&ends);
         let mut cursor = match &params.cursor {
-            Some(text) => Cursor::parse(text)
-                .ok_or_else(|| invalid("cursor is not one that thread/export gave"))?,
+            Some(text) => Cursor::parse(text).ok_or_else(|| {
+                invalid("cursor is not one that thread/export gave; leave it out to start again")
+            })?,
             None => Cursor { layout: layout.clone(), branch: 0, depth: 1 },
         };
         if cursor.layout != layout {

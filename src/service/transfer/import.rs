@@ -35,8 +35,9 @@ impl Service {
         }
         for (index, event) in events.into_iter().enumerate() {
             newest_ms = newest_ms.max(event.at_ms);
-            let at_fault = |error: Error| {
-                Error::new(error.kind, format!("events[{index}]: {}", error.message))
+            let at_fault = |error: Error| Error {
+                message: format!("events[{index}]: {}", error.message),
+                ..error
             };
             draft.replay(event).await.map_err(at_fault)?;
         }
@@ -104,6 +105,7 @@ fn response(record: &ThreadRecord) -> ThreadImportResponse {
         thread_id: Some(record.id()),
         parent_thread_id: record.info.parent,
         cursor: cursor_of(record),
+        seq: Some(record.state.seq),
     }
 }
 
