@@ -9,7 +9,8 @@ use super::{
 };
 use crate::model::{ChangedFile, Cut, ItemId, Note, Record, Run, Step};
 
-const PREAMBLE: &str = "Checkpoint of earlier work. Later messages are newer. Each [id] names an item that can still be read in full.";
+const PREAMBLE: &str = "Checkpoint of earlier work. Later messages are newer. Each [id] names \
+    an item that can still be read in full.";
 const BRANCH_TOKENS: u64 = 1200;
 /// How many paths share a line, and its citation, when space is short.
 const FILES_A_LINE: usize = 24;
@@ -135,10 +136,9 @@ impl<'a> Checkpoint<'a> {
         budget.within(budget.0 / 2, |budget| self.select_summaries(&mut chosen, budget, true));
         self.select_notes(&mut chosen, &mut budget);
         // Routine sentences are worth having only as part of all that was said.
-        let rest = self.ranked.iter().filter(|(at, _)| !chosen.said.contains(at));
+        let mut rest = self.ranked.iter().filter(|(at, _)| !chosen.said.contains(at));
         let mut trial = Budget(budget.0);
-        if rest.into_iter().all(|&(at, _)| trial.pay(line_cost(&line(&self.record.said[at].note))))
-        {
+        if rest.all(|&(at, _)| trial.pay(line_cost(&line(&self.record.said[at].note)))) {
             self.select_said(&mut chosen, &mut budget, 0.0);
         }
         chosen
@@ -175,10 +175,8 @@ impl<'a> Checkpoint<'a> {
                 said[other].place.0 == said[at].place.0 && said[other].note.item == note.item
             });
             let heading = if chosen.said.is_empty() { HEADING_TOKENS } else { 0 };
-            if budget.pay(
-                heading
-                    + line_cost(&if is_cited { format!("… {}", note.text) } else { line(note) }),
-            ) {
+            let addition = if is_cited { format!("… {}", note.text) } else { line(note) };
+            if budget.pay(heading + line_cost(&addition)) {
                 chosen.said.insert(at);
             } else if misses == MISSES {
                 return;
@@ -206,10 +204,9 @@ impl<'a> Checkpoint<'a> {
         for summary in self.record.summaries.iter().rev().skip(chosen.summaries.len()) {
             let room = budget.0.saturating_sub(64) as usize * 3;
             let start = Note { text: excerpt(&summary.text, room), ..summary.clone() };
-            let forms =
-                [summary.clone()].into_iter().chain((in_part && room > 200).then_some(start));
-            match forms.into_iter().find(|note| budget.pay(HEADING_TOKENS + line_cost(&line(note))))
-            {
+            let start = (in_part && room > 200).then_some(start);
+            let mut forms = [summary.clone()].into_iter().chain(start);
+            match forms.find(|note| budget.pay(HEADING_TOKENS + line_cost(&line(note)))) {
                 Some(note) => chosen.summaries.insert(0, note),
                 None => return,
             }
@@ -247,11 +244,8 @@ fn line_cost(line: &str) -> u64 {
 }
 
 fn lines_cost(lines: &[String]) -> u64 {
-    lines
-        .iter()
-        .map(|line| line_cost(line))
-        .reduce(|a, b| a + b)
-        .map_or(0, |cost| cost + HEADING_TOKENS)
+    let heading = if lines.is_empty() { 0 } else { HEADING_TOKENS };
+    heading + lines.iter().map(|line| line_cost(line)).sum::<u64>()
 }
 
 fn line(note: &Note) -> String {

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::text::{Content, excerpt, prefix, suffix};
+use super::{
+    Content,
+    text::{excerpt, prefix, suffix},
+};
 use crate::model::{
     CollabAgentToolCall, CommandExecution, DynamicToolCall, FileChange, FileUpdateChange,
     FunctionCallOutput, ImageGeneration, ItemBody, Json, McpToolCall, McpToolCallResult, Part,

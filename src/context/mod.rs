@@ -3,6 +3,7 @@
 mod audit;
 mod checkpoint;
 mod compact;
+mod content;
 mod handover;
 mod mask;
 mod notes;
@@ -15,9 +16,20 @@ mod view;
 pub(crate) use audit::{AUDIT_CAVEAT, audit, dropped};
 pub(crate) use checkpoint::{branch_summary, forget};
 pub(crate) use compact::{Compaction, Planner, Request, Target, Transcript, Unreachable};
+pub(crate) use content::{Content, item_text};
 pub(crate) use handover::{Dossier, is_restored_data, restored_items};
 pub(crate) use policy::Policy;
 pub(crate) use size::tokens;
-pub(crate) use text::{Content, item_text, within};
+pub(crate) use text::within;
 pub(crate) use tokenizer::count;
 pub(crate) use view::{pending_calls, view};
+
+/// Declares a regular expression, written in parts and compiled on first use.
+macro_rules! pattern {
+    ($name:ident, $($part:literal),+ $(,)?) => {
+        static $name: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(concat!($($part),+)).expect("the pattern is valid")
+        });
+    };
+}
+use pattern;

@@ -27,7 +27,7 @@ impl Policy {
     }
 
     /// The room to leave free in the window.
-    pub fn reserve(&self) -> u64 {
+    fn reserve(&self) -> u64 {
         let default = self.window().map_or(RESERVE_TOKENS, |window| RESERVE_TOKENS.min(window / 4));
         self.0.reserve_tokens.unwrap_or(default)
     }

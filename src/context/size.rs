@@ -3,8 +3,8 @@
 use std::{borrow::Cow, sync::Arc};
 
 use super::{
+    content::{Content, json_words},
     count,
-    text::{Content, json_words},
 };
 use crate::model::{ItemBody, Part, Step, View, Window};
 

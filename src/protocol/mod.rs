@@ -7,6 +7,7 @@ mod care;
 pub(crate) mod catalog;
 mod compact;
 mod continuity;
+mod environment;
 mod error;
 mod handover;
 mod handshake;
@@ -32,9 +33,9 @@ mod turn_events;
 use serde::{Deserialize, Deserializer};
 
 pub use self::{
-    care::*, compact::*, continuity::*, error::*, handover::*, handshake::*, list::*, live::*,
-    manage::*, methods::*, notifications::*, open::*, record::*, relay::*, search::*,
-    server_requests::*, settings::*, stream::*, thread_events::*, transfer::*, tree::*,
+    care::*, compact::*, continuity::*, environment::*, error::*, handover::*, handshake::*,
+    list::*, live::*, manage::*, methods::*, notifications::*, open::*, record::*, relay::*,
+    search::*, server_requests::*, settings::*, stream::*, thread_events::*, transfer::*, tree::*,
     turn_events::*,
 };
 

@@ -53,7 +53,8 @@ impl Planner {
                 .and_then(|step| step.parts.first())
                 .map_or_else(String::new, |part| format!(" since [{}]", part.item().id()));
             format!(
-                "Every message{since} is kept. Some tool output is masked or clipped: its note names the item that holds it in full."
+                "Every message{since} is kept. Some tool output is masked or clipped: its \
+                 note names the item that holds it in full."
             )
         } else {
             Checkpoint::new(&record).write(LONGEST_CHECKPOINT.min(room - tail.tokens))

@@ -3,9 +3,10 @@
 use super::{Outcome, Planner, Tail, Unreachable};
 use crate::{
     context::{
+        Content,
         checkpoint::Checkpoint,
         count,
-        text::{Content, excerpt, prefix, suffix, within},
+        text::{excerpt, prefix, suffix, within},
     },
     model::{CompactionStrategy, Cut, ItemBody, Part, ThreadItem},
 };
@@ -41,7 +42,7 @@ pub(crate) struct Fold {
 pub(crate) struct Transcript {
     entries: Vec<String>,
     /// The most tokens of it that one request may carry.
-    pub chunk_tokens: u64,
+    chunk_tokens: u64,
 }
 
 impl Planner {

@@ -37,7 +37,7 @@ const MEMORY_CANDIDATES: usize = 8;
 /// A handover whose fixed parts alone pass the limit.
 #[derive(Debug, thiserror::Error)]
 #[error("even the shortest handover of this thread takes {0} tokens")]
-pub(crate) struct TooSmall(pub u64);
+pub(crate) struct TooSmall(u64);
 
 /// All that a handover could say.
 pub(crate) struct Dossier {
@@ -62,8 +62,8 @@ impl Dossier {
         let is_user = |item: &&ThreadItem| matches!(item.body(), ItemBody::UserMessage(_));
         let first = items().find(is_user).filter(|_| origin.is_none());
         let last = items().rfind(is_user).filter(|last| Some(*last) != first);
-        let since = items().rev().take_while(|item| !is_user(item));
-        let reply = since.into_iter().find(|item| matches!(item.body(), ItemBody::AgentMessage(_)));
+        let mut since = items().rev().take_while(|item| !is_user(item));
+        let reply = since.find(|item| matches!(item.body(), ItemBody::AgentMessage(_)));
         let whole = Handover {
             version: HANDOVER_VERSION,
             thread_id: Some(thread.id),

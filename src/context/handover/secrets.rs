@@ -1,10 +1,10 @@
 //! Masks what looks like a credential.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 
-use crate::context::notes::pattern;
+use crate::context::pattern;
 
 const MASK: &str = "[masked]";
 

@@ -1,14 +1,13 @@
 //! What a tool call did, read from its arguments and its result. Harnesses name their tools
 //! differently, so tools are known by the words in their names and by their arguments.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 
-use super::cues::pattern;
 use crate::{
-    context::text::{Content, excerpt, prefix, suffix},
+    context::{
+        Content, pattern,
+        text::{excerpt, prefix, suffix},
+    },
     model::{ItemBody, ItemStatus, Json, Note, PatchChangeKind, Run, ThreadItem},
 };
 

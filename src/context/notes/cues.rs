@@ -8,17 +8,10 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::sentences::{self, Numbers};
+use crate::context::pattern;
 
 /// How many sentences of one kind are taken from one message.
 const PER_MESSAGE: usize = 3;
-
-macro_rules! pattern {
-    ($name:ident, $($part:literal),+ $(,)?) => {
-        static $name: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(concat!($($part),+)).expect("the pattern is valid"));
-    };
-}
-pub(in crate::context) use pattern;
 
 pattern!(
     DECISION,

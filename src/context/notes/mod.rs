@@ -10,7 +10,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-pub(super) use self::cues::{is_rule, pattern, rejected_option};
+pub(super) use self::cues::{is_rule, rejected_option};
 use super::text::excerpt;
 use crate::model::{
     ChangedFile, CompactionStrategy, Depth, ItemBody, ItemId, MessagePhase, Note, Part, Record,
