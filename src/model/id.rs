@@ -93,8 +93,9 @@ macro_rules! text_id {
             }
 
             /// Takes another system's id. One that is empty or too long becomes its hash.
-            pub fn adopt(text: &str) -> Self {
-                text.parse().unwrap_or_else(|_| Self(blake3::hash(text.as_bytes()).to_hex()[..32].into()))
+            pub(crate) fn adopt(text: &str) -> Self {
+                let hashed = |_| Self(blake3::hash(text.as_bytes()).to_hex()[..32].into());
+                text.parse().unwrap_or_else(hashed)
             }
         }
 

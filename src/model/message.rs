@@ -8,7 +8,9 @@ use super::{ItemBody, ItemId, Json, ToolOutput};
 /// The shape that messages are written or read in.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Format {
+    // Entries store a variant by its place, so a new one goes last.
     /// threadle's typed items.
     #[default]
     Items,

@@ -37,6 +37,7 @@ pub struct Turn {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TurnStatus {
+    // Entries store a variant by its place, so a new one goes last.
     /// It ran to its end.
     #[default]
     Completed,
@@ -77,6 +78,7 @@ pub struct TurnError {
 #[derive(Debug, Clone, Copy, Default, Eq, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TokenUsage {
+    // Entries store the fields by their places, so a change needs a new disk format.
     /// Input and output together.
     #[serde(default)]
     pub total_tokens: u64,

@@ -28,6 +28,7 @@ pub struct ThreadHandoverParams {
 /// The forms of a handover.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum HandoverFormat {
     /// A text to give to any agent.
     #[default]

@@ -47,7 +47,7 @@ pub enum CwdFilter {
 
 impl CwdFilter {
     /// The folders.
-    pub fn as_slice(&self) -> &[String] {
+    pub(crate) fn as_slice(&self) -> &[String] {
         match self {
             Self::One(folder) => std::slice::from_ref(folder),
             Self::Many(folders) => folders,

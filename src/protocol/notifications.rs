@@ -123,7 +123,7 @@ macro_rules! names {
 }
 
 /// The notifications that the server relays from a turn's owner to the thread's subscribers.
-pub const RELAYED_NOTIFICATIONS: &[&str] = for_each_relayed_notification!(names);
+pub(crate) const RELAYED_NOTIFICATIONS: &[&str] = for_each_relayed_notification!(names);
 
 macro_rules! shape_check {
     ($($(#[$doc:meta])* $method:literal => $params:ident;)*) => {

@@ -41,7 +41,7 @@ macro_rules! opened {
 
         impl $name {
             /// Reports `thread` and its `settings`. Any other field is empty.
-            pub fn new(thread: Thread, settings: &Settings) -> Self {
+            pub(crate) fn new(thread: Thread, settings: &Settings) -> Self {
                 let settings = ThreadSettings::from(settings);
                 Self {
                     model: settings.model,

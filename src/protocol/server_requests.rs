@@ -67,4 +67,4 @@ macro_rules! names {
 }
 
 /// The requests that the server relays from a turn's owner to the thread's other subscribers.
-pub const RELAYED_REQUESTS: &[&str] = for_each_relayed_request!(names);
+pub(crate) const RELAYED_REQUESTS: &[&str] = for_each_relayed_request!(names);

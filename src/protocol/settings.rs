@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::model::{CompactionPolicy, Json, Settings};
 
 /// What `model` and `modelProvider` read when a thread has none.
-pub const NO_MODEL: &str = "none";
+pub(crate) const NO_MODEL: &str = "none";
 
 /// Declares params that also carry changes to a thread's settings.
 ///
@@ -71,7 +71,7 @@ macro_rules! with_settings {
 
         impl $name {
             /// Writes the settings that these params give over `settings`, and leaves the rest.
-            pub fn apply_to(&self, settings: &mut $crate::model::Settings) {
+            pub(crate) fn apply_to(&self, settings: &mut $crate::model::Settings) {
                 if let Some(cwd) = &self.cwd {
                     settings.cwd.clone_from(cwd);
                 }

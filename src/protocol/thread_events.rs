@@ -21,6 +21,7 @@ pub struct ThreadStartedNotification {
 /// How a thread came to be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum ThreadStartReason {
     /// By `thread/start`.
     Start,

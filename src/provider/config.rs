@@ -22,6 +22,7 @@ pub struct ModelConfig {
 /// An API that models are served through.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum ModelApi {
     /// OpenAI's Responses API.
     #[default]
@@ -34,7 +35,7 @@ pub enum ModelApi {
 
 impl ModelApi {
     /// The shape of this API's messages.
-    pub fn format(self) -> Format {
+    pub(crate) fn format(self) -> Format {
         match self {
             Self::Responses => Format::OpenaiResponses,
             Self::Chat => Format::OpenaiChat,
@@ -43,7 +44,7 @@ impl ModelApi {
     }
 
     /// The name that settings use.
-    pub fn as_str(self) -> &'static str {
+    fn as_str(self) -> &'static str {
         match self {
             Self::Responses => "responses",
             Self::Chat => "chat",
@@ -88,12 +89,6 @@ impl ApiKey {
 
     pub(super) fn expose(&self) -> &str {
         &self.0
-    }
-}
-
-impl From<String> for ApiKey {
-    fn from(key: String) -> Self {
-        Self::new(key)
     }
 }
 

@@ -149,6 +149,7 @@ pub struct ContextCompaction {
 /// How a compaction's summary is made.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum CompactionStrategy {
     /// From the items themselves, deterministically and with no model.
     #[default]
