@@ -46,7 +46,8 @@ pub struct StoreVacuumResponse {}
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StoreBackupParams {
-    /// The `nextCursor` of the previous block, on the same connection. Without one a new backup starts.
+    /// The `nextCursor` of the previous block, on the same connection. Without one, a new backup
+    /// starts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
 }
@@ -79,6 +80,7 @@ pub struct StoreRestoreResponse {
     pub restored: Vec<ThreadId>,
     /// Those that it already held, as they are in the backup.
     pub unchanged: Vec<ThreadId>,
-    /// Those left out, because they or one of their forks have changed in the store since.
+    /// Those left out: they have changed in the store since, their family has had a redaction, or
+    /// their `externalId` is taken.
     pub skipped: Vec<ThreadId>,
 }

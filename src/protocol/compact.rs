@@ -12,13 +12,15 @@ use crate::model::{CompactionStrategy, Seq, ThreadId, ThreadItem};
 pub struct ThreadCompactParams {
     /// The thread.
     pub thread_id: ThreadId,
-    /// The size to reach. Default, as best effort: half the window, or a quarter of the context.
+    /// The size to reach, or else fail with `cannotCompact`. Default, as best effort: the policy's,
+    /// or half the window, or with no window a quarter of the context.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target_tokens: Option<u64>,
-    /// The tail to keep word for word. Default: 20,000 or half the target, whichever is less.
+    /// The tail to keep word for word. Default: the policy's, or the lesser of 20,000 and half the
+    /// target.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keep_recent_tokens: Option<u64>,
-    /// How the summary is made. Default: `extractive`, or `provided` with a `summary`.
+    /// How the summary is made. Default: `provided` with a `summary`, and otherwise the policy's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub strategy: Option<CompactionStrategy>,
     /// The caller's own summary.

@@ -88,7 +88,7 @@ pub enum ErrorKind {
     Forbidden,
     /// No agent is attached and no model is set, so nothing can answer a turn.
     NoAgent,
-    /// The request needs a model, and none is set or it has no key.
+    /// The request needs a model, and none is set, or it cannot be reached or refuses the key.
     ModelUnavailable,
     /// The model was called, and failed.
     ModelFailed,
@@ -130,7 +130,8 @@ struct ErrorObject {
     data: ErrorData,
 }
 
-/// The cause of an error, for programs. Some kinds add members.
+/// The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`,
+/// `cannotCompact` adds `leastTokens`, and `damaged` adds `cause`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ErrorData {
     /// The cause.

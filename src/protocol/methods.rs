@@ -64,7 +64,7 @@ macro_rules! for_each_method {
 
             /// Stores a whole turn in one write.
             "turn/record" => turn_record(TurnRecordParams) -> TurnRecordResponse;
-            /// Opens a turn for this connection to append to.
+            /// Opens a turn for this connection to append to, or continues the last one.
             "turn/open" => turn_open(TurnOpenParams) -> TurnOpenResponse;
             /// Adds items to the open turn, or completes ones that are `inProgress`.
             "item/append" => item_append(ItemAppendParams) -> ItemAppendResponse;
@@ -106,7 +106,8 @@ macro_rules! for_each_method {
 
             /// Makes the context smaller. The history stays whole.
             "thread/compact" => thread_compact(ThreadCompactParams) -> ThreadCompactResponse;
-            /// Compacts in a turn of its own, and reports through notifications.
+            /// Compacts by the thread's policy, and reports through notifications. It interrupts a
+            /// turn that has another owner.
             "thread/compact/start" => thread_compact_start(ThreadCompactStartParams) -> ThreadCompactStartResponse;
             /// Says how full the context is and what a compaction would drop. It changes nothing.
             "thread/compact/preview" => thread_compact_preview(ThreadCompactPreviewParams) -> ThreadCompactPreviewResponse;

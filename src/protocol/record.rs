@@ -32,13 +32,14 @@ pub struct TurnRecordParams {
     /// The caller's own id for the turn, which makes a retry safe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn_id: Option<TurnId>,
-    /// How it ended. Default: `completed`.
+    /// How it ended. Default: `completed`, or `failed` if there is an `error`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<TurnStatus>,
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<TurnError>,
-    /// The tokens used: a `TokenUsage`, or the provider's own `usage` object.
+    /// The tokens of the latest model call, which correct the size of the context: a `TokenUsage`,
+    /// or with a provider's `format` that API's own `usage` object.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Json>,
     /// Refuse with `conflict` unless the thread is at this `seq`.
@@ -50,7 +51,7 @@ pub struct TurnRecordParams {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TurnRecordResponse {
-    /// The turn.
+    /// The turn, with all its items and their ids.
     pub turn: Turn,
     /// The thread's `seq` after the write.
     pub seq: Seq,
@@ -77,7 +78,7 @@ pub struct TurnOpenParams {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TurnOpenResponse {
-    /// The turn.
+    /// The turn, without its items.
     pub turn: Turn,
     /// The thread's `seq` after the write.
     pub seq: Seq,
@@ -97,7 +98,8 @@ pub struct ItemAppendParams {
     /// The shape of `items` and `usage`. Default: `items`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<Format>,
-    /// The tokens used: a `TokenUsage`, or the provider's own `usage` object.
+    /// The tokens of the latest model call, which correct the size of the context: a `TokenUsage`,
+    /// or with a provider's `format` that API's own `usage` object.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Json>,
     /// The caller's own key for this call, which makes a retry safe when the items have no ids.
@@ -147,10 +149,11 @@ pub struct TurnCloseParams {
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<TurnError>,
-    /// The tokens used: a `TokenUsage`, or the provider's own `usage` object.
+    /// The tokens of the latest model call, which correct the size of the context: a `TokenUsage`,
+    /// or with a provider's `format` that API's own `usage` object.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Json>,
-    /// The shape of `usage`.
+    /// The shape of `usage`. Default: `items`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<Format>,
     /// Refuse with `conflict` unless the thread is at this `seq`.
@@ -177,7 +180,7 @@ impl TurnCloseParams {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TurnCloseResponse {
-    /// The turn.
+    /// The turn, with its first user message and its last agent message.
     pub turn: Turn,
     /// The thread's `seq` after the write.
     pub seq: Seq,
@@ -220,16 +223,17 @@ pub struct ThreadContextParams {
 pub struct ThreadContextResponse {
     /// What to send the model: `ThreadItem`s, or messages in the provider's shape.
     pub items: Vec<Json>,
-    /// The system prompt.
+    /// The system prompt, with the developer instructions and the goal.
     pub instructions: Option<String>,
-    /// The size of the whole context.
+    /// The size of the whole context, also where `items` is only an extension.
     pub tokens: u64,
     /// The model's window, where it is known.
     pub context_window: Option<u64>,
-    /// The calls that have no result yet.
+    /// The calls that have no result yet. In `items`, each has an error in its place.
     pub pending_tool_calls: Vec<ItemId>,
     /// The thread's `seq`, to pass as the next `afterSeq`.
     pub seq: Seq,
-    /// Whether `items` is the whole context, in place of the one at `afterSeq`.
+    /// Whether `items` replaces the context at `afterSeq`, and does not extend it. False without
+    /// `afterSeq`.
     pub reset: bool,
 }

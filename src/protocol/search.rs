@@ -10,7 +10,8 @@ use crate::model::{ItemId, Thread, ThreadId, TurnId};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ItemSearchParams {
-    /// What to look for.
+    /// Words to look for, any of which may match. A phrase in double quotes must match. Every
+    /// text is a valid query.
     pub query: String,
     /// Only this thread's path, inherited and compacted items too.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -18,7 +19,7 @@ pub struct ItemSearchParams {
     /// Only threads with this working folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
-    /// Only items of these types.
+    /// Only items of these types, such as `agentMessage`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub types: Option<Vec<String>>,
     /// With `threadId`, also the threads of its sub-agents.
@@ -66,7 +67,7 @@ pub struct ItemSearchHit {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadSearchParams {
-    /// What to look for in the user's and the agent's messages.
+    /// A substring of a user or agent message, in any letter case.
     pub search_term: String,
     /// Where to go on from: a cursor of an earlier page.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -44,9 +44,9 @@ macro_rules! with_settings {
             dynamic_tools: Vec<$crate::model::Json>,
             /// Any other settings for the agent.
             config: $crate::model::Json,
-            /// The name of the attached agent that is to answer the thread.
+            /// The name of the attached agent that is to answer the thread. An empty text clears it.
             agent: String,
-            /// When and how the context is compacted.
+            /// When and how the context is compacted. It replaces the whole policy.
             compaction: $crate::model::CompactionPolicy,
         }
     };
@@ -56,7 +56,7 @@ macro_rules! with_settings {
         #[serde(rename_all = "camelCase")]
         pub struct $name {
             $($own)*
-            /// The working folder.
+            /// The working folder. A relative one starts from the connection's own.
             #[serde(skip_serializing_if = "Option::is_none")]
             pub cwd: Option<String>,
             /// A short way to give `sandboxPolicy`.

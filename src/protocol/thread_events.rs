@@ -29,7 +29,7 @@ pub enum ThreadStartReason {
     Fork,
     /// From another tool's session.
     Import,
-    /// From a handover.
+    /// From a handover or a backup.
     Restore,
 }
 
@@ -59,7 +59,7 @@ pub struct ThreadNameUpdatedNotification {
     pub thread_id: ThreadId,
     /// Its title.
     pub thread_name: Option<String>,
-    /// The number of this change.
+    /// The thread's `seq` after this change.
     pub seq: Seq,
 }
 
@@ -71,7 +71,7 @@ pub struct ThreadMetadataUpdatedNotification {
     pub thread_id: ThreadId,
     /// The thread as it now stands, without its turns.
     pub thread: Thread,
-    /// The number of this change.
+    /// The thread's `seq` after this change.
     pub seq: Seq,
 }
 
@@ -83,7 +83,7 @@ pub struct ThreadSettingsUpdatedNotification {
     pub thread_id: ThreadId,
     /// Its settings.
     pub thread_settings: ThreadSettings,
-    /// The number of this change.
+    /// The thread's `seq` after this change.
     pub seq: Seq,
 }
 
@@ -97,7 +97,7 @@ pub struct ThreadGoalUpdatedNotification {
     pub turn_id: Option<TurnId>,
     /// Its goal.
     pub goal: ThreadGoal,
-    /// The number of this change.
+    /// The thread's `seq` after this change.
     pub seq: Seq,
 }
 
@@ -126,7 +126,7 @@ macro_rules! changed {
         pub struct $name {
             /// The thread.
             pub thread_id: ThreadId,
-            /// The number of this change.
+            /// The thread's `seq` after this change.
             pub seq: Seq,
         }
     )*};

@@ -13,7 +13,7 @@ pub struct TurnStartedNotification {
     pub thread_id: ThreadId,
     /// The turn, without its items.
     pub turn: Turn,
-    /// The number of this change.
+    /// The thread's `seq` after this change.
     pub seq: Seq,
 }
 
@@ -25,7 +25,7 @@ pub struct TurnCompletedNotification {
     pub thread_id: ThreadId,
     /// The turn, with its last agent message if it has one.
     pub turn: Turn,
-    /// The number of this change.
+    /// The thread's `seq` after this change.
     pub seq: Seq,
 }
 
@@ -42,7 +42,7 @@ pub struct ItemStartedNotification {
     /// When it started, in Unix milliseconds.
     #[serde(default)]
     pub started_at_ms: i64,
-    /// The number of this change, where an item was stored as `inProgress`.
+    /// The thread's `seq` after this change, where an item was stored as `inProgress`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seq: Option<Seq>,
 }
@@ -59,7 +59,7 @@ pub struct ItemCompletedNotification {
     pub item: ThreadItem,
     /// When it was completed, in Unix milliseconds.
     pub completed_at_ms: i64,
-    /// The number of this change.
+    /// The thread's `seq` after this change.
     pub seq: Seq,
 }
 
@@ -77,7 +77,7 @@ pub struct ItemAnnotatedNotification {
     pub pinned: bool,
     /// Its label.
     pub label: Option<String>,
-    /// The number of this change.
+    /// The thread's `seq` after this change.
     pub seq: Seq,
 }
 
@@ -91,7 +91,7 @@ pub struct ItemRedactedNotification {
     pub turn_id: TurnId,
     /// The item. Drop any copy of it, and read it again.
     pub item_id: ItemId,
-    /// The number of this change.
+    /// The thread's `seq` after this change.
     pub seq: Seq,
 }
 
@@ -105,7 +105,7 @@ pub struct ThreadTokenUsageUpdatedNotification {
     pub turn_id: TurnId,
     /// The tokens used.
     pub token_usage: ThreadTokenUsage,
-    /// The number of this change. It is left out of the report that follows `thread/resume`.
+    /// The thread's `seq` after this change. The report that follows `thread/resume` has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seq: Option<Seq>,
 }

@@ -370,6 +370,7 @@ fn a_batch_is_atomic_and_applies_once() {
     assert_eq!(server.call("thread/import", json!({"externalId": "k"}))["threadId"], Value::Null);
 
     let batch = json!({"externalId": "k", "events": [started], "cursor": "1"});
-    assert_eq!(server.call("thread/import", batch.clone())["cursor"], "1");
+    let done = server.call("thread/import", batch.clone());
+    assert_eq!((&done["cursor"], &done["seq"]), (&json!("1"), &json!(0)));
     assert_eq!(server.call_err("thread/import", batch)["data"]["kind"], "conflict");
 }

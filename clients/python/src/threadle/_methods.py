@@ -104,7 +104,7 @@ class Methods(ABC):
         return cast(t.TurnRecordResponse, await self.call("turn/record", params))
 
     async def turn_open(self, **params: Unpack[t.TurnOpenParams]) -> t.TurnOpenResponse:
-        """Opens a turn for this connection to append to."""
+        """Opens a turn for this connection to append to, or continues the last one."""
         return cast(t.TurnOpenResponse, await self.call("turn/open", params))
 
     async def item_append(self, **params: Unpack[t.ItemAppendParams]) -> t.ItemAppendResponse:
@@ -180,7 +180,7 @@ class Methods(ABC):
         return cast(t.ThreadCompactResponse, await self.call("thread/compact", params))
 
     async def thread_compact_start(self, **params: Unpack[t.ThreadCompactStartParams]) -> t.ThreadCompactStartResponse:
-        """Compacts in a turn of its own, and reports through notifications."""
+        """Compacts by the thread's policy, and reports through notifications. It interrupts a turn that has another owner."""
         return cast(t.ThreadCompactStartResponse, await self.call("thread/compact/start", params))
 
     async def thread_compact_preview(self, **params: Unpack[t.ThreadCompactPreviewParams]) -> t.ThreadCompactPreviewResponse:

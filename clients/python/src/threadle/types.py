@@ -527,7 +527,7 @@ class EnteredReviewModeItem(TypedDict):
 
 
 class ErrorData(TypedDict):
-    """The cause of an error, for programs. Some kinds add members."""
+    """The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`, `cannotCompact` adds `leastTokens`, and `damaged` adds `cause`."""
     kind: "ErrorKind"
     """The cause."""
 
@@ -1016,7 +1016,7 @@ class ItemAnnotatedNotification(TypedDict):
     label: "str | None"
     """Its label."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ItemAppendParams(TypedDict):
@@ -1030,7 +1030,7 @@ class ItemAppendParams(TypedDict):
     format: NotRequired["Format | None"]
     """The shape of `items` and `usage`. Default: `items`."""
     usage: NotRequired["Any"]
-    """The tokens used: a `TokenUsage`, or the provider's own `usage` object."""
+    """The tokens of the latest model call, which correct the size of the context: a `TokenUsage`, or with a provider's `format` that API's own `usage` object."""
     appendId: NotRequired["str | None"]
     """The caller's own key for this call, which makes a retry safe when the items have no ids."""
     expectedSeq: NotRequired["int | None"]
@@ -1056,7 +1056,7 @@ class ItemCompletedNotification(TypedDict):
     completedAtMs: "int"
     """When it was completed, in Unix milliseconds."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 ItemCursor: TypeAlias = Union["str", "ItemAnchor"]
@@ -1132,7 +1132,7 @@ class ItemRedactedNotification(TypedDict):
     itemId: "ItemId"
     """The item. Drop any copy of it, and read it again."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ItemSearchHit(TypedDict):
@@ -1156,13 +1156,13 @@ class ItemSearchHit(TypedDict):
 class ItemSearchParams(TypedDict):
     """Params of `item/search`."""
     query: "str"
-    """What to look for."""
+    """Words to look for, any of which may match. A phrase in double quotes must match. Every text is a valid query."""
     threadId: NotRequired["ThreadId | None"]
     """Only this thread's path, inherited and compacted items too."""
     cwd: NotRequired["str | None"]
     """Only threads with this working folder."""
     types: NotRequired["list[str] | None"]
-    """Only items of these types."""
+    """Only items of these types, such as `agentMessage`."""
     includeChildren: NotRequired["bool | None"]
     """With `threadId`, also the threads of its sub-agents."""
     limit: NotRequired["int | None"]
@@ -1190,7 +1190,7 @@ class ItemStartedNotification(TypedDict):
     startedAtMs: NotRequired["int"]
     """When it started, in Unix milliseconds."""
     seq: NotRequired["int | None"]
-    """The number of this change, where an item was stored as `inProgress`."""
+    """The thread's `seq` after this change, where an item was stored as `inProgress`."""
 
 
 ItemStatus: TypeAlias = Union["Literal['inProgress']", "Literal['completed']", "Literal['failed']", "Literal['declined']", "Literal['interrupted']"]
@@ -1603,7 +1603,7 @@ SortDirection: TypeAlias = Union["Literal['asc']", "Literal['desc']"]
 class StoreBackupParams(TypedDict):
     """Params of `store/backup`."""
     cursor: NotRequired["str | None"]
-    """The `nextCursor` of the previous block, on the same connection. Without one a new backup starts."""
+    """The `nextCursor` of the previous block, on the same connection. Without one, a new backup starts."""
 
 
 class StoreBackupResponse(TypedDict):
@@ -1637,7 +1637,7 @@ class StoreRestoreResponse(TypedDict):
     unchanged: "list[ThreadId]"
     """Those that it already held, as they are in the backup."""
     skipped: "list[ThreadId]"
-    """Those left out, because they or one of their forks have changed in the store since."""
+    """Those left out: they have changed in the store since, their family has had a redaction, or their `externalId` is taken."""
 
 
 class StoreVacuumParams(TypedDict):
@@ -1793,7 +1793,7 @@ class ThreadArchivedNotification(TypedDict):
     threadId: "ThreadId"
     """The thread."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ThreadAuditParams(TypedDict):
@@ -1819,7 +1819,7 @@ class ThreadCheckedOutNotification(TypedDict):
     threadId: "ThreadId"
     """The thread."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ThreadCheckoutParams(TypedDict):
@@ -1857,11 +1857,11 @@ class ThreadCompactParams(TypedDict):
     threadId: "ThreadId"
     """The thread."""
     targetTokens: NotRequired["int | None"]
-    """The size to reach. Default, as best effort: half the window, or a quarter of the context."""
+    """The size to reach, or else fail with `cannotCompact`. Default, as best effort: the policy's, or half the window, or with no window a quarter of the context."""
     keepRecentTokens: NotRequired["int | None"]
-    """The tail to keep word for word. Default: 20,000 or half the target, whichever is less."""
+    """The tail to keep word for word. Default: the policy's, or the lesser of 20,000 and half the target."""
     strategy: NotRequired["CompactionStrategy | None"]
-    """How the summary is made. Default: `extractive`, or `provided` with a `summary`."""
+    """How the summary is made. Default: `provided` with a `summary`, and otherwise the policy's."""
     summary: NotRequired["str | None"]
     """The caller's own summary."""
     instructions: NotRequired["str | None"]
@@ -1939,17 +1939,17 @@ class ThreadContextResponse(TypedDict):
     items: "list[Any]"
     """What to send the model: `ThreadItem`s, or messages in the provider's shape."""
     instructions: "str | None"
-    """The system prompt."""
+    """The system prompt, with the developer instructions and the goal."""
     tokens: "int"
-    """The size of the whole context."""
+    """The size of the whole context, also where `items` is only an extension."""
     contextWindow: "int | None"
     """The model's window, where it is known."""
     pendingToolCalls: "list[ItemId]"
-    """The calls that have no result yet."""
+    """The calls that have no result yet. In `items`, each has an error in its place."""
     seq: "int"
     """The thread's `seq`, to pass as the next `afterSeq`."""
     reset: "bool"
-    """Whether `items` is the whole context, in place of the one at `afterSeq`."""
+    """Whether `items` replaces the context at `afterSeq`, and does not extend it. False without `afterSeq`."""
 
 
 class ThreadDeleteParams(TypedDict):
@@ -1971,7 +1971,7 @@ class ThreadDeletedNotification(TypedDict):
     threadId: "ThreadId"
     """The thread."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ThreadEvent(TypedDict):
@@ -2029,7 +2029,7 @@ class ThreadForkParams(TypedDict):
     expectedSeq: NotRequired["int | None"]
     """Refuse with `conflict` unless the source is at this `seq`."""
     cwd: NotRequired["str | None"]
-    """The working folder."""
+    """The working folder. A relative one starts from the connection's own."""
     sandbox: NotRequired["SandboxMode | None"]
     """A short way to give `sandboxPolicy`."""
     model: NotRequired["str | None"]
@@ -2061,9 +2061,9 @@ class ThreadForkParams(TypedDict):
     config: NotRequired["Any"]
     """Any other settings for the agent."""
     agent: NotRequired["str | None"]
-    """The name of the attached agent that is to answer the thread."""
+    """The name of the attached agent that is to answer the thread. An empty text clears it."""
     compaction: NotRequired["CompactionPolicy | None"]
-    """When and how the context is compacted."""
+    """When and how the context is compacted. It replaces the whole policy."""
 
 
 class ThreadForkResponse(TypedDict):
@@ -2133,7 +2133,7 @@ class ThreadGoalClearedNotification(TypedDict):
     threadId: "ThreadId"
     """The thread."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ThreadGoalGetParams(TypedDict):
@@ -2183,7 +2183,7 @@ class ThreadGoalUpdatedNotification(TypedDict):
     goal: "ThreadGoal"
     """Its goal."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ThreadHandoverParams(TypedDict):
@@ -2252,6 +2252,8 @@ class ThreadImportResponse(TypedDict):
     """Its parent. Null while no thread has the header's `parentExternalId`."""
     cursor: "str | None"
     """The cursor of the latest batch."""
+    seq: "int | None"
+    """The thread's `seq` after the write."""
 
 
 class ThreadInjectItemsParams(TypedDict):
@@ -2295,7 +2297,7 @@ class ThreadItemsInjectedNotification(TypedDict):
     threadId: "ThreadId"
     """The thread."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ThreadItemsListParams(TypedDict):
@@ -2433,7 +2435,7 @@ class ThreadMetadataUpdatedNotification(TypedDict):
     thread: "Thread"
     """The thread as it now stands, without its turns."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ThreadNameUpdatedNotification(TypedDict):
@@ -2443,7 +2445,7 @@ class ThreadNameUpdatedNotification(TypedDict):
     threadName: "str | None"
     """Its title."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ThreadReadParams(TypedDict):
@@ -2479,7 +2481,7 @@ class ThreadResumeParams(TypedDict):
     expectedSeq: NotRequired["int | None"]
     """Refuse with `conflict` unless the thread is at this `seq`."""
     cwd: NotRequired["str | None"]
-    """The working folder."""
+    """The working folder. A relative one starts from the connection's own."""
     sandbox: NotRequired["SandboxMode | None"]
     """A short way to give `sandboxPolicy`."""
     model: NotRequired["str | None"]
@@ -2511,9 +2513,9 @@ class ThreadResumeParams(TypedDict):
     config: NotRequired["Any"]
     """Any other settings for the agent."""
     agent: NotRequired["str | None"]
-    """The name of the attached agent that is to answer the thread."""
+    """The name of the attached agent that is to answer the thread. An empty text clears it."""
     compaction: NotRequired["CompactionPolicy | None"]
-    """When and how the context is compacted."""
+    """When and how the context is compacted. It replaces the whole policy."""
 
 
 class ThreadResumeResponse(TypedDict):
@@ -2575,13 +2577,13 @@ class ThreadRevertedNotification(TypedDict):
     threadId: "ThreadId"
     """The thread."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ThreadSearchParams(TypedDict):
     """Params of `thread/search`."""
     searchTerm: "str"
-    """What to look for in the user's and the agent's messages."""
+    """A substring of a user or agent message, in any letter case."""
     cursor: NotRequired["str | None"]
     """Where to go on from: a cursor of an earlier page."""
     limit: NotRequired["int | None"]
@@ -2667,7 +2669,7 @@ class ThreadSettingsUpdateParams(TypedDict):
     expectedSeq: NotRequired["int | None"]
     """Refuse with `conflict` unless the thread is at this `seq`."""
     cwd: NotRequired["str | None"]
-    """The working folder."""
+    """The working folder. A relative one starts from the connection's own."""
     sandbox: NotRequired["SandboxMode | None"]
     """A short way to give `sandboxPolicy`."""
     model: NotRequired["str | None"]
@@ -2699,9 +2701,9 @@ class ThreadSettingsUpdateParams(TypedDict):
     config: NotRequired["Any"]
     """Any other settings for the agent."""
     agent: NotRequired["str | None"]
-    """The name of the attached agent that is to answer the thread."""
+    """The name of the attached agent that is to answer the thread. An empty text clears it."""
     compaction: NotRequired["CompactionPolicy | None"]
-    """When and how the context is compacted."""
+    """When and how the context is compacted. It replaces the whole policy."""
 
 
 class ThreadSettingsUpdateResponse(TypedDict):
@@ -2717,7 +2719,7 @@ class ThreadSettingsUpdatedNotification(TypedDict):
     threadSettings: "ThreadSettings"
     """Its settings."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 ThreadSortKey: TypeAlias = Union["Literal['created_at']", "Literal['updated_at']", "Literal['recency_at']", "Literal['section_position']"]
@@ -2739,7 +2741,7 @@ class ThreadStartParams(TypedDict):
     projectId: NotRequired["str | None"]
     """The project to file it under."""
     cwd: NotRequired["str | None"]
-    """The working folder."""
+    """The working folder. A relative one starts from the connection's own."""
     sandbox: NotRequired["SandboxMode | None"]
     """A short way to give `sandboxPolicy`."""
     model: NotRequired["str | None"]
@@ -2771,9 +2773,9 @@ class ThreadStartParams(TypedDict):
     config: NotRequired["Any"]
     """Any other settings for the agent."""
     agent: NotRequired["str | None"]
-    """The name of the attached agent that is to answer the thread."""
+    """The name of the attached agent that is to answer the thread. An empty text clears it."""
     compaction: NotRequired["CompactionPolicy | None"]
-    """When and how the context is compacted."""
+    """When and how the context is compacted. It replaces the whole policy."""
 
 
 ThreadStartReason: TypeAlias = Union["Literal['start']", "Literal['fork']", "Literal['import']", "Literal['restore']"]
@@ -2869,7 +2871,7 @@ class ThreadTokenUsageUpdatedNotification(TypedDict):
     tokenUsage: "ThreadTokenUsage"
     """The tokens used."""
     seq: NotRequired["int | None"]
-    """The number of this change. It is left out of the report that follows `thread/resume`."""
+    """The thread's `seq` after this change. The report that follows `thread/resume` has none."""
 
 
 class ThreadTreeChangedNotification(TypedDict):
@@ -2937,7 +2939,7 @@ class ThreadUnarchivedNotification(TypedDict):
     threadId: "ThreadId"
     """The thread."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class ThreadUnsubscribeParams(TypedDict):
@@ -3108,9 +3110,9 @@ class TurnCloseParams(TypedDict):
     error: NotRequired["TurnError | None"]
     """Why it failed."""
     usage: NotRequired["Any"]
-    """The tokens used: a `TokenUsage`, or the provider's own `usage` object."""
+    """The tokens of the latest model call, which correct the size of the context: a `TokenUsage`, or with a provider's `format` that API's own `usage` object."""
     format: NotRequired["Format | None"]
-    """The shape of `usage`."""
+    """The shape of `usage`. Default: `items`."""
     expectedSeq: NotRequired["int | None"]
     """Refuse with `conflict` unless the thread is at this `seq`."""
 
@@ -3118,7 +3120,7 @@ class TurnCloseParams(TypedDict):
 class TurnCloseResponse(TypedDict):
     """Result of `turn/close`."""
     turn: "Turn"
-    """The turn."""
+    """The turn, with its first user message and its last agent message."""
     seq: "int"
     """The thread's `seq` after the write."""
 
@@ -3130,7 +3132,7 @@ class TurnCompletedNotification(TypedDict):
     turn: "Turn"
     """The turn, with its last agent message if it has one."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 class TurnDiffUpdatedNotification(TypedDict):
@@ -3192,7 +3194,7 @@ class TurnOpenParams(TypedDict):
 class TurnOpenResponse(TypedDict):
     """Result of `turn/open`."""
     turn: "Turn"
-    """The turn."""
+    """The turn, without its items."""
     seq: "int"
     """The thread's `seq` after the write."""
 
@@ -3232,11 +3234,11 @@ class TurnRecordParams(TypedDict):
     turnId: NotRequired["TurnId | None"]
     """The caller's own id for the turn, which makes a retry safe."""
     status: NotRequired["TurnStatus | None"]
-    """How it ended. Default: `completed`."""
+    """How it ended. Default: `completed`, or `failed` if there is an `error`."""
     error: NotRequired["TurnError | None"]
     """Why it failed."""
     usage: NotRequired["Any"]
-    """The tokens used: a `TokenUsage`, or the provider's own `usage` object."""
+    """The tokens of the latest model call, which correct the size of the context: a `TokenUsage`, or with a provider's `format` that API's own `usage` object."""
     expectedSeq: NotRequired["int | None"]
     """Refuse with `conflict` unless the thread is at this `seq`."""
 
@@ -3244,7 +3246,7 @@ class TurnRecordParams(TypedDict):
 class TurnRecordResponse(TypedDict):
     """Result of `turn/record`."""
     turn: "Turn"
-    """The turn."""
+    """The turn, with all its items and their ids."""
     seq: "int"
     """The thread's `seq` after the write."""
 
@@ -3278,7 +3280,7 @@ class TurnStartParams(TypedDict):
     expectedSeq: NotRequired["int | None"]
     """Refuse with `conflict` unless the thread is at this `seq`."""
     cwd: NotRequired["str | None"]
-    """The working folder."""
+    """The working folder. A relative one starts from the connection's own."""
     sandbox: NotRequired["SandboxMode | None"]
     """A short way to give `sandboxPolicy`."""
     model: NotRequired["str | None"]
@@ -3310,9 +3312,9 @@ class TurnStartParams(TypedDict):
     config: NotRequired["Any"]
     """Any other settings for the agent."""
     agent: NotRequired["str | None"]
-    """The name of the attached agent that is to answer the thread."""
+    """The name of the attached agent that is to answer the thread. An empty text clears it."""
     compaction: NotRequired["CompactionPolicy | None"]
-    """When and how the context is compacted."""
+    """When and how the context is compacted. It replaces the whole policy."""
 
 
 class TurnStartResponse(TypedDict):
@@ -3330,7 +3332,7 @@ class TurnStartedNotification(TypedDict):
     turn: "Turn"
     """The turn, without its items."""
     seq: "int"
-    """The number of this change."""
+    """The thread's `seq` after this change."""
 
 
 TurnStatus: TypeAlias = Union["Literal['completed']", "Literal['interrupted']", "Literal['failed']", "Literal['inProgress']"]

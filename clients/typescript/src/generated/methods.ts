@@ -48,7 +48,7 @@ export interface ClientRequests {
   "thread/delete": { params: T.ThreadDeleteParams; result: T.ThreadDeleteResponse };
   /** Stores a whole turn in one write. */
   "turn/record": { params: T.TurnRecordParams; result: T.TurnRecordResponse };
-  /** Opens a turn for this connection to append to. */
+  /** Opens a turn for this connection to append to, or continues the last one. */
   "turn/open": { params: T.TurnOpenParams; result: T.TurnOpenResponse };
   /** Adds items to the open turn, or completes ones that are `inProgress`. */
   "item/append": { params: T.ItemAppendParams; result: T.ItemAppendResponse };
@@ -86,7 +86,7 @@ export interface ClientRequests {
   "thread/export": { params: T.ThreadExportParams; result: T.ThreadExportResponse };
   /** Makes the context smaller. The history stays whole. */
   "thread/compact": { params: T.ThreadCompactParams; result: T.ThreadCompactResponse };
-  /** Compacts in a turn of its own, and reports through notifications. */
+  /** Compacts by the thread's policy, and reports through notifications. It interrupts a turn that has another owner. */
   "thread/compact/start": { params: T.ThreadCompactStartParams; result: T.ThreadCompactStartResponse };
   /** Says how full the context is and what a compaction would drop. It changes nothing. */
   "thread/compact/preview": { params: T.ThreadCompactPreviewParams; result: T.ThreadCompactPreviewResponse };

@@ -538,7 +538,7 @@ export interface EnteredReviewModeItem {
   completedAtMs?: number | null;
 }
 
-/** The cause of an error, for programs. Some kinds add members. */
+/** The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`, `cannotCompact` adds `leastTokens`, and `damaged` adds `cause`. */
 export interface ErrorData {
   /** The cause. */
   kind: ErrorKind;
@@ -570,7 +570,7 @@ export type ErrorKind =
   | "forbidden"
   /** No agent is attached and no model is set, so nothing can answer a turn. */
   | "noAgent"
-  /** The request needs a model, and none is set or it has no key. */
+  /** The request needs a model, and none is set, or it cannot be reached or refuses the key. */
   | "modelUnavailable"
   /** The model was called, and failed. */
   | "modelFailed"
@@ -1083,7 +1083,7 @@ export interface ItemAnnotatedNotification {
   pinned: boolean;
   /** Its label. */
   label: string | null;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -1097,7 +1097,7 @@ export interface ItemAppendParams {
   items: MessageInput[];
   /** The shape of `items` and `usage`. Default: `items`. */
   format?: Format | null;
-  /** The tokens used: a `TokenUsage`, or the provider's own `usage` object. */
+  /** The tokens of the latest model call, which correct the size of the context: a `TokenUsage`, or with a provider's `format` that API's own `usage` object. */
   usage?: unknown;
   /** The caller's own key for this call, which makes a retry safe when the items have no ids. */
   appendId?: string | null;
@@ -1123,7 +1123,7 @@ export interface ItemCompletedNotification {
   item: ThreadItem;
   /** When it was completed, in Unix milliseconds. */
   completedAtMs: number;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -1221,7 +1221,7 @@ export interface ItemRedactedNotification {
   turnId: TurnId;
   /** The item. Drop any copy of it, and read it again. */
   itemId: ItemId;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -1245,13 +1245,13 @@ export interface ItemSearchHit {
 
 /** Params of `item/search`. */
 export interface ItemSearchParams {
-  /** What to look for. */
+  /** Words to look for, any of which may match. A phrase in double quotes must match. Every text is a valid query. */
   query: string;
   /** Only this thread's path, inherited and compacted items too. */
   threadId?: ThreadId | null;
   /** Only threads with this working folder. */
   cwd?: string | null;
-  /** Only items of these types. */
+  /** Only items of these types, such as `agentMessage`. */
   types?: string[] | null;
   /** With `threadId`, also the threads of its sub-agents. */
   includeChildren?: boolean | null;
@@ -1279,7 +1279,7 @@ export interface ItemStartedNotification {
   item: ThreadItem;
   /** When it started, in Unix milliseconds. */
   startedAtMs?: number;
-  /** The number of this change, where an item was stored as `inProgress`. */
+  /** The thread's `seq` after this change, where an item was stored as `inProgress`. */
   seq?: number | null;
 }
 
@@ -1709,7 +1709,7 @@ export type SortDirection =
 
 /** Params of `store/backup`. */
 export interface StoreBackupParams {
-  /** The `nextCursor` of the previous block, on the same connection. Without one a new backup starts. */
+  /** The `nextCursor` of the previous block, on the same connection. Without one, a new backup starts. */
   cursor?: string | null;
 }
 
@@ -1743,7 +1743,7 @@ export interface StoreRestoreResponse {
   restored: ThreadId[];
   /** Those that it already held, as they are in the backup. */
   unchanged: ThreadId[];
-  /** Those left out, because they or one of their forks have changed in the store since. */
+  /** Those left out: they have changed in the store since, their family has had a redaction, or their `externalId` is taken. */
   skipped: ThreadId[];
 }
 
@@ -1899,7 +1899,7 @@ export interface ThreadArchiveResponse {
 export interface ThreadArchivedNotification {
   /** The thread. */
   threadId: ThreadId;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -2024,7 +2024,7 @@ export type ThreadChange =
 export interface ThreadCheckedOutNotification {
   /** The thread. */
   threadId: ThreadId;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -2062,11 +2062,11 @@ export interface ThreadClosedNotification {
 export interface ThreadCompactParams {
   /** The thread. */
   threadId: ThreadId;
-  /** The size to reach. Default, as best effort: half the window, or a quarter of the context. */
+  /** The size to reach, or else fail with `cannotCompact`. Default, as best effort: the policy's, or half the window, or with no window a quarter of the context. */
   targetTokens?: number | null;
-  /** The tail to keep word for word. Default: 20,000 or half the target, whichever is less. */
+  /** The tail to keep word for word. Default: the policy's, or the lesser of 20,000 and half the target. */
   keepRecentTokens?: number | null;
-  /** How the summary is made. Default: `extractive`, or `provided` with a `summary`. */
+  /** How the summary is made. Default: `provided` with a `summary`, and otherwise the policy's. */
   strategy?: CompactionStrategy | null;
   /** The caller's own summary. */
   summary?: string | null;
@@ -2144,17 +2144,17 @@ export interface ThreadContextParams {
 export interface ThreadContextResponse {
   /** What to send the model: `ThreadItem`s, or messages in the provider's shape. */
   items: unknown[];
-  /** The system prompt. */
+  /** The system prompt, with the developer instructions and the goal. */
   instructions: string | null;
-  /** The size of the whole context. */
+  /** The size of the whole context, also where `items` is only an extension. */
   tokens: number;
   /** The model's window, where it is known. */
   contextWindow: number | null;
-  /** The calls that have no result yet. */
+  /** The calls that have no result yet. In `items`, each has an error in its place. */
   pendingToolCalls: ItemId[];
   /** The thread's `seq`, to pass as the next `afterSeq`. */
   seq: number;
-  /** Whether `items` is the whole context, in place of the one at `afterSeq`. */
+  /** Whether `items` replaces the context at `afterSeq`, and does not extend it. False without `afterSeq`. */
   reset: boolean;
 }
 
@@ -2176,7 +2176,7 @@ export interface ThreadDeleteResponse {
 export interface ThreadDeletedNotification {
   /** The thread. */
   threadId: ThreadId;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -2234,7 +2234,7 @@ export interface ThreadForkParams {
   threadSource?: string | null;
   /** Refuse with `conflict` unless the source is at this `seq`. */
   expectedSeq?: number | null;
-  /** The working folder. */
+  /** The working folder. A relative one starts from the connection's own. */
   cwd?: string | null;
   /** A short way to give `sandboxPolicy`. */
   sandbox?: SandboxMode | null;
@@ -2266,9 +2266,9 @@ export interface ThreadForkParams {
   dynamicTools?: unknown[] | null;
   /** Any other settings for the agent. */
   config?: unknown;
-  /** The name of the attached agent that is to answer the thread. */
+  /** The name of the attached agent that is to answer the thread. An empty text clears it. */
   agent?: string | null;
-  /** When and how the context is compacted. */
+  /** When and how the context is compacted. It replaces the whole policy. */
   compaction?: CompactionPolicy | null;
 }
 
@@ -2338,7 +2338,7 @@ export interface ThreadGoalClearResponse {
 export interface ThreadGoalClearedNotification {
   /** The thread. */
   threadId: ThreadId;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -2399,7 +2399,7 @@ export interface ThreadGoalUpdatedNotification {
   turnId: TurnId | null;
   /** Its goal. */
   goal: ThreadGoal;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -2468,6 +2468,8 @@ export interface ThreadImportResponse {
   parentThreadId: ThreadId | null;
   /** The cursor of the latest batch. */
   cursor: string | null;
+  /** The thread's `seq` after the write. */
+  seq: number | null;
 }
 
 /** Params of `thread/inject_items`. */
@@ -2530,7 +2532,7 @@ export interface ThreadItemEntry {
 export interface ThreadItemsInjectedNotification {
   /** The thread. */
   threadId: ThreadId;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -2664,7 +2666,7 @@ export interface ThreadMetadataUpdatedNotification {
   threadId: ThreadId;
   /** The thread as it now stands, without its turns. */
   thread: Thread;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -2674,7 +2676,7 @@ export interface ThreadNameUpdatedNotification {
   threadId: ThreadId;
   /** Its title. */
   threadName: string | null;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -2710,7 +2712,7 @@ export interface ThreadResumeParams {
   afterSeq?: number | null;
   /** Refuse with `conflict` unless the thread is at this `seq`. */
   expectedSeq?: number | null;
-  /** The working folder. */
+  /** The working folder. A relative one starts from the connection's own. */
   cwd?: string | null;
   /** A short way to give `sandboxPolicy`. */
   sandbox?: SandboxMode | null;
@@ -2742,9 +2744,9 @@ export interface ThreadResumeParams {
   dynamicTools?: unknown[] | null;
   /** Any other settings for the agent. */
   config?: unknown;
-  /** The name of the attached agent that is to answer the thread. */
+  /** The name of the attached agent that is to answer the thread. An empty text clears it. */
   agent?: string | null;
-  /** When and how the context is compacted. */
+  /** When and how the context is compacted. It replaces the whole policy. */
   compaction?: CompactionPolicy | null;
 }
 
@@ -2806,13 +2808,13 @@ export interface ThreadRevertResponse {
 export interface ThreadRevertedNotification {
   /** The thread. */
   threadId: ThreadId;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
 /** Params of `thread/search`. */
 export interface ThreadSearchParams {
-  /** What to look for in the user's and the agent's messages. */
+  /** A substring of a user or agent message, in any letter case. */
   searchTerm: string;
   /** Where to go on from: a cursor of an earlier page. */
   cursor?: string | null;
@@ -2898,7 +2900,7 @@ export interface ThreadSettingsUpdateParams {
   threadId: ThreadId;
   /** Refuse with `conflict` unless the thread is at this `seq`. */
   expectedSeq?: number | null;
-  /** The working folder. */
+  /** The working folder. A relative one starts from the connection's own. */
   cwd?: string | null;
   /** A short way to give `sandboxPolicy`. */
   sandbox?: SandboxMode | null;
@@ -2930,9 +2932,9 @@ export interface ThreadSettingsUpdateParams {
   dynamicTools?: unknown[] | null;
   /** Any other settings for the agent. */
   config?: unknown;
-  /** The name of the attached agent that is to answer the thread. */
+  /** The name of the attached agent that is to answer the thread. An empty text clears it. */
   agent?: string | null;
-  /** When and how the context is compacted. */
+  /** When and how the context is compacted. It replaces the whole policy. */
   compaction?: CompactionPolicy | null;
 }
 
@@ -2948,7 +2950,7 @@ export interface ThreadSettingsUpdatedNotification {
   threadId: ThreadId;
   /** Its settings. */
   threadSettings: ThreadSettings;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -2977,7 +2979,7 @@ export interface ThreadStartParams {
   threadSource?: string | null;
   /** The project to file it under. */
   projectId?: string | null;
-  /** The working folder. */
+  /** The working folder. A relative one starts from the connection's own. */
   cwd?: string | null;
   /** A short way to give `sandboxPolicy`. */
   sandbox?: SandboxMode | null;
@@ -3009,9 +3011,9 @@ export interface ThreadStartParams {
   dynamicTools?: unknown[] | null;
   /** Any other settings for the agent. */
   config?: unknown;
-  /** The name of the attached agent that is to answer the thread. */
+  /** The name of the attached agent that is to answer the thread. An empty text clears it. */
   agent?: string | null;
-  /** When and how the context is compacted. */
+  /** When and how the context is compacted. It replaces the whole policy. */
   compaction?: CompactionPolicy | null;
 }
 
@@ -3023,7 +3025,7 @@ export type ThreadStartReason =
   | "fork"
   /** From another tool's session. */
   | "import"
-  /** From a handover. */
+  /** From a handover or a backup. */
   | "restore";
 
 /** Result of `thread/start`. */
@@ -3109,7 +3111,7 @@ export interface ThreadTokenUsageUpdatedNotification {
   turnId: TurnId;
   /** The tokens used. */
   tokenUsage: ThreadTokenUsage;
-  /** The number of this change. It is left out of the report that follows `thread/resume`. */
+  /** The thread's `seq` after this change. The report that follows `thread/resume` has none. */
   seq?: number | null;
 }
 
@@ -3177,7 +3179,7 @@ export interface ThreadUnarchiveResponse {
 export interface ThreadUnarchivedNotification {
   /** The thread. */
   threadId: ThreadId;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -3349,9 +3351,9 @@ export interface TurnCloseParams {
   status?: TurnStatus | null;
   /** Why it failed. */
   error?: TurnError | null;
-  /** The tokens used: a `TokenUsage`, or the provider's own `usage` object. */
+  /** The tokens of the latest model call, which correct the size of the context: a `TokenUsage`, or with a provider's `format` that API's own `usage` object. */
   usage?: unknown;
-  /** The shape of `usage`. */
+  /** The shape of `usage`. Default: `items`. */
   format?: Format | null;
   /** Refuse with `conflict` unless the thread is at this `seq`. */
   expectedSeq?: number | null;
@@ -3359,7 +3361,7 @@ export interface TurnCloseParams {
 
 /** Result of `turn/close`. */
 export interface TurnCloseResponse {
-  /** The turn. */
+  /** The turn, with its first user message and its last agent message. */
   turn: Turn;
   /** The thread's `seq` after the write. */
   seq: number;
@@ -3371,7 +3373,7 @@ export interface TurnCompletedNotification {
   threadId: ThreadId;
   /** The turn, with its last agent message if it has one. */
   turn: Turn;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
@@ -3437,7 +3439,7 @@ export interface TurnOpenParams {
 
 /** Result of `turn/open`. */
 export interface TurnOpenResponse {
-  /** The turn. */
+  /** The turn, without its items. */
   turn: Turn;
   /** The thread's `seq` after the write. */
   seq: number;
@@ -3482,11 +3484,11 @@ export interface TurnRecordParams {
   format?: Format | null;
   /** The caller's own id for the turn, which makes a retry safe. */
   turnId?: TurnId | null;
-  /** How it ended. Default: `completed`. */
+  /** How it ended. Default: `completed`, or `failed` if there is an `error`. */
   status?: TurnStatus | null;
   /** Why it failed. */
   error?: TurnError | null;
-  /** The tokens used: a `TokenUsage`, or the provider's own `usage` object. */
+  /** The tokens of the latest model call, which correct the size of the context: a `TokenUsage`, or with a provider's `format` that API's own `usage` object. */
   usage?: unknown;
   /** Refuse with `conflict` unless the thread is at this `seq`. */
   expectedSeq?: number | null;
@@ -3494,7 +3496,7 @@ export interface TurnRecordParams {
 
 /** Result of `turn/record`. */
 export interface TurnRecordResponse {
-  /** The turn. */
+  /** The turn, with all its items and their ids. */
   turn: Turn;
   /** The thread's `seq` after the write. */
   seq: number;
@@ -3528,7 +3530,7 @@ export interface TurnStartParams {
   outputSchema?: unknown;
   /** Refuse with `conflict` unless the thread is at this `seq`. */
   expectedSeq?: number | null;
-  /** The working folder. */
+  /** The working folder. A relative one starts from the connection's own. */
   cwd?: string | null;
   /** A short way to give `sandboxPolicy`. */
   sandbox?: SandboxMode | null;
@@ -3560,9 +3562,9 @@ export interface TurnStartParams {
   dynamicTools?: unknown[] | null;
   /** Any other settings for the agent. */
   config?: unknown;
-  /** The name of the attached agent that is to answer the thread. */
+  /** The name of the attached agent that is to answer the thread. An empty text clears it. */
   agent?: string | null;
-  /** When and how the context is compacted. */
+  /** When and how the context is compacted. It replaces the whole policy. */
   compaction?: CompactionPolicy | null;
 }
 
@@ -3580,7 +3582,7 @@ export interface TurnStartedNotification {
   threadId: ThreadId;
   /** The turn, without its items. */
   turn: Turn;
-  /** The number of this change. */
+  /** The thread's `seq` after this change. */
   seq: number;
 }
 
