@@ -4,7 +4,15 @@
 //!   embedded in this process. Start there.
 //! - [`protocol`] has each method's params and result, the notifications and the errors.
 //! - [`model`] has threads, turns and items.
+//!
+//! # Compatibility
+//!
+//! A release may add methods, notifications, error kinds, item types and optional fields without
+//! counting that as a break. So build a value with its `new`, or with `..Default::default()`, and
+//! end a struct's pattern with `..`.
 
+// Public only so that the binary can call it.
+#[doc(hidden)]
 pub mod cli;
 pub mod client;
 mod codegen;
@@ -21,5 +29,6 @@ mod service;
 mod store;
 mod web;
 
+pub use cli::settings::SettingsError;
 pub use provider::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
 pub use rpc::{Options, Server, ServerError};

@@ -24,7 +24,7 @@ mod naming;
 mod output;
 mod plan;
 mod search;
-mod settings;
+pub(crate) mod settings;
 mod setup;
 mod show;
 mod tree;
@@ -36,7 +36,10 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use tokio::runtime::{self, Runtime};
 
-use self::{context::Context, settings::Override};
+use self::{
+    context::Context,
+    settings::{Override, SettingsError},
+};
 
 /// A durable session store and broker for agents, on the Codex app-server's wire protocol
 #[derive(Debug, Parser)]
@@ -158,7 +161,6 @@ impl Command {
 struct WrongCall(String);
 
 /// Runs the command line of this process.
-#[doc(hidden)]
 pub fn main() -> ExitCode {
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
     // Whoever reads the output has seen enough, as `head` does.
@@ -169,7 +171,8 @@ pub fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     output::error(format_args!("{error:#}"));
-    ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+    let is_wrong_setting = matches!(error.downcast_ref(), Some(SettingsError::Invalid(_)));
+    ExitCode::from(if is_wrong_setting || error.is::<WrongCall>() { 2 } else { 1 })
 }
 
 fn run(Cli { command, mut global }: Cli) -> Result<()> {

@@ -8,15 +8,38 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context as _, Result};
+use anyhow::Context as _;
 use etcetera::BaseStrategy;
 
-use super::{WrongCall, output};
+use self::SettingsError::Invalid;
+use super::output;
 use crate::{ApiKey, ModelApi, ModelConfig, Options};
 
 /// The keys of `config.toml`. In the environment each is in capitals, after `THREADLE_`.
 const KEYS: [&str; 6] =
     ["store", "model_url", "model", "model_api", "context_window", "idle_seconds"];
+
+/// Why the settings could not be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SettingsError {
+    /// A setting is wrong. The text says which, and never holds its value.
+    #[error("{0}")]
+    Invalid(String),
+    /// `config.toml` is there, and cannot be read.
+    #[error("cannot read {}: {cause}", .path.display())]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// The system's error.
+        cause: io::Error,
+    },
+    /// `THREADLE_HOME` is not set, and the user has no home folder.
+    #[error("cannot find a data folder; set THREADLE_HOME")]
+    NoHome,
+}
+
+type Result<T, E = SettingsError> = std::result::Result<T, E>;
 
 /// One `--config KEY=VALUE`.
 #[derive(Debug, Clone)]
@@ -47,14 +70,14 @@ fn text_of(value: toml::Value) -> String {
 impl Options {
     /// The settings that the `threadle` command would use, from the `THREADLE_` variables and
     /// `config.toml` in the home.
-    pub fn from_env() -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
+    pub fn from_env() -> Result<Self, SettingsError> {
         let home = home()?;
-        Ok(Settings::read(&home, &[])?.options(home)?)
+        Settings::read(&home, &[])?.options(home)
     }
 }
 
 /// The settings of this process.
-pub(super) fn load(overrides: &[Override]) -> Result<Options> {
+pub(super) fn load(overrides: &[Override]) -> anyhow::Result<Options> {
     let home = home()?;
     let settings = Settings::read(&home, overrides)?;
     settings.doubts().iter().for_each(output::warn);
@@ -62,7 +85,7 @@ pub(super) fn load(overrides: &[Override]) -> Result<Options> {
 }
 
 /// The home, and nothing else that is set.
-pub(super) fn defaults() -> Result<Options> {
+pub(super) fn defaults() -> anyhow::Result<Options> {
     Ok(Options { executable: executable()?, ..Options::new(home()?) })
 }
 
@@ -78,10 +101,10 @@ fn home() -> Result<PathBuf> {
         return Ok(home.into());
     }
     let folders = etcetera::base_strategy::choose_native_strategy();
-    Ok(folders.context("cannot find a data folder; set THREADLE_HOME")?.data_dir().join("threadle"))
+    Ok(folders.or(Err(SettingsError::NoHome))?.data_dir().join("threadle"))
 }
 
-fn executable() -> Result<PathBuf> {
+fn executable() -> anyhow::Result<PathBuf> {
     env::current_exe().context("cannot find the path of this executable")
 }
 
@@ -112,13 +135,13 @@ impl Settings {
         use io::ErrorKind::{NotADirectory, NotFound};
         let text = match fs::read_to_string(path) {
             Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(()),
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+            read => read.map_err(|cause| SettingsError::Unreadable { path: path.into(), cause })?,
         };
         // The parser's own report quotes the line, which may hold a password.
         let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
-            WrongCall(format!("{}, line {line}: {}", path.display(), error.message()))
+            Invalid(format!("{}, line {line}: {}", path.display(), error.message()))
         })?;
         for (key, value) in table {
             let source = format!("`{key}` in {}", path.display());
@@ -145,7 +168,7 @@ impl Settings {
         let key = match key.strip_prefix("threadle_").unwrap_or(&key) {
             "api_key" => {
                 let why = "a key is taken only from the environment, as THREADLE_API_KEY";
-                return Err(WrongCall(format!("{source}: {why}")).into());
+                return Err(Invalid(format!("{source}: {why}")));
             }
             // Codex's name for it.
             "model_context_window" => "context_window",
@@ -159,9 +182,7 @@ impl Settings {
     /// Reads a setting. The error leaves the value out, as a URL may hold a password.
     fn get<T>(&self, key: &str, expected: &str, read: fn(&str) -> Option<T>) -> Result<Option<T>> {
         let Some(Setting { value, source }) = self.values.get(key) else { return Ok(None) };
-        let value =
-            read(value.trim()).ok_or_else(|| WrongCall(format!("{source} must be {expected}")));
-        Ok(Some(value?))
+        read(value.trim()).map(Some).ok_or_else(|| Invalid(format!("{source} must be {expected}")))
     }
 
     fn options(&self, home: PathBuf) -> Result<Options> {
@@ -209,6 +230,6 @@ fn variable(name: &str) -> Result<Option<String>> {
     match env::var(name) {
         Ok(value) => Ok(Some(value).filter(|value| !value.trim().is_empty())),
         Err(env::VarError::NotPresent) => Ok(None),
-        Err(env::VarError::NotUnicode(_)) => Err(WrongCall(format!("{name} must be UTF-8")).into()),
+        Err(env::VarError::NotUnicode(_)) => Err(Invalid(format!("{name} must be UTF-8"))),
     }
 }

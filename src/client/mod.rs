@@ -63,7 +63,7 @@ pub enum Error {
     /// The server sent something of another shape than this version expects.
     #[error("cannot read the server's message: {0}")]
     Unreadable(#[from] InvalidJson),
-    /// [`Events`] were not read as fast as they came.
+    /// [`Events`] were not read as fast as they came, or later ones have taken their place.
     #[error("too many events went unread; catch up with thread/resume and afterSeq")]
     Lagged,
 }
@@ -157,6 +157,9 @@ impl Client {
     }
 
     /// Calls a method by name, and gives its result as it came.
+    ///
+    /// # Panics
+    /// If `params` has no JSON form, as [`Json::of`] does.
     pub async fn call_raw(&self, method: &str, params: impl Serialize) -> Result<Json> {
         let (id, reply) = self.inbox.expect_reply();
         let line = Line::of(&Call { id: Some(id), method, params });
@@ -178,7 +181,10 @@ impl Client {
         self.inbox.subscribe()
     }
 
-    /// Answers a server request.
+    /// Answers a server request with its [`Response`](protocol::ServerRequest::Response).
+    ///
+    /// # Panics
+    /// If `result` has no JSON form, as [`Json::of`] does.
     pub async fn answer(&self, id: &RequestId, result: impl Serialize) -> Result<()> {
         self.send(Line::new(envelope::reply(&id.0, Ok::<_, ()>(result)))).await
     }
