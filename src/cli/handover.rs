@@ -15,6 +15,7 @@ use super::{
     naming, output,
 };
 use crate::{
+    harness::shell_word,
     model::{CompactionStrategy, Json, JsonObject},
     protocol::{HandoverContent, HandoverFormat, ThreadHandoverParams, ThreadRestoreParams},
     rpc::platform,
@@ -128,13 +129,11 @@ fn save(context: &Context, text: &str, file: &Path, tool: Option<&Harness>) -> R
 }
 
 fn start_command(tool: &Harness, file: &str) -> String {
-    let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
     let template = tool.start.as_deref().unwrap_or("threadle restore {file}");
-    match template.contains("{file}") {
-        true => template.replace("{file}", &quoted(file)),
-        false => template
-            .replace("{prompt}", &quoted(&format!("Read {file} and follow its resume prompt."))),
+    if template.contains("{file}") {
+        return template.replace("{file}", &shell_word(file));
     }
+    template.replace("{prompt}", &shell_word(&format!("Read {file} and follow its resume prompt.")))
 }
 
 #[derive(Debug, clap::Args)]

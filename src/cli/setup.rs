@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     env,
     io::{self, Write},
-    path,
+    path::{self, Path},
     process::{Command, Stdio},
 };
 
@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Context, output};
+use crate::harness::shell_word;
 
 const NAME: &str = "threadle";
 
@@ -45,7 +46,7 @@ struct Launch {
 }
 
 pub(super) fn run(Args { tool, print }: Args, context: &Context) -> Result<()> {
-    let launch = Launch::of_this_program()?;
+    let launch = Launch::of(&context.options.executable);
     let command = tool.command(&launch);
     let registered = !print && register(&command)?;
     let (file, config) = tool.config(&launch)?;
@@ -67,7 +68,7 @@ pub(super) fn run(Args { tool, print }: Args, context: &Context) -> Result<()> {
         if !print {
             write!(out, "`{}` is not on the PATH, so nothing was changed. ", command[0])?;
         }
-        let line: Vec<_> = command.iter().map(|word| quoted(word)).collect();
+        let line: Vec<_> = command.iter().map(|word| shell_word(word)).collect();
         writeln!(
             out,
             "Run:\n\n{}\n\nor add this to {file}:\n\n{}",
@@ -78,12 +79,11 @@ pub(super) fn run(Args { tool, print }: Args, context: &Context) -> Result<()> {
 }
 
 impl Launch {
-    fn of_this_program() -> Result<Self> {
-        let program = env::current_exe().context("cannot tell where this program is")?;
+    fn of(program: &Path) -> Self {
         let folder =
             |name| Some((name, path::absolute(env::var_os(name)?).ok()?.to_str()?.to_owned()));
         let env = FOLDERS.into_iter().filter_map(folder).collect();
-        Ok(Self { command: program.to_string_lossy().into_owned(), args: ["mcp"], env })
+        Self { command: program.to_string_lossy().into_owned(), args: ["mcp"], env }
     }
 }
 
@@ -139,13 +139,4 @@ fn register(command: &[String]) -> Result<bool> {
         ));
     }
     Ok(true)
-}
-
-/// `word` as a shell reads it back.
-fn quoted(word: &str) -> String {
-    if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:".contains(c)) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }

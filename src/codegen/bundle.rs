@@ -94,7 +94,10 @@ impl Bundle {
 
         let mut definitions = self.definitions.clone();
         definitions.extend(envelopes);
-        let id = json!({ "description": "Ties a response to its request.", "type": ["string", "integer"] });
+        let id = json!({
+            "description": "Ties a response to its request.",
+            "type": ["string", "integer"],
+        });
         definitions.insert("RequestId".into(), id);
         json!({
             "$schema": "http://json-schema.org/draft-07/schema#",
@@ -120,7 +123,12 @@ impl Bundle {
         {
             required.push("params");
         }
-        json!({ "description": row.doc, "type": "object", "properties": properties, "required": required })
+        json!({
+            "description": row.doc,
+            "type": "object",
+            "properties": properties,
+            "required": required,
+        })
     }
 
     fn method_map(&self) -> Value {

@@ -20,7 +20,9 @@ mod peek;
 mod pi;
 mod reading;
 mod record;
+mod shell;
 mod sniff;
+mod stamp;
 #[cfg(test)]
 mod tests;
 
@@ -28,11 +30,13 @@ use std::{fmt, io, path::Path};
 
 use self::reading::Source;
 pub(crate) use self::{
-    discover::{Places, Stamp, expand},
+    discover::{Places, expand},
     export::{Foreign, Transcript},
     native::NativeWriter,
     peek::transcripts_of,
+    shell::shell_word,
     sniff::sniff,
+    stamp::Stamp,
 };
 use crate::protocol::{ThreadEvent, ThreadHeader};
 

@@ -4,7 +4,11 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ReadError, Track, reading::Source};
+use super::{
+    ReadError, Track,
+    export::write_line,
+    reading::{Source, cause_of},
+};
 use crate::{
     model::ThreadId,
     protocol::{ThreadEvent, ThreadHeader},
@@ -28,12 +32,12 @@ pub(crate) struct NativeWriter<W>(W);
 impl<W: Write> NativeWriter<W> {
     pub fn new(mut out: W, thread_id: ThreadId, header: ThreadHeader) -> io::Result<Self> {
         let first = FirstLine { format: FORMAT.to_owned(), version: VERSION, thread_id, header };
-        super::export::write_line(&mut out, &first)?;
+        write_line(&mut out, &first)?;
         Ok(Self(out))
     }
 
     pub fn write(&mut self, events: &[ThreadEvent]) -> io::Result<()> {
-        events.iter().try_for_each(|event| super::export::write_line(&mut self.0, event))
+        events.iter().try_for_each(|event| write_line(&mut self.0, event))
     }
 }
 
@@ -56,10 +60,7 @@ pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
                 thread = Some((source.output.open(&external_id, &first.header), first.header));
             }
             (_, Some(Err(error))) => {
-                refusal = Some(ReadError::Malformed {
-                    line: line.number,
-                    cause: super::reading::cause_of(&error),
-                });
+                refusal = Some(ReadError::Malformed { line: line.number, cause: cause_of(&error) });
             }
             (_, None) => {}
         },

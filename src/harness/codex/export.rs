@@ -86,9 +86,8 @@ impl Rollout<'_> {
     fn item(&mut self, item: &ThreadItem) -> io::Result<()> {
         let said = match (item.body(), speech(item), Call::of(item)) {
             (ItemBody::UserMessage(user), ..) => {
-                vec![
-                    json!({"type": "message", "role": "user", "content": user.content.iter().map(input).collect::<Value>()}),
-                ]
+                let content: Value = user.content.iter().map(input).collect();
+                vec![json!({"type": "message", "role": "user", "content": content})]
             }
             (ItemBody::Reasoning(reasoning), ..) => {
                 own_block(reasoning.opaque.as_ref()).into_iter().collect()
@@ -164,18 +163,23 @@ fn input(part: &UserInput) -> Value {
 /// A call and its output, as Codex's own tools would have given them.
 fn pair(call_id: &str, item: &ThreadItem, call: &Call) -> [Value; 2] {
     let function = |name: &str, arguments: String| json!({"type": "function_call", "name": name, "arguments": arguments, "call_id": call_id});
-    let text = call.outcome.text();
     let (asked, kind) = match item.body() {
-        ItemBody::CommandExecution(run) => (
-            function("exec_command", json!({"cmd": run.command, "workdir": run.cwd}).to_string()),
-            "function_call_output",
-        ),
-        ItemBody::FileChange(_) => (
-            json!({"type": "custom_tool_call", "name": "apply_patch", "input": call.sole_argument(), "call_id": call_id}),
-            "custom_tool_call_output",
-        ),
+        ItemBody::CommandExecution(run) => {
+            let arguments = json!({"cmd": run.command, "workdir": run.cwd});
+            (function("exec_command", arguments.to_string()), "function_call_output")
+        }
+        ItemBody::FileChange(_) => {
+            let patch = json!({
+                "type": "custom_tool_call",
+                "name": "apply_patch",
+                "input": call.sole_argument(),
+                "call_id": call_id,
+            });
+            (patch, "custom_tool_call_output")
+        }
         _ => (function(&call.tool, call.arguments.to_string()), "function_call_output"),
     };
+    let text = call.outcome.text();
     let part = |output: &ToolOutput| match output {
         ToolOutput::InputImage { image_url } => {
             json!({"type": "input_image", "image_url": image_url})

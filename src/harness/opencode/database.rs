@@ -1,8 +1,9 @@
 //! OpenCode's SQLite database. Only the tables `session`, `message` and `part` are read: others
 //! hold credentials.
 
-use std::{fmt::Write, path::Path};
+use std::path::Path;
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags, Row};
 use serde::de::DeserializeOwned;
 
@@ -12,8 +13,8 @@ use super::{
 };
 use crate::harness::{
     ReadError,
-    discover::beside,
     reading::{Loose, Source, Time, parse, parse_document},
+    stamp::beside,
 };
 
 pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
@@ -43,18 +44,15 @@ pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
 
 /// Opens the database so that no file is made or changed beside it.
 fn open(path: &Path) -> rusqlite::Result<Connection> {
-    let mut uri = "file:".to_owned();
-    for byte in path.as_os_str().as_encoded_bytes() {
-        write!(uri, "%{byte:02x}").unwrap_or_default();
-    }
+    let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let (has_log, is_in_use) = (beside(path, "-wal").exists(), beside(path, "-shm").exists());
-    uri += match (has_log, is_in_use) {
-        (false, _) => "?immutable=1",
-        (true, true) => "?readonly_shm=1",
-        (true, false) => "?vfs=unix-none",
+    let mode = match (has_log, is_in_use) {
+        (false, _) => "immutable=1",
+        (true, true) => "readonly_shm=1",
+        (true, false) => "vfs=unix-none",
     };
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    let database = Connection::open_with_flags(uri, flags)?;
+    let database = Connection::open_with_flags(format!("file:{name}?{mode}"), flags)?;
     if has_log && !is_in_use {
         // In this mode the log's index is kept in memory.
         database.pragma_update(None, "locking_mode", "exclusive")?;

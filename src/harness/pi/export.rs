@@ -19,7 +19,13 @@ use crate::{
 
 pub(in crate::harness) fn write(transcript: &Transcript, out: &mut dyn Write) -> io::Result<()> {
     let at_ms = transcript.created_ms();
-    let header = json!({"type": "session", "version": 3, "id": transcript.id, "timestamp": iso(at_ms), "cwd": transcript.settings.cwd});
+    let header = json!({
+        "type": "session",
+        "version": 3,
+        "id": transcript.id,
+        "timestamp": iso(at_ms),
+        "cwd": transcript.settings.cwd,
+    });
     write_line(out, &header)?;
     let (reply, call_ids, entries, prompts) = Default::default();
     let mut file = File {
@@ -71,7 +77,12 @@ impl<'a> File<'a> {
     fn entry(&mut self, kind: &str, fields: Value) -> io::Result<()> {
         let parent = (self.count > 0).then(|| entry_id(self.count));
         self.count += 1;
-        let head = json!({"type": kind, "id": entry_id(self.count), "parentId": parent, "timestamp": iso(self.at_ms)});
+        let head = json!({
+            "type": kind,
+            "id": entry_id(self.count),
+            "parentId": parent,
+            "timestamp": iso(self.at_ms),
+        });
         let members = [head, fields].into_iter().filter_map(|value| match value {
             Value::Object(members) => Some(members),
             _ => None,
@@ -148,7 +159,8 @@ impl<'a> File<'a> {
             (_, Some(block), _) => self.reply.blocks.push(block),
             (ItemBody::UserMessage(user), ..) => {
                 self.prompts.insert(item.id(), user.text());
-                self.message(json!({"role": "user", "content": user.content.iter().map(input).collect::<Value>()}))?;
+                let content: Value = user.content.iter().map(input).collect();
+                self.message(json!({"role": "user", "content": content}))?;
             }
             (ItemBody::BranchSummary(branch), ..) => {
                 self.entry(
@@ -185,7 +197,13 @@ impl<'a> File<'a> {
         self.reply.blocks.push(
             json!({"type": "toolCall", "id": id, "name": call.tool, "arguments": call.arguments}),
         );
-        self.reply.results.push(json!({"role": "toolResult", "toolCallId": id, "toolName": call.tool, "content": content, "isError": call.is_error()}));
+        self.reply.results.push(json!({
+            "role": "toolResult",
+            "toolCallId": id,
+            "toolName": call.tool,
+            "content": content,
+            "isError": call.is_error(),
+        }));
     }
 
     fn end_reply(&mut self, stop_reason: &str, error: Option<&str>) -> io::Result<()> {
@@ -195,13 +213,16 @@ impl<'a> File<'a> {
         }
         let provider = self.settings.model_provider.as_deref().unwrap_or("unknown");
         let cost = json!({"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "total": 0});
+        let usage = json!({
+            "input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "totalTokens": 0, "cost": cost,
+        });
         let mut message = json!({
             "role": "assistant",
             "content": blocks,
             "api": if provider == "anthropic" { "anthropic-messages" } else { "openai-responses" },
             "provider": provider,
             "model": self.settings.model.as_deref().unwrap_or("unknown"),
-            "usage": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "totalTokens": 0, "cost": cost},
+            "usage": usage,
             "stopReason": if results.is_empty() { stop_reason } else { "toolUse" },
         });
         if let Some(error) = error {

@@ -1,17 +1,18 @@
 //! What every importer reads with.
 
 mod blocks;
+mod fields;
+mod json;
 mod lines;
 mod text;
 
-use std::{borrow::Cow, fs, path::Path, time::UNIX_EPOCH};
+use std::{fs, path::Path, time::UNIX_EPOCH};
 
-use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
-pub(super) use self::{blocks::*, lines::*, text::*};
+pub(super) use self::{blocks::*, fields::*, json::*, lines::*, text::*};
 use super::{Harness, Output, ReadError, record::Recorder};
-use crate::model::{Json, mend_surrogates};
+use crate::model::Json;
 
 /// One file or folder that is being read.
 pub(super) struct Source<'a> {
@@ -106,82 +107,7 @@ impl<'a> Source<'a> {
     }
 }
 
-pub(super) fn parse_document<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ReadError> {
-    let text = decode(bytes);
-    let text = text.trim_start_matches(BYTE_ORDER_MARK);
-    let malformed = |error: serde_json::Error| ReadError::Malformed {
-        line: error.line() as u64,
-        cause: cause_of(&error),
-    };
-    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(malformed)?;
-    // Parts of it are kept as text, which must not depend on how the file was laid out.
-    parse(&without_spacing(text)).or_else(|_| parse(text)).map_err(malformed)
-}
-
-fn without_spacing(json: &str) -> String {
-    let (mut in_string, mut escaped) = (false, false);
-    let is_kept = |c: &char| {
-        (in_string, escaped) =
-            (in_string != (*c == '"' && !escaped), in_string && !escaped && *c == '\\');
-        in_string || !c.is_ascii_whitespace()
-    };
-    json.chars().filter(is_kept).collect()
-}
-
-/// Reads JSON in which half a surrogate pair may stand alone, as JavaScript writes it.
-pub(super) fn parse<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
-    serde_json::from_str(&mend_surrogates(text))
-}
-
-/// The error's message without its line, which counts from the start of the text that was parsed.
-pub(super) fn cause_of(error: &serde_json::Error) -> String {
-    error.to_string().replace(&format!(" at line {} column", error.line()), " at column")
-}
-
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    // The strict check is several times faster than the lossy one.
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
-}
-
 /// The last part of a path, or nothing if that is not text.
 pub(super) fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
-/// A field that only adds detail: a value of another shape reads as none, and spares its record.
-#[derive(Debug, Clone)]
-pub(super) struct Loose<T>(pub Option<T>);
-
-impl<T> Default for Loose<T> {
-    fn default() -> Self {
-        Self(None)
-    }
-}
-
-impl<'de, T: DeserializeOwned> serde::Deserialize<'de> for Loose<T> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let raw = <&serde_json::value::RawValue>::deserialize(deserializer)?;
-        Ok(Self(serde_json::from_str(raw.get()).ok()))
-    }
-}
-
-/// A time in Unix milliseconds, read from such a number or from ISO 8601.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Time(pub Option<i64>);
-
-impl<'de> serde::Deserialize<'de> for Time {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = <&serde_json::value::RawValue>::deserialize(deserializer)?.get();
-        Ok(match text.parse::<f64>() {
-            Ok(ms) => Self::from_ms(Some(ms as i64)),
-            Err(_) => Self(text.trim_matches('"').parse().ok().map(Timestamp::as_millisecond)),
-        })
-    }
-}
-
-impl Time {
-    /// The time, if a calendar can hold it.
-    pub fn from_ms(ms: Option<i64>) -> Self {
-        Self(ms.filter(|ms| Timestamp::from_millisecond(*ms).is_ok()))
-    }
 }

@@ -5,7 +5,10 @@ use std::fmt::Write;
 use serde::Deserialize;
 
 use crate::{
-    harness::reading::{Loose, split_data_url},
+    harness::{
+        reading::{Loose, split_data_url},
+        shell_word,
+    },
     model::{
         CommandExecution, DynamicToolCall, FileChange, FileUpdateChange, ItemBody, ItemId,
         ItemStatus, Json, JsonObject, McpToolCall, McpToolCallError, McpToolCallResult,
@@ -101,7 +104,7 @@ impl Arguments {
         let command = match command.parse::<Vec<String>>().as_deref() {
             Ok(lines) if tool == "run_commands" => lines.join("\n"),
             Ok([_shell, flag, script]) if flag == "-lc" || flag == "-c" => script.clone(),
-            Ok(words) => words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "),
+            Ok(words) => words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
             Err(_) => command.parse().ok()?,
         };
         let cwd = match self.workdir.0 {
@@ -134,15 +137,6 @@ impl Arguments {
             }
         }
         Some(hunk)
-    }
-}
-
-fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "_-./=:,@%+".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
     }
 }
 
