@@ -25,7 +25,7 @@ const LISTED: usize = 20;
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// A thread, or another tool's session file. Default: the latest thread in this folder
-    #[arg(value_name = "ID|FILE")]
+    #[arg(value_name = "THREAD|FILE")]
     source: Option<String>,
     /// List every fact, kept ones too
     #[arg(long)]
@@ -78,11 +78,9 @@ async fn of_file(file: &Path) -> Result<(Thread, ThreadAuditResponse)> {
         let threads = import::import_file(&client, None, file).await?;
         let id = threads.first().with_context(|| format!("{} holds no session", file.display()))?;
         if threads.len() > 1 {
-            output::note(
-                "The file has more than one session. This is the first; `threadle import` brings in all.",
-            );
+            output::note("This is the file's first session; `threadle import` brings in all.");
         }
-        of_thread(&client, naming::find(&client, &id.to_string()).await?).await
+        of_thread(&client, naming::read(&client, *id).await?).await
     };
     let audited = audited.await;
     server.shutdown().await;
@@ -128,7 +126,7 @@ pub(super) fn write_facts<'a>(
             Verdict::Dropped => paint(RED, "dropped"),
             Verdict::Unknown => paint(YELLOW, "unknown"),
         };
-        let kind = format!("{:?}", fact.kind).to_lowercase();
+        let kind = output::wire_name(fact.kind);
         let id = paint(DIM, output::safe(fact.item_id.as_str()));
         writeln!(out, "  {verdict}  {kind:10}  {}  {id}", one_line(&fact.text, 100))?;
     }

@@ -63,8 +63,7 @@ pub(super) async fn backup(Args { file }: Args, context: &Context) -> Result<()>
             file.display(),
             HumanBytes(bytes)
         )
-    })?;
-    Ok(())
+    })
 }
 
 pub(super) async fn restore(Args { file }: Args, context: &Context) -> Result<()> {
@@ -92,7 +91,8 @@ pub(super) async fn restore(Args { file }: Args, context: &Context) -> Result<()
     })?;
     if !all.skipped.is_empty() {
         bail!(
-            "the threads left out have changed since the backup; restore into a new THREADLE_HOME to get them as they were"
+            "the threads left out have changed since the backup; \
+             restore into a new THREADLE_HOME to get them as they were"
         );
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use serde_json::json;
 
 use super::{Context, WrongCall, output};
@@ -37,8 +37,7 @@ pub(super) async fn run(Args { method, mut params }: Args, context: &Context) ->
             if context.json {
                 output::json(&json!({"error": error}))?;
             }
-            let kind = Json::of(&error.kind).parse::<String>()?;
-            Err(anyhow::anyhow!("{error} [{kind}]"))
+            bail!("{error} [{}]", output::wire_name(error.kind))
         }
         Err(error) => Err(error.into()),
     }

@@ -27,7 +27,8 @@ pub(super) async fn verify(context: &Context) -> Result<()> {
     })?;
     if !report.problems.is_empty() {
         bail!(
-            "the other threads are whole, and `threadle export` saves them; `threadle restore-backup` brings these back in a new THREADLE_HOME"
+            "the other threads are whole, and `threadle export` saves them; \
+             `threadle restore-backup` brings these back in a new THREADLE_HOME"
         );
     }
     Ok(())
@@ -45,8 +46,7 @@ pub(super) async fn vacuum(context: &Context) -> Result<()> {
             HumanBytes(before),
             HumanBytes(after)
         )
-    })?;
-    Ok(())
+    })
 }
 
 fn disk_use(folder: &Path) -> u64 {

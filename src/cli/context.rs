@@ -10,6 +10,7 @@ use super::{Global, output};
 use crate::{
     Options, Server,
     client::Client,
+    protocol::CwdFilter,
     rpc::{Backend, Home, Link, platform},
 };
 
@@ -30,6 +31,11 @@ impl Context {
     /// The home, which is made if need be.
     pub fn home(&self) -> Result<Home> {
         Ok(Home::prepare(&self.options.home)?)
+    }
+
+    /// The filter for the threads of the working folder.
+    pub fn here(&self) -> CwdFilter {
+        CwdFilter::One(self.options.cwd.to_string_lossy().into_owned())
     }
 
     /// The daemon, or with `--no-daemon` a server in this process.

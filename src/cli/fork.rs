@@ -55,7 +55,7 @@ pub(super) async fn run(Args { thread, point, name }: Args, context: &Context) -
         client
             .call(ThreadSetNameParams { thread_id: fork.thread.id, name, ..Default::default() })
             .await?;
-        fork.thread = naming::find(&client, &fork.thread.id.to_string()).await?;
+        fork.thread = naming::read(&client, fork.thread.id).await?;
         fork.seq = fork.thread.seq;
     }
     context.print(&fork, |out| {

@@ -1,8 +1,7 @@
-//! `threadle handover` and `threadle restore`.
+//! `threadle handover`
 
 use std::{
-    fs,
-    io::{self, Write},
+    io::Write,
     path::{self, Path, PathBuf},
 };
 
@@ -10,22 +9,21 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 
 use super::{
-    Context, WrongCall,
-    matrix::{self, Harness},
+    Context,
+    matrix::{self, Profile},
     naming, output,
 };
 use crate::{
     harness::shell_word,
-    model::{CompactionStrategy, Json, JsonObject},
-    protocol::{HandoverContent, HandoverFormat, ThreadHandoverParams, ThreadRestoreParams},
+    model::CompactionStrategy,
+    protocol::{HandoverContent, HandoverFormat, ThreadHandoverParams},
     rpc::platform,
 };
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// The thread. Default: the latest in this folder
-    #[arg(value_name = "ID")]
-    thread: Option<String>,
+    #[command(flatten)]
+    thread: naming::Which,
     /// `json` is the form that `restore` reads. Default: markdown, or json with --json
     #[arg(long)]
     format: Option<Format>,
@@ -36,8 +34,8 @@ pub(super) struct Args {
     #[arg(long, default_value = "extractive")]
     strategy: Strategy,
     /// Write it to a file for this tool, and print the command that starts the tool on it
-    #[arg(long, value_name = "HARNESS", value_parser = matrix::harness)]
-    to: Option<Harness>,
+    #[arg(long, value_name = "TOOL", value_parser = matrix::profile)]
+    to: Option<Profile>,
     /// Write it to this file. Default with --to: handover-ID.md
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -73,7 +71,7 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         (None, None) => context.json,
     };
     let client = context.connect().await?;
-    let thread = naming::find_or_latest(context, &client, args.thread.as_deref()).await?;
+    let thread = args.thread.find(context, &client).await?;
     let params = ThreadHandoverParams {
         thread_id: thread.id,
         format: is_json.then_some(HandoverFormat::Json),
@@ -85,24 +83,20 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         format!("handover-{}.{}", output::short_id(thread.id), if is_json { "json" } else { "md" })
     };
     let file = args.out.or_else(|| args.to.as_ref().map(|_| name().into()));
+    let tool = args.to.as_ref();
     match (&response.handover, file) {
         (HandoverContent::Json(handover), None) => Ok(output::json(handover)?),
         (HandoverContent::Markdown(text), None) => {
             context.print(&response, |out| write!(out, "{}", output::safe(text)))
         }
-        (HandoverContent::Json(handover), Some(file)) => save(
-            context,
-            &(serde_json::to_string_pretty(handover)? + "\n"),
-            &file,
-            args.to.as_ref(),
-        ),
-        (HandoverContent::Markdown(text), Some(file)) => {
-            save(context, text, &file, args.to.as_ref())
+        (HandoverContent::Json(handover), Some(file)) => {
+            save(context, &(serde_json::to_string_pretty(handover)? + "\n"), &file, tool)
         }
+        (HandoverContent::Markdown(text), Some(file)) => save(context, text, &file, tool),
     }
 }
 
-fn save(context: &Context, text: &str, file: &Path, tool: Option<&Harness>) -> Result<()> {
+fn save(context: &Context, text: &str, file: &Path, tool: Option<&Profile>) -> Result<()> {
     let file = path::absolute(file)?;
     platform::private_file()
         .write(true)
@@ -128,53 +122,10 @@ fn save(context: &Context, text: &str, file: &Path, tool: Option<&Harness>) -> R
     })
 }
 
-fn start_command(tool: &Harness, file: &str) -> String {
+fn start_command(tool: &Profile, file: &str) -> String {
     let template = tool.start.as_deref().unwrap_or("threadle restore {file}");
     if template.contains("{file}") {
         return template.replace("{file}", &shell_word(file));
     }
     template.replace("{prompt}", &shell_word(&format!("Read {file} and follow its resume prompt.")))
-}
-
-#[derive(Debug, clap::Args)]
-pub(super) struct RestoreArgs {
-    /// A handover in its JSON form, or `-` for standard input
-    file: PathBuf,
-    /// The new thread's working folder. Default: the handover's
-    #[arg(long, value_name = "FOLDER")]
-    cwd: Option<PathBuf>,
-}
-
-pub(super) async fn restore(args: RestoreArgs, context: &Context) -> Result<()> {
-    let name = args.file.display();
-    let text = if args.file == Path::new("-") {
-        io::read_to_string(io::stdin())
-    } else {
-        fs::read_to_string(&args.file)
-    };
-    let text = text.with_context(|| format!("cannot read {name}"))?;
-    let whole: Json = text.trim_start_matches('\u{feff}').parse().with_context(|| {
-        format!("{name} is not a handover in JSON, which `threadle handover --format json` makes")
-    })?;
-    // The result of `threadle call thread/handover` has it inside.
-    let inner =
-        whole.parse::<JsonObject>().ok().and_then(|mut members| members.swap_remove("handover"));
-    let cwd = args
-        .cwd
-        .map(path::absolute)
-        .transpose()
-        .map_err(|cause| WrongCall(format!("--cwd: {cause}")))?;
-    let params = ThreadRestoreParams {
-        handover: inner.unwrap_or(whole),
-        cwd: cwd.map(|cwd| cwd.to_string_lossy().into_owned()),
-    };
-    let restored = context
-        .connect()
-        .await?
-        .call(params)
-        .await
-        .with_context(|| format!("cannot restore {name}"))?;
-    context.print(&restored, |out| {
-        writeln!(out, "Restored as {}: {}", restored.thread.id, output::title(&restored.thread, 60))
-    })
 }

@@ -9,10 +9,12 @@ use serde::Serialize;
 use super::{
     Context, naming,
     output::{self, DIM, GREEN, Table, YELLOW},
+    tools::harness_parser,
 };
 use crate::{
+    harness::Harness,
     model::{Thread, ThreadStatus},
-    protocol::{CwdFilter, ThreadListParams, ThreadSortKey},
+    protocol::{ThreadListParams, ThreadSortKey},
 };
 
 /// What a terminal is shown unless it asks for more.
@@ -26,8 +28,8 @@ pub(super) struct Args {
     #[arg(long)]
     here: bool,
     /// Only threads imported from this tool
-    #[arg(long, value_name = "TOOL", value_parser = super::import::harness_parser())]
-    harness: Option<crate::harness::Harness>,
+    #[arg(long, value_name = "TOOL", value_parser = harness_parser())]
+    harness: Option<Harness>,
     /// The archived threads, in place of the others
     #[arg(long)]
     archived: bool,
@@ -51,7 +53,7 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     let params = ThreadListParams {
         sort_key: Some(ThreadSortKey::UpdatedAt),
         archived: Some(args.archived),
-        cwd: args.here.then(|| CwdFilter::One(context.options.cwd.to_string_lossy().into_owned())),
+        cwd: args.here.then(|| context.here()),
         search_term: args.text,
         ..Default::default()
     };

@@ -1,6 +1,6 @@
 //! `threadle matrix`: what compaction keeps and loses in each tool.
 
-use std::{fs, path::PathBuf, sync::LazyLock};
+use std::{fs, io::Write, path::PathBuf, sync::LazyLock};
 
 use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
@@ -14,11 +14,11 @@ static MATRIX: LazyLock<Matrix> = LazyLock::new(|| {
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// Only this tool
-    #[arg(long, value_parser = harness, conflicts_with = "compare")]
-    harness: Option<Harness>,
+    #[arg(long, value_name = "TOOL", value_parser = profile, conflicts_with = "compare")]
+    harness: Option<Profile>,
     /// Two tools, side by side
-    #[arg(long, value_parser = harness, num_args = 2, value_names = ["A", "B"])]
-    compare: Vec<Harness>,
+    #[arg(long, value_parser = profile, num_args = 2, value_names = ["A", "B"])]
+    compare: Vec<Profile>,
     /// Write to this file, as Markdown unless --json is given
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -26,14 +26,14 @@ pub(super) struct Args {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Matrix {
-    harnesses: Vec<Harness>,
+    harnesses: Vec<Profile>,
     levels: String,
     credit: String,
 }
 
 /// How one tool compacts.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Harness {
+pub(super) struct Profile {
     pub id: String,
     #[serde(default)]
     aliases: Vec<String>,
@@ -51,7 +51,7 @@ pub(super) struct Harness {
 }
 
 /// The tool with this id.
-pub(super) fn harness(id: &str) -> Result<Harness, String> {
+pub(super) fn profile(id: &str) -> Result<Profile, String> {
     let all = &MATRIX.harnesses;
     let found =
         all.iter().find(|tool| tool.id == id || tool.aliases.iter().any(|alias| alias == id));
@@ -74,7 +74,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<()> {
         matrix.levels, matrix.credit
     );
     let Some(file) = args.out else {
-        return context.print(&matrix, |out| std::io::Write::write_all(out, text.as_bytes()));
+        return context.print(&matrix, |out| write!(out, "{text}"));
     };
     let content = if context.json { serde_json::to_string_pretty(&matrix)? + "\n" } else { text };
     fs::write(&file, content).with_context(|| format!("cannot write {}", file.display()))?;
@@ -82,7 +82,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<()> {
     context.print(&serde_json::json!({ "file": file }), |_| Ok(()))
 }
 
-type Cell = fn(&Harness) -> String;
+type Cell = fn(&Profile) -> String;
 
 const ASPECTS: [(&str, Cell); 6] = [
     ("Trigger", |tool| tool.trigger.clone()),
@@ -93,15 +93,15 @@ const ASPECTS: [(&str, Cell); 6] = [
     ("Evidence", |tool| tool.evidence.clone()),
 ];
 
-fn sections(tools: &[Harness]) -> String {
-    let section = |tool: &Harness| {
+fn sections(tools: &[Profile]) -> String {
+    let section = |tool: &Profile| {
         let lines = ASPECTS.map(|(aspect, of)| format!("- {aspect}: {}\n", of(tool)));
         format!("## {} ({})\n\n{}", tool.name, tool.id, lines.concat())
     };
     tools.iter().map(section).collect::<Vec<_>>().join("\n")
 }
 
-fn table(tools: &[Harness]) -> String {
+fn table(tools: &[Profile]) -> String {
     let row = |label: &str, cell: Cell| {
         format!("| {label} | {} |\n", tools.iter().map(cell).collect::<Vec<_>>().join(" | "))
     };

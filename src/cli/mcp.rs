@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Context, import, naming};
+use super::{Context, naming, tools};
 use crate::{mcp, service::recall::DEFAULT_SEARCHES};
 
 #[derive(Debug, clap::Args)]
@@ -27,7 +27,7 @@ pub(super) async fn run(
         None => None,
     };
     let (backend, home) = (context.backend().await?.clone(), context.options.home.clone());
-    let places = import::places()?;
-    Ok(mcp::serve(mcp::Settings { backend, home, places, thread, all_projects, max_searches })
-        .await?)
+    let places = tools::places(context);
+    let settings = mcp::Settings { backend, home, places, thread, all_projects, max_searches };
+    Ok(mcp::serve(settings).await?)
 }

@@ -23,10 +23,12 @@ mod mcp;
 mod naming;
 mod output;
 mod plan;
+mod restore;
 mod search;
 pub(crate) mod settings;
 mod setup;
 mod show;
+mod tools;
 mod tree;
 mod ui;
 
@@ -92,7 +94,7 @@ enum Command {
     /// Write up a thread for another agent to carry on
     Handover(handover::Args),
     /// Make a thread from a handover
-    Restore(handover::RestoreArgs),
+    Restore(restore::Args),
     /// Show how full each thread is, and whether to resume, fork or rebuild it
     Plan(plan::Args),
     /// Show what compaction keeps and loses in each tool
@@ -137,7 +139,7 @@ impl Command {
             Self::Ui(args) => ui::run(args, context).await,
             Self::Audit(args) => audit::run(args, context).await,
             Self::Handover(args) => handover::run(args, context).await,
-            Self::Restore(args) => handover::restore(args, context).await,
+            Self::Restore(args) => restore::run(args, context).await,
             Self::Plan(args) => plan::run(args, context).await,
             Self::Matrix(args) => matrix::run(args, context),
             Self::Search(args) => search::run(args, context).await,

@@ -2,12 +2,12 @@
 
 use anyhow::{Context as _, Result, bail};
 
-use super::{Context, import::harness_parser, output};
+use super::{Context, output, tools::harness_parser};
 use crate::{
-    client::Client,
+    client::{self, Client},
     harness::Harness,
     model::{Thread, ThreadId},
-    protocol::{CwdFilter, ErrorKind, ThreadListParams, ThreadReadParams, ThreadSortKey},
+    protocol::{ErrorKind, ThreadListParams, ThreadReadParams, ThreadSortKey},
 };
 
 /// The thread that a command is to read.
@@ -42,11 +42,12 @@ pub(super) async fn find(client: &Client, name: &str) -> Result<Thread> {
 }
 
 async fn find_from(client: &Client, name: &str, harness: Option<Harness>) -> Result<Thread> {
-    if let Ok(id) = name.parse()
-        && let Some(thread) = read(client, id).await?
-        && is_from(&thread, harness)
-    {
-        return Ok(thread);
+    if let Ok(id) = name.parse() {
+        match read(client, id).await {
+            Ok(thread) if is_from(&thread, harness) => return Ok(thread),
+            Err(error) if error.kind() != Some(ErrorKind::NotFound) => return Err(error.into()),
+            _ => {}
+        }
     }
     let by_key = ThreadListParams { external_id: Some(name.into()), ..Default::default() };
     if let Some(thread) = list(client, by_key, 1, |_| true).await?.pop() {
@@ -84,9 +85,9 @@ pub(super) async fn find_or_latest(
 }
 
 async fn latest(context: &Context, client: &Client, harness: Option<Harness>) -> Result<Thread> {
-    let cwd = context.options.cwd.to_string_lossy();
+    let cwd = context.options.cwd.display();
     let here = ThreadListParams {
-        cwd: Some(CwdFilter::One(cwd.to_string())),
+        cwd: Some(context.here()),
         sort_key: Some(ThreadSortKey::UpdatedAt),
         ..Default::default()
     };
@@ -118,12 +119,8 @@ pub(super) async fn list(
     }
 }
 
-async fn read(client: &Client, thread_id: ThreadId) -> Result<Option<Thread>> {
-    match client.call(ThreadReadParams { thread_id, include_turns: None }).await {
-        Ok(read) => Ok(Some(read.thread)),
-        Err(error) if error.kind() == Some(ErrorKind::NotFound) => Ok(None),
-        Err(error) => Err(error.into()),
-    }
+pub(super) async fn read(client: &Client, thread_id: ThreadId) -> client::Result<Thread> {
+    Ok(client.call(ThreadReadParams { thread_id, include_turns: None }).await?.thread)
 }
 
 /// How a name fits a thread, best first.

@@ -16,8 +16,8 @@ use crate::{
     client::Client,
     model::{Thread, ThreadId, TurnItemsView, TurnStatus},
     protocol::{
-        CwdFilter, SortDirection, ThreadCompactPreviewParams, ThreadCompactPreviewResponse,
-        ThreadListParams, ThreadSortKey, ThreadTurnsListParams,
+        SortDirection, ThreadCompactPreviewParams, ThreadCompactPreviewResponse, ThreadListParams,
+        ThreadSortKey, ThreadTurnsListParams,
     },
 };
 
@@ -26,7 +26,7 @@ const LISTED_FACTS: usize = 3;
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// The threads. Default: the latest ones, in any folder
-    #[arg(value_name = "ID")]
+    #[arg(value_name = "THREAD")]
     threads: Vec<String>,
     /// Only threads that work in this folder
     #[arg(long, conflicts_with = "threads")]
@@ -69,10 +69,8 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         threads.push(naming::find(&client, name).await?);
     }
     if threads.is_empty() {
-        let cwd =
-            args.here.then(|| CwdFilter::One(context.options.cwd.to_string_lossy().into_owned()));
         let latest = ThreadListParams {
-            cwd,
+            cwd: args.here.then(|| context.here()),
             sort_key: Some(ThreadSortKey::UpdatedAt),
             ..Default::default()
         };
@@ -102,12 +100,8 @@ impl Plan {
             sort_direction: Some(SortDirection::Desc),
             items_view: Some(TurnItemsView::NotLoaded),
         };
-        let open_turn = client
-            .call(last_turn)
-            .await?
-            .data
-            .iter()
-            .any(|turn| turn.status == TurnStatus::InProgress);
+        let last_turn = client.call(last_turn).await?.data.pop();
+        let open_turn = last_turn.is_some_and(|turn| turn.status == TurnStatus::InProgress);
         let missing_folder = !Path::new(&thread.cwd).is_dir();
         let is_pending = !context.pending_tool_calls.is_empty();
         let passes_limit = |tokens| context.limit_tokens.is_some_and(|limit| tokens > limit);
@@ -172,11 +166,7 @@ impl Plan {
             "" => writeln!(out, "  Ready       yes")?,
             obstacles => writeln!(out, "  Ready       no: {obstacles}")?,
         }
-        let verb = match self.recommendation {
-            Recommendation::Resume => "resume",
-            Recommendation::Fork => "fork",
-            Recommendation::Rebuild => "rebuild",
-        };
+        let verb = output::wire_name(self.recommendation);
         writeln!(out, "  Next        {}: {}\n", paint(BOLD, verb), self.reason)
     }
 }

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     client::Client,
     model::Thread,
-    protocol::{ItemSearchHit, ItemSearchParams, ItemSearchResponse, ThreadReadParams},
+    protocol::{ItemSearchHit, ItemSearchParams, ItemSearchResponse},
     search::Query,
 };
 
@@ -72,9 +72,8 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         let thread = match threads.entry(hit.thread_id) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => {
-                let read =
-                    client.call(ThreadReadParams { thread_id: hit.thread_id, include_turns: None });
-                unknown.insert(read.await.context("cannot read the thread of a match")?.thread)
+                let read = naming::read(&client, hit.thread_id).await;
+                unknown.insert(read.context("cannot read the thread of a match")?)
             }
         };
         show(&mut out, hit, thread, &query)?;

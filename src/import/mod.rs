@@ -71,7 +71,6 @@ pub(crate) async fn import_file(
 pub(crate) struct Importer {
     /// The tools whose sessions are wanted.
     pub harnesses: Vec<Harness>,
-    pub progress: Progress,
     client: Client,
     ledger: Ledger,
     /// The sources that an earlier run of this importer has reported as they now are.
@@ -80,13 +79,22 @@ pub(crate) struct Importer {
 
 impl Importer {
     pub fn new(client: Client, home: Option<&Path>) -> Self {
-        let (harnesses, progress) = (Harness::ALL.into(), Arc::new(|_| ()));
-        Self { harnesses, progress, client, ledger: Ledger::load(home), reported: HashSet::new() }
+        let (harnesses, ledger) = (Harness::ALL.into(), Ledger::load(home));
+        Self { harnesses, client, ledger, reported: HashSet::new() }
     }
 
     /// Imports the sources. One that fails is skipped; only losing the server ends the run. Called
     /// again, it reports only those that have changed since.
-    pub async fn run(&mut self, mut sources: Vec<PathBuf>) -> client::Result<Report> {
+    pub async fn run(&mut self, sources: Vec<PathBuf>) -> client::Result<Report> {
+        self.run_with(sources, Arc::new(drop)).await
+    }
+
+    /// The same, for someone who watches.
+    pub async fn run_with(
+        &mut self,
+        mut sources: Vec<PathBuf>,
+        progress: Progress,
+    ) -> client::Result<Report> {
         let mut seen = HashSet::new();
         sources.retain(|path| seen.insert(path.clone()));
         // Readers block, so they must be told when nobody waits for them any more.
@@ -99,7 +107,7 @@ impl Importer {
         let imports = stream::iter(changed.clone().into_iter().enumerate());
         let mut imports = imports
             .map(async |(index, (path, stamp))| {
-                (index, self.import(path, stamp, stop.clone()).await)
+                (index, self.import(path, stamp, progress.clone(), stop.clone()).await)
             })
             .buffer_unordered(WORKERS);
         let mut outcomes = Vec::new();
@@ -129,19 +137,17 @@ impl Importer {
         &self,
         path: PathBuf,
         stamp: Stamp,
+        progress: Progress,
         stop: CancellationToken,
     ) -> Result<Option<Found>, ImportError> {
         if let Some(known) = self.ledger.get(&path).filter(|known| known.stamp == stamp)
             && self.is_stored(known).await?
         {
-            (self.progress)(stamp.bytes);
-            return Ok(self
-                .harnesses
-                .contains(&known.harness)
-                .then(|| Found::unchanged(known.clone())));
+            progress(stamp.bytes);
+            let is_wanted = self.harnesses.contains(&known.harness);
+            return Ok(is_wanted.then(|| Found::unchanged(known.clone())));
         }
-        let reading =
-            Reading::new(self.client.clone(), path, stamp, Arc::clone(&self.progress), stop);
+        let reading = Reading::new(self.client.clone(), path, stamp, progress, stop);
         let mut races = 0;
         loop {
             let (reading, wanted) = (reading.clone(), self.harnesses.clone());

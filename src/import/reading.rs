@@ -57,7 +57,7 @@ pub(super) struct State {
     pub threads: IndexMap<String, (KnownThread, Status)>,
     /// The `rewinds` of the next pass.
     pub rewritten: HashMap<String, Digest>,
-    pub failure: Option<client::Error>,
+    failure: Option<client::Error>,
     remarks: Remarks,
 }
 
@@ -129,6 +129,17 @@ impl Reading {
     }
 }
 
+impl Pass<'_> {
+    /// Ends the reading, because the server refused or was lost. The first cause stands.
+    pub fn fail(&self, cause: client::Error) {
+        self.state.borrow_mut().failure.get_or_insert(cause);
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.state.borrow().failure.is_some()
+    }
+}
+
 impl Output for Pass<'_> {
     fn open(&self, external_id: &str, header: &ThreadHeader) -> Box<dyn Track + '_> {
         Box::new(Upload::begin(self, external_id, header))
@@ -152,7 +163,7 @@ impl Output for Pass<'_> {
 
     fn advance(&self, bytes: u64) -> Result<(), ReadError> {
         self.reading.tell(bytes);
-        let is_over = self.state.borrow().failure.is_some() || self.reading.stop.is_cancelled();
+        let is_over = self.has_failed() || self.reading.stop.is_cancelled();
         if is_over { Err(ReadError::Stopped) } else { Ok(()) }
     }
 }

@@ -45,9 +45,7 @@ pub(super) struct Upload<'a> {
 impl<'a> Upload<'a> {
     pub fn begin(pass: &'a Pass<'a>, external_id: &str, header: &ThreadHeader) -> Self {
         let found = pass.reading.runtime.block_on(probe(&pass.reading.client, external_id, None));
-        let found = found
-            .map_err(|error| pass.state.borrow_mut().failure = Some(error))
-            .unwrap_or_default();
+        let found = found.map_err(|error| pass.fail(error)).unwrap_or_default();
         let stored: Cursor = found
             .cursor
             .as_deref()
@@ -118,7 +116,7 @@ impl<'a> Upload<'a> {
         self.wait();
         let (events, mut header) = (mem::take(&mut self.batch.events), self.batch.header.clone());
         self.batch_bytes = 0;
-        if self.pass.state.borrow().failure.is_some() {
+        if self.pass.has_failed() {
             return;
         }
         // A title is sent only when it changes, so that one given in threadle stands.
@@ -151,7 +149,7 @@ impl<'a> Upload<'a> {
         };
         match self.pass.reading.runtime.block_on(call).map_err(lost).flatten() {
             Ok(response) => self.thread_id = response.thread_id,
-            Err(error) => drop(self.pass.state.borrow_mut().failure.get_or_insert(error)),
+            Err(error) => self.pass.fail(error),
         }
     }
 

@@ -53,7 +53,8 @@ enum ToolError {
     )]
     NoSession(String),
     #[error(
-        "Thread {0} belongs to another folder and is out of reach: this server was started without --all-projects."
+        "Thread {0} belongs to another folder and is out of reach: \
+         this server was started without --all-projects."
     )]
     OutOfReach(ThreadId),
     #[error("{0}")]

@@ -15,6 +15,7 @@ use super::{Server, ToolError};
 use crate::{
     model::{Json, ThreadId},
     protocol::{HandoverContent, ThreadHandoverParams},
+    rpc::VERSION,
     service::recall::{self, ReadArgs, SearchArgs},
 };
 
@@ -125,7 +126,7 @@ impl Server {
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("threadle", env!("CARGO_PKG_VERSION")))
+            .with_server_info(Implementation::new("threadle", VERSION))
             .with_instructions(INSTRUCTIONS)
     }
 }

@@ -50,7 +50,10 @@ async fn tour(options: &Options, home: &Home, json: bool) -> Result<()> {
     let context = tour.context(thread).await?;
     tour.restart(options, home).await?;
     tour.resume(thread, &context).await?;
-    tour.aside("\nNext, `threadle import --all` brings in your own sessions, and `threadle list` shows them.")?;
+    tour.aside(
+        "\nNext, `threadle import --all` brings in your own sessions, \
+         and `threadle list` shows them.",
+    )?;
     if json {
         output::json(&serde_json::json!({"steps": tour.steps}))?;
     }

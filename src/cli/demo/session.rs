@@ -1,7 +1,5 @@
 //! The made-up coding session that the tour records.
 
-use std::fmt::Write;
-
 use serde_json::json;
 
 use crate::model::Json;
@@ -57,13 +55,11 @@ impl Exchange {
     /// The turn's items, as an agent would send them.
     pub fn items(&self) -> Vec<Json> {
         let (package, last_line) = self.output;
-        let mut output = String::new();
-        for case in 1..120 {
-            let _infallible = writeln!(output, "test {package}::case_{case} ... ok");
-        }
+        let passes = (1..120).map(|case| format!("test {package}::case_{case} ... ok\n"));
+        let output = passes.collect::<String>() + last_line;
         let items = [
             json!({"type": "userMessage", "content": [{"type": "text", "text": self.asked}]}),
-            json!({"type": "commandExecution", "command": self.command, "aggregatedOutput": output + last_line}),
+            json!({"type": "commandExecution", "command": self.command, "aggregatedOutput": output}),
             json!({"type": "agentMessage", "text": self.answer}),
         ];
         items.iter().map(Json::of).collect()

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use serde::Serialize;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::model::{Thread, ThreadId, now_ms, seconds};
+use crate::model::{Json, Thread, ThreadId, now_ms, seconds};
 
 /// Whether a terminal would obey `c`, or reorder text for it, rather than show it.
 pub(super) fn acts_on_terminal(c: char) -> bool {
@@ -48,6 +49,11 @@ pub(in crate::cli) fn short_id(id: ThreadId) -> String {
 pub(in crate::cli) fn title(thread: &Thread, width: usize) -> String {
     let title = one_line(thread.name.as_ref().unwrap_or(&thread.preview), width);
     if title.is_empty() { "(untitled)".to_owned() } else { title }
+}
+
+/// What a variant with no fields is called in JSON.
+pub(in crate::cli) fn wire_name(variant: impl Serialize) -> String {
+    Json::of(&variant).parse().unwrap_or_default()
 }
 
 /// `12,345`
