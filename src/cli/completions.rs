@@ -1,12 +1,18 @@
 //! `threadle completions`
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    sync::LazyLock,
+};
 
 use anyhow::Result;
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
 use super::Cli;
+
+/// A static, because a command's name must be one.
+static CLI: LazyLock<Command> = LazyLock::new(Cli::command);
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -17,6 +23,15 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<()> {
     // The generator panics when a write fails, so it is not given the pipe itself.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "threadle", &mut script);
+    clap_complete::generate(args.shell, &mut visible(&CLI), "threadle", &mut script);
     Ok(io::stdout().write_all(&script)?)
+}
+
+/// `command` without its hidden subcommands and flags, which the generator would offer.
+fn visible(command: &'static Command) -> Command {
+    Command::new(command.get_name())
+        .about(command.get_about().cloned().unwrap_or_default())
+        .version(command.get_version())
+        .args(command.get_arguments().filter(|argument| !argument.is_hide_set()))
+        .subcommands(command.get_subcommands().filter(|it| !it.is_hide_set()).map(visible))
 }
