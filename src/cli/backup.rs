@@ -27,8 +27,9 @@ pub(super) struct Args {
 
 pub(super) async fn backup(Args { file }: Args, context: &Context) -> Result<()> {
     let cannot_write = || format!("cannot write {}", file.display());
-    let is_other_file =
-        file.metadata().is_ok_and(|found| found.len() > 0) && Blocks::open(&file).is_err();
+    let is_other_file = file
+        .metadata()
+        .is_ok_and(|found| !found.is_file() || (found.len() > 0 && Blocks::open(&file).is_err()));
     ensure!(!is_other_file, "{} exists and is no backup; choose another name", file.display());
     let client = context.connect().await?;
     // An earlier backup of this name stays whole until the new one is on disk.

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use anstyle::Style;
 use anyhow::Result;
+use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
 
 use super::{
@@ -35,6 +36,7 @@ pub(super) struct Args {
     archived: bool,
     /// At most this many [default: 25 on a terminal, otherwise all]
     #[arg(short = 'n', long, value_name = "N", conflicts_with = "all")]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     limit: Option<usize>,
     /// Every thread, on a terminal too
     #[arg(short, long)]

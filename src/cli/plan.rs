@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::Result;
+use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
 
 use super::{
@@ -33,6 +34,7 @@ pub(super) struct Args {
     here: bool,
     /// How many of the latest threads
     #[arg(long, value_name = "N", default_value_t = 20, conflicts_with = "threads")]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     limit: usize,
     /// The window to assume, in tokens, for a thread whose policy names none
     #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u64).range(1..))]

@@ -1,6 +1,9 @@
 //! The commands for people.
 
-use std::{fs, io, process::Stdio};
+use std::{
+    fs, io,
+    process::{Command, Stdio},
+};
 
 use crate::harness::*;
 
@@ -50,6 +53,7 @@ fn list_aligns_the_threads_with_the_latest_first() {
     ");
     assert_eq!(home.json(&["list", "Old"])["data"][0]["id"], old);
     assert_eq!(home.json(&["list", "-n", "1"])["data"].as_array().unwrap().len(), 1);
+    home.fails(2, &["list", "-n", "0"]);
 }
 
 #[test]
@@ -174,6 +178,29 @@ fn a_closed_pipe_ends_a_command_quietly() {
         let ran = Ran::of(home.command(args).stdout(Stdio::from(closed)));
         assert_eq!((ran.code, ran.stderr.as_str()), (0, ""), "{args:?}");
     }
+}
+
+#[test]
+fn completions_offer_nothing_hidden() {
+    let home = Home::new();
+    for shell in ["bash", "zsh", "fish"] {
+        let script = home.ok(&["completions", shell]);
+        for shown in ["restore-backup", "generate-ts", "no-daemon", "last-turn", "version"] {
+            assert!(script.contains(shown), "{shell} lacks {shown}");
+        }
+        for hidden in ["detach", "regenerate", "strict-config"] {
+            assert!(!script.contains(hidden), "{shell} offers {hidden}");
+        }
+    }
+}
+
+#[test]
+fn a_backup_never_takes_the_place_of_a_pipe() {
+    let home = Home::new();
+    let pipe = home.scratch().join("pipe");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    assert!(home.fails(1, &["backup", pipe.to_str().unwrap()]).contains("choose another name"));
+    assert!(!pipe.is_file());
 }
 
 #[test]
