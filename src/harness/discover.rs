@@ -119,7 +119,8 @@ pub(crate) fn expand(path: &Path) -> Vec<PathBuf> {
         return under(path);
     }
     if cline::TASK_FILES.contains(&name_of(path)) && path.is_file() {
-        return path.parent().map(Path::to_owned).into_iter().collect();
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        return vec![folder.unwrap_or(Path::new(".")).to_owned()];
     }
     [path.to_owned()].into_iter().chain(under(&path.with_extension("").join("subagents"))).collect()
 }

@@ -293,6 +293,15 @@ fn harness_settles_an_id_that_two_tools_share() {
 }
 
 #[test]
+fn a_cline_task_is_found_from_inside_its_folder() {
+    let home = Home::new();
+    let mut command = home.command(&["import", "ui_messages.json"]);
+    let ran = Ran::of(command.current_dir(fixture("cline/1772359200000")));
+    assert_eq!(ran.code, 0, "{}", ran.stderr);
+    assert_eq!(home.json(&["list"])["data"][0]["externalId"], "cline:1772359200000");
+}
+
+#[test]
 fn a_sub_agent_is_a_child_thread_whichever_comes_first() {
     let home = Home::new();
     let parent = home.scratch().join("parallel-1.jsonl");
@@ -327,6 +336,8 @@ fn a_bad_file_is_named_and_does_not_stop_the_others() {
 
     assert!(home.fails(1, &["import", &bad]).contains("a.json: line 2"));
     assert!(home.fails(1, &["import", "nowhere.jsonl"]).contains("nowhere.jsonl"));
+    let pi = fixture("pi/tree.jsonl");
+    assert!(home.fails(1, &["import", &pi, "--harness", "codex"]).contains("--harness"));
     home.fails(2, &["import"]);
 }
 
