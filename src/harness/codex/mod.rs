@@ -137,7 +137,7 @@ impl<'a> Session<'a> {
                 self.settle();
                 self.recorder.conclude(TurnStatus::Failed, event.message.0);
             }
-            "thread_rolled_back" => self.roll_back(event.num_turns.0.unwrap_or(0)),
+            "thread_rolled_back" => self.roll_back(event.num_turns.unwrap_or(0)),
             "thread_name_updated" => self.recorder.header.name = event.thread_name.0,
             "token_count" => {
                 // The event repeats whenever the rate limits change.

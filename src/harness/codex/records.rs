@@ -65,7 +65,7 @@ pub(super) struct Event {
     pub r#type: String,
     pub turn_id: Loose<String>,
     pub message: Loose<String>,
-    pub num_turns: Loose<usize>,
+    pub num_turns: Option<usize>,
     pub thread_name: Loose<String>,
     pub info: Loose<TokenInfo>,
 }

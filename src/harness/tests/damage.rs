@@ -85,6 +85,13 @@ fn a_bad_line_is_named_and_the_rest_is_read() {
 }
 
 #[test]
+fn a_rollback_that_cannot_be_read_is_named() {
+    let rollout = fs::read_to_string(fixtures().join("codex/envelope.jsonl")).unwrap();
+    let read = outline_of(rollout.replace(r#""num_turns":1"#, r#""num_turns":"1""#)).unwrap();
+    assert!(read.contains("a record was left out: num_turns"), "{read}");
+}
+
+#[test]
 fn odd_text_is_mended_and_long_text_is_kept() {
     let with = |text: &[u8]| {
         let whole = pi();
