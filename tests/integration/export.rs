@@ -142,3 +142,17 @@ fn markdown_reads_as_the_conversation() {
     assert!(home.fails(1, &["export", "nobody"]).contains("no thread matches"));
     home.fails(2, &["export", &id, "--format", "pdf"]);
 }
+
+#[test]
+fn a_tool_keeps_its_name_for_people_and_gets_a_plain_one_for_models() {
+    let home = Home::new();
+    let mut server = home.connect();
+    let id = server.start_thread();
+    let call = json!({"type": "dynamicToolCall", "tool": "café.order", "arguments": {}});
+    server.call("turn/record", json!({"threadId": id, "items": [user("Tea"), call]}));
+    for (format, name) in
+        [("markdown", "café.order"), ("codex", "caf__order"), ("pi", "caf__order")]
+    {
+        assert!(home.ok(&["export", &id, "--format", format]).contains(name), "{format}");
+    }
+}

@@ -177,7 +177,7 @@ fn pair(call_id: &str, item: &ThreadItem, call: &Call) -> [Value; 2] {
             });
             (patch, "custom_tool_call_output")
         }
-        _ => (function(&call.tool, call.arguments.to_string()), "function_call_output"),
+        _ => (function(&call.plain_name(), call.arguments.to_string()), "function_call_output"),
     };
     let text = call.outcome.text();
     let part = |output: &ToolOutput| match output {

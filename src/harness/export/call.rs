@@ -11,7 +11,6 @@ use crate::{
 };
 
 pub(in crate::harness) struct Call {
-    /// A name that every model API takes.
     pub tool: String,
     /// Always an object.
     pub arguments: Json,
@@ -81,12 +80,16 @@ impl Call {
         }
         let is_object = arguments.parse::<JsonObject>().is_ok();
         let arguments = if is_object { arguments } else { one("input", &arguments) };
-        let tool = tool.chars().take(64).map(|c| if is_plain(c) { c } else { '_' }).collect();
         Some(Self {
             tool,
             arguments,
             outcome: Outcome { content, status, exit_code, duration_ms: None },
         })
+    }
+
+    /// The tool's name, in a form that every model API takes.
+    pub fn plain_name(&self) -> String {
+        self.tool.chars().take(64).map(|c| if is_plain(c) { c } else { '_' }).collect()
     }
 
     pub fn is_error(&self) -> bool {

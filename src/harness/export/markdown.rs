@@ -68,7 +68,7 @@ impl Page<'_> {
             (None, ItemStatus::Declined) => " (declined)".to_owned(),
             (None, _) => " (failed)".to_owned(),
         };
-        self.paragraph(&format!("**{}**{remark}", call.tool))?;
+        self.paragraph(&format!("**{}**{remark}", call.tool.replace('\n', " ")))?;
         match (call.tool.as_str(), call.sole_argument()) {
             ("bash", Some(command)) => self.fenced("sh", &command)?,
             ("apply_patch", Some(patch)) => self.fenced("diff", &patch)?,

@@ -188,19 +188,19 @@ impl<'a> File<'a> {
     }
 
     fn call(&mut self, item: &ThreadItem, call: &Call) {
-        let id = self.call_ids.of(item);
+        let (id, name) = (self.call_ids.of(item), call.plain_name());
         let part = |output: &ToolOutput| match output {
             ToolOutput::InputImage { image_url } => image(image_url),
             _ => text(output.as_text().unwrap_or_default()),
         };
         let content: Value = call.outcome.content.iter().map(part).collect();
-        self.reply.blocks.push(
-            json!({"type": "toolCall", "id": id, "name": call.tool, "arguments": call.arguments}),
-        );
+        self.reply
+            .blocks
+            .push(json!({"type": "toolCall", "id": id, "name": name, "arguments": call.arguments}));
         self.reply.results.push(json!({
             "role": "toolResult",
             "toolCallId": id,
-            "toolName": call.tool,
+            "toolName": name,
             "content": content,
             "isError": call.is_error(),
         }));
