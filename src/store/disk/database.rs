@@ -1,6 +1,6 @@
 //! One sled database, set up so that a synced write survives a power cut.
 
-use std::{fs::File, panic, path::Path};
+use std::{fs::File, os::unix::fs::FileExt, panic, path::Path};
 
 use uuid::Uuid;
 
@@ -63,6 +63,14 @@ impl Database {
             }
         }
         target.sync()
+    }
+
+    /// Fails unless `scratch` can grow as the log would by a segment and `spare` bytes. Free space
+    /// does not tell, since it shows neither a quota nor a limit on a file's size.
+    pub fn try_growing(&self, scratch: &File, spare: u64) -> Result<()> {
+        let filler = vec![1; SEGMENT_BYTES + spare as usize];
+        scratch.write_all_at(&filler, self.log.metadata()?.len())?;
+        Ok(scratch.sync_data()?)
     }
 
     /// The bytes that can still be written to the disk that the database is on.

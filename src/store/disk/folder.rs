@@ -117,6 +117,11 @@ impl Folder {
         Ok(File::open(&self.path)?.sync_all()?)
     }
 
+    /// A file with no name, on the store's disk.
+    pub fn scratch(&self) -> Result<File> {
+        Ok(tempfile::tempfile_in(&self.path)?)
+    }
+
     pub fn discard(&self, generation: u64) -> Result<()> {
         match fs::remove_dir_all(self.generation(generation)) {
             Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),

@@ -1,6 +1,6 @@
 //! The one thread that writes. Whatever waits while it syncs goes into its next sync together.
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc, thread, time::Duration};
 
 use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
@@ -21,6 +21,7 @@ const GROUP_BATCHES: usize = 1024;
 /// sled rewrites pages as it goes, and cannot be written again after it meets a full disk. So a
 /// write is refused unless this much, and three times its own size, is free.
 const SPARE_BYTES: u64 = 2 << 20;
+const REOPENING_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) enum Job {
     Write(Batch),
@@ -60,7 +61,7 @@ impl Writer {
 
     pub fn run(mut self, mut queue: mpsc::Receiver<(Job, Reply)>) {
         let mut held = None;
-        while let Some((job, reply)) = held.take().or_else(|| queue.blocking_recv()) {
+        while let Some((job, reply)) = held.take().or_else(|| self.next_job(&mut queue)) {
             // A caller that has stopped waiting needs no answer.
             match job {
                 Job::Write(batch) => held = self.write_group((batch, reply), &mut queue),
@@ -68,6 +69,17 @@ impl Writer {
                 Job::Close => return drop(reply.send(self.close())),
             }
         }
+    }
+
+    fn next_job(&mut self, queue: &mut mpsc::Receiver<(Job, Reply)>) -> Option<(Job, Reply)> {
+        // Every write begins with a read, so while reads fail no job comes to prompt a reopening.
+        while self.database.is_none() && queue.is_empty() && !queue.is_closed() {
+            thread::sleep(REOPENING_INTERVAL);
+            if let Err(error) = self.recover() {
+                tracing::debug!(%error, "the store cannot be reopened yet");
+            }
+        }
+        queue.blocking_recv()
     }
 
     /// Writes `first` and the batches behind it. Returns the job that ended the group, if one did.
@@ -139,14 +151,8 @@ impl Writer {
         if !self.failed {
             return Ok(());
         }
-        if self
-            .database
-            .as_ref()
-            .map(Database::free_space)
-            .transpose()?
-            .is_some_and(|free| free < 2 * SPARE_BYTES)
-        {
-            return Err(StoreError::Full);
+        if let Some(database) = &self.database {
+            database.try_growing(&self.folder.scratch()?, SPARE_BYTES)?;
         }
         let mut visible = self.visible.write();
         (visible.tree, self.database) = (None, None);
