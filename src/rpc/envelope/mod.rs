@@ -13,7 +13,7 @@ use serde::{
 use serde_json::value::RawValue;
 
 use self::shape::Shape;
-use super::limits::{MAX_BATCH_MESSAGES, MAX_DEPTH, MAX_MESSAGE_BYTES};
+use super::limits::{MAX_BATCH_MESSAGES, MAX_DEPTH, MAX_MESSAGE_BYTES, MAX_VALUES};
 use crate::{
     model::{Json, mend_surrogates},
     protocol::{Error, ErrorKind},
@@ -57,6 +57,14 @@ pub(super) fn parse(bytes: &[u8]) -> Input {
             "the message is nested {} levels deep, and the limit is {MAX_DEPTH}; \
              send such data as a string",
             shape.depth
+        );
+        return refuse(find_id(bytes), ErrorKind::TooLarge, why);
+    }
+    if shape.values > MAX_VALUES {
+        let why = format!(
+            "the message holds {} values, and the limit is {MAX_VALUES}; \
+             send it in parts, or send such data as a string",
+            shape.values
         );
         return refuse(find_id(bytes), ErrorKind::TooLarge, why);
     }

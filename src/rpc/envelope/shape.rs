@@ -4,6 +4,8 @@
 #[derive(Debug, Default)]
 pub(super) struct Shape {
     pub depth: usize,
+    /// The elements and members at every level. An empty array or object counts as having one.
+    pub values: usize,
     /// The commas between the members of the outermost value.
     pub outer_commas: usize,
 }
@@ -19,10 +21,14 @@ impl Shape {
                 b'"' => at = end_of_string(json, at),
                 b'[' | b'{' => {
                     depth += 1;
+                    shape.values += 1;
                     shape.depth = shape.depth.max(depth);
                 }
                 b']' | b'}' => depth = depth.saturating_sub(1),
-                b',' if depth == 1 => shape.outer_commas += 1,
+                b',' => {
+                    shape.values += 1;
+                    shape.outer_commas += usize::from(depth == 1);
+                }
                 _ => {}
             }
         }

@@ -37,6 +37,11 @@ fn brackets_in_strings_are_not_nesting() {
 }
 
 #[test]
+fn values_are_counted_at_every_level_and_not_in_strings() {
+    assert_eq!(Shape::of(br#"{"a":[1,2,{"b":"[,,]"}],"c":3}"#).values, 6);
+}
+
+#[test]
 fn the_id_is_found_in_the_start_of_a_message() {
     assert_eq!(find_id(br#"{"method":"m","x":{"id":1},"id":"a","params":"cut"#).as_str(), r#""a""#);
     assert!(find_id(br#"{"params":{"id":1,"text":"cut"#).is_null());
