@@ -42,12 +42,18 @@ impl Batch {
 
 impl Drop for Batch {
     fn drop(&mut self) {
-        let texts = &mut self.replies.get_mut().texts;
+        let Replies { mut texts, bytes } = std::mem::take(self.replies.get_mut());
         // A batch of notifications has no reply.
         if !texts.is_empty() {
             texts.sort_unstable_by_key(|(index, _)| *index);
-            let texts: Vec<_> = texts.iter().map(|(_, text)| text.as_str()).collect();
-            self.peer.outbox().push_reply(Line::new(format!("[{}]", texts.join(","))));
+            // With room for the punctuation and the line feed, it is never copied again.
+            let mut array = String::with_capacity(bytes + texts.len() + 2);
+            for (_, text) in texts {
+                array.push(if array.is_empty() { '[' } else { ',' });
+                array.push_str(&text);
+            }
+            array.push(']');
+            self.peer.outbox().push_reply(Line::new(array));
         }
     }
 }
