@@ -194,7 +194,7 @@ fn find_id(start: &[u8]) -> Json {
             while let Some(key) = members.next_key::<String>()? {
                 let value: &RawValue = members.next_value()?;
                 if key == "id" && is_id(value) {
-                    *self.0 = own(value);
+                    *self.0 = mend_surrogates(value.get()).parse().unwrap_or_default();
                     break;
                 }
             }

@@ -47,6 +47,11 @@ fn the_id_is_found_in_the_start_of_a_message() {
     assert!(find_id(br#"{"params":{"id":1,"text":"cut"#).is_null());
 }
 
+#[test]
+fn a_lone_surrogate_is_mended_in_an_id_that_is_found() {
+    assert_eq!(find_id(br#"{"id":"\ud83d","params":"cut"#).as_str(), r#""\ufffd""#);
+}
+
 /// Pieces that come close to a message, so that their jumbles reach every branch.
 fn jumble() -> impl Strategy<Value = Vec<u8>> {
     const PIECES: &[&[u8]] = &[
