@@ -268,6 +268,38 @@ fn a_damaged_store_says_so_and_never_reads_as_empty() {
 }
 
 #[test]
+fn verify_names_the_thread_that_points_at_missing_entries_and_no_read_hides_the_gap() {
+    let (home, other) = (Home::new(), Home::new());
+    let (mut client, mut restorer) = (home.connect(), other.connect());
+    let thread = client.thread_of(&["first"]);
+    let blob = |seed| json!({"type": "custom", "kind": "blob", "data": noise(seed, 3 * MIB)});
+    client.call("thread/unsubscribe", json!({"threadId": thread}));
+    client.call("turn/record", json!({"threadId": thread, "items": [blob(0), blob(1)]}));
+    // A restore that leaves out a block makes a store whose rows are sound and whose tree is not.
+    let mut cursor = Value::Null;
+    for block in 0.. {
+        let mut page = client.call("store/backup", json!({"cursor": cursor}));
+        if block != 1 {
+            restorer.call("store/restore", json!({"block": page["block"]}));
+        }
+        cursor = page["nextCursor"].take();
+        if cursor.is_null() {
+            break;
+        }
+    }
+    let sound = restorer.thread_of(&["a"]);
+
+    let ran = other.run(&["verify"]);
+    assert!(ran.code == 1 && ran.stderr.contains("restore-backup"), "{ran:?}");
+    assert!(ran.stdout.contains(&thread) && !ran.stdout.contains(&sound), "{ran:?}");
+    for method in ["thread/read", "thread/items/list", "thread/context", "thread/export"] {
+        let params = json!({"threadId": thread, "includeTurns": true});
+        assert_eq!(restorer.refusal(method, params), "damaged", "{method}");
+    }
+    assert_eq!(restorer.history(&sound), ["a?", "a."]);
+}
+
+#[test]
 fn a_newer_store_is_refused_untouched() {
     let home = Home::new();
     let store = home.data.join("store");

@@ -1,14 +1,17 @@
-//! `kill -9`, a power cut and a full disk. `KILL_ROUNDS=200` runs the long form of the first. The
-//! other two mount a file system, which takes root: `cargo test -- --ignored needs_root`.
+//! `kill -9`, a power cut and a full disk. `KILL_ROUNDS=200` runs the long form of the first. Some
+//! of the others mount a file system, which takes root: `cargo test -- --ignored needs_root`.
 
 use std::{
     collections::BTreeMap,
     fs,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::Command,
     sync::atomic::{AtomicUsize, Ordering},
     thread,
 };
+
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::harness::*;
 
@@ -131,6 +134,31 @@ fn every_acknowledged_write_survives_kill_9_under_load() {
 }
 
 #[test]
+fn a_vacuum_that_is_killed_loses_nothing_and_leaves_nothing_behind() {
+    let home = Home::new();
+    let said = noise(0, 4 * MIB);
+    let mut client = home.connect();
+    let thread = client.start_thread();
+    client.call("thread/unsubscribe", json!({"threadId": thread}));
+    record(&mut client, &thread, &said).unwrap();
+    let generations = || {
+        let files = fs::read_dir(home.data.join("store")).unwrap().flatten();
+        files.filter(|file| file.path().is_dir()).count()
+    };
+    let daemon = daemon_of(&home);
+    eventually("a vacuum is caught with its copy half made", || {
+        client.request("store/vacuum", json!({}));
+        generations() == 2
+    });
+    kill_process(daemon, Signal::KILL).unwrap();
+    eventually("the daemon is dead", || !home.is_owned());
+
+    assert!(home.connect().history(&thread) == [said]);
+    assert_eq!(generations(), 1);
+    home.ok(&["verify"]);
+}
+
+#[test]
 fn after_kill_9_an_open_turn_reads_interrupted_and_the_context_is_the_same() {
     let home = Home::new();
     let mut client = home.connect();
@@ -172,6 +200,107 @@ fn after_kill_9_an_open_turn_reads_interrupted_and_the_context_is_the_same() {
     );
     let fork = client.fork_of(&thread, json!({"lastTurnId": before}));
     assert_eq!(client.context_gist(&fork), full);
+}
+
+fn daemon_of(home: &Home) -> Pid {
+    home.daemon_pid().and_then(Pid::from_raw).unwrap()
+}
+
+/// Records a turn, or gives the error.
+fn record(client: &mut Connection, thread: &str, said: &str) -> Result<(), Value> {
+    let params = json!({"threadId": thread, "items": [agent_says(said)]});
+    let request = client.request("turn/record", params);
+    client.reply(request).get("error").map_or(Ok(()), |error| Err(error.clone()))
+}
+
+/// A client that writes to one thread, and remembers what was acknowledged.
+struct Writer<'a> {
+    home: &'a Home,
+    client: Connection,
+    thread: String,
+    acknowledged: Vec<String>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(home: &'a Home) -> Self {
+        let mut client = home.connect();
+        let thread = client.start_thread();
+        client.call("thread/unsubscribe", json!({"threadId": thread}));
+        Self { home, client, thread, acknowledged: Vec::new() }
+    }
+
+    fn write(&mut self, bytes: usize) -> Result<(), Value> {
+        let said = noise(self.acknowledged.len(), bytes);
+        record(&mut self.client, &self.thread, &said).map(|()| self.acknowledged.push(said))
+    }
+
+    fn write_until_refused(&mut self) -> Value {
+        let error = (0..100).find_map(|_| self.write(200_000).err()).expect("a write is refused");
+        assert!(!self.acknowledged.is_empty());
+        error
+    }
+
+    #[track_caller]
+    fn assert_reads(&mut self) {
+        assert!(self.client.history(&self.thread) == self.acknowledged);
+    }
+
+    /// Writing works again, and what was acknowledged, and nothing else, survives a crash.
+    #[track_caller]
+    fn assert_recovers(mut self) {
+        self.write(100).unwrap();
+        self.assert_reads();
+        self.home.kill_daemon();
+        self.client = self.home.connect();
+        self.assert_reads();
+        self.home.ok(&["verify"]);
+    }
+}
+
+/// Starts a daemon, and gives a way to limit the size of its files. As under a quota, the disk
+/// then shows free space that cannot be written.
+#[cfg(target_os = "linux")]
+fn file_size_limiter(home: &Home) -> impl Fn(Option<u64>) {
+    use rustix::process::{Resource, Rlimit, prlimit};
+
+    // The daemon inherits this, and gets an error where it would have got a signal.
+    let mut starter = Command::new("/bin/sh");
+    starter.args(["-c", r#"trap '' XFSZ; exec "$0" list"#, BINARY]).env_clear();
+    run(starter.env("HOME", &home.user).env("THREADLE_HOME", &home.data));
+    let daemon = Some(daemon_of(home));
+    move |current| {
+        prlimit(daemon, Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_size_limit_fails_writes_until_it_is_lifted() {
+    let home = Home::new();
+    let (limit, mut writer) = (file_size_limiter(&home), Writer::new(&home));
+    limit(Some(1 << 20));
+    for error in [writer.write_until_refused(), writer.write(100).unwrap_err()] {
+        assert_eq!(error["data"]["kind"], "storageFull", "{error}");
+    }
+    writer.assert_reads();
+    limit(None);
+    writer.assert_recovers();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_store_that_cannot_be_reopened_after_a_failed_write_is_tried_again() {
+    let home = Home::new();
+    let (limit, mut writer) = (file_size_limiter(&home), Writer::new(&home));
+    limit(Some(1 << 20));
+    writer.write_until_refused();
+    limit(None);
+    let (database, away) = (home.data.join("store/sled.1"), home.scratch().join("away"));
+    fs::rename(&database, &away).unwrap();
+    writer.write(100).unwrap_err();
+    fs::rename(&away, &database).unwrap();
+    eventually("the store is open again", || home.run(&["list"]).code == 0);
+    writer.assert_recovers();
 }
 
 fn run(command: &mut Command) {
@@ -224,24 +353,49 @@ fn needs_root_a_full_disk_fails_writes_until_space_is_freed() {
     let mount = Mount::new(&home, &["-t", "tmpfs", "-o", "size=24m"], Path::new("tmpfs"));
     let filler = mount.1.join("filler");
     fs::write(&filler, vec![1; 14 << 20]).unwrap();
-    let mut client = home.connect();
-    let (thread, mut acknowledged) = (client.start_thread(), Vec::new());
-    let error = loop {
-        let said = noise(acknowledged.len(), 200_000);
-        let request = client
-            .request("turn/record", json!({"threadId": thread, "items": [agent_says(&said)]}));
-        match client.reply(request)["error"].take() {
-            Value::Null => acknowledged.push(said),
-            error => break error,
-        }
-    };
-    assert_eq!(error["data"]["kind"], "storageFull");
-    assert!(!acknowledged.is_empty() && client.history(&thread) == acknowledged);
-
+    let mut writer = Writer::new(&home);
+    assert_eq!(writer.write_until_refused()["data"]["kind"], "storageFull");
+    assert_eq!(writer.client.refusal("store/vacuum", json!({})), "storageFull");
+    writer.assert_reads();
     fs::remove_file(filler).unwrap();
-    client.call("turn/record", json!({"threadId": thread, "items": [agent_says("again")]}));
-    acknowledged.push("again".to_owned());
-    home.kill_daemon();
-    assert!(home.connect().history(&thread) == acknowledged);
-    home.ok(&["verify"]);
+    writer.assert_recovers();
+}
+
+/// The store refuses a write that the disk has no room for, so sled itself meets a full disk only
+/// if another program fills it after that check.
+#[test]
+#[ignore = "needs root"]
+fn needs_root_a_disk_that_fills_in_the_middle_of_a_write_fails_it_and_no_more() {
+    let home = Home::new();
+    let mount = Mount::new(&home, &["-t", "tmpfs", "-o", "size=128m"], Path::new("tmpfs"));
+    let (filler, log) = (mount.1.join("filler"), mount.1.join("sled.1/db"));
+    let unread = home.connect().thread_of(&["cold"]);
+    home.stop_daemon();
+    let mut writer = Writer::new(&home);
+    writer.write(100_000).unwrap();
+
+    let daemon = daemon_of(&home);
+    let size = || fs::metadata(&log).unwrap().blocks();
+    let fill_once_the_log_grows = |before| {
+        eventually("the write has begun", || size() > before);
+        kill_process(daemon, Signal::STOP).unwrap();
+        fs::write(&filler, vec![0; 128 * MIB]).unwrap_err();
+        kill_process(daemon, Signal::CONT).unwrap();
+    };
+    let mut attempts = (0..5).map(|_| {
+        let (_, before) = (fs::remove_file(&filler), size());
+        thread::scope(|scope| {
+            scope.spawn(|| fill_once_the_log_grows(before));
+            writer.write(10 * MIB)
+        })
+    });
+    let error = attempts.find_map(Result::err).expect("the filler overtakes a write");
+    assert!(fs::read_to_string(home.data.join("daemon.log")).unwrap().contains("a write failed"));
+    for error in [error, writer.write(100).unwrap_err()] {
+        assert_eq!(error["data"]["kind"], "storageFull", "{error}");
+    }
+    writer.assert_reads();
+    assert_eq!(writer.client.history(&unread), ["cold?", "cold."]);
+    fs::remove_file(filler).unwrap();
+    writer.assert_recovers();
 }

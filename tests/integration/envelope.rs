@@ -93,6 +93,37 @@ fn a_websocket_speaks_the_same_envelope() {
 }
 
 #[test]
+fn invalid_utf_8_in_a_text_frame_is_named_and_closes_the_websocket() {
+    let home = Home::new();
+    let listener = home.listen(&[]);
+    let mut client = listener.connect();
+    assert_eq!(reply_to(&mut client, b"\"\xff\"")["error"]["code"], -32700);
+    assert_eq!((client.receive_raw(), client.close_code), (None, Some(1007)));
+}
+
+#[test]
+fn empty_params_may_take_any_form() {
+    let home = Home::new();
+    let mut client = home.connect();
+    for params in ["", r#","params":null"#, r#","params":[]"#, r#","params":{}"#] {
+        let reply = reply_to(&mut client, format!(r#"{{"id":7,"method":"thread/list"{params}}}"#));
+        assert_eq!(reply["result"]["data"], json!([]), "{reply}");
+    }
+}
+
+#[test]
+fn a_request_with_no_id_runs_and_like_stray_messages_is_not_answered() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let thread = client.start_thread();
+    client.notify("thread/name/set", json!({"threadId": thread, "name": "Unasked"}));
+    client.notify("thread/nope", json!({}));
+    client.answer(&json!(404), json!({}));
+    assert_eq!(client.whole(&thread)["name"], "Unasked");
+    assert!(client.drain().iter().all(|message| message["method"].is_string()));
+}
+
+#[test]
 fn a_byte_order_mark_crlf_blank_lines_and_a_last_line_with_no_end_are_accepted() {
     let home = Home::new();
     let mut client = home.open();

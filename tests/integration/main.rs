@@ -21,6 +21,7 @@ mod daemon;
 mod envelope;
 mod environment;
 mod export;
+mod floods;
 mod formats;
 mod generated;
 mod histories;

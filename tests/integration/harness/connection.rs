@@ -10,7 +10,13 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
+use tokio_tungstenite::tungstenite::{
+    self, Message, WebSocket,
+    protocol::frame::{
+        FrameHeader,
+        coding::{Data, OpCode},
+    },
+};
 
 use super::{Conformance, PATIENCE, Ran, eventually, text};
 
@@ -29,18 +35,32 @@ pub struct Connection {
     last_id: u64,
     unread: VecDeque<Value>,
     conformance: Conformance,
+    /// The code that the server closed a websocket with, once that has been read.
+    pub close_code: Option<u16>,
 }
 
 impl Connection {
     /// Starts `door`, a command that serves on stdio.
     pub fn stdio(door: &mut Command) -> Self {
+        let (sender, lines) = mpsc::channel();
+        Self::through(door, lines, move |line| sender.send(line).is_ok())
+    }
+
+    /// The same, but read only when the test asks, as a websocket is.
+    pub fn stdio_on_demand(door: &mut Command) -> Self {
+        let (sender, lines) = mpsc::sync_channel(0);
+        Self::through(door, lines, move |line| sender.send(line).is_ok())
+    }
+
+    fn through(
+        door: &mut Command,
+        lines: Receiver<String>,
+        pass_on: impl FnMut(String) -> bool + Send + 'static,
+    ) -> Self {
         let door = door.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut door = door.spawn().unwrap();
         let stdout = BufReader::new(door.stdout.take().unwrap());
-        let (sender, lines) = mpsc::channel();
-        thread::spawn(move || {
-            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
+        thread::spawn(move || stdout.lines().map_while(Result::ok).all(pass_on));
         Self::over(Wire::Stdio { door, lines })
     }
 
@@ -49,7 +69,8 @@ impl Connection {
     }
 
     fn over(wire: Wire) -> Self {
-        Self { wire, last_id: 0, unread: VecDeque::new(), conformance: Conformance::default() }
+        let (unread, conformance) = Default::default();
+        Self { wire, last_id: 0, unread, conformance, close_code: None }
     }
 
     #[track_caller]
@@ -188,6 +209,9 @@ impl Connection {
             Wire::WebSocket(socket) => loop {
                 match socket.read() {
                     Ok(Message::Text(text)) => break Some(Some(text.to_string())),
+                    Ok(Message::Close(frame)) => {
+                        self.close_code = frame.map(|frame| frame.code.into());
+                    }
                     Ok(_) => {}
                     Err(tungstenite::Error::Io(error))
                         if error.kind() == io::ErrorKind::WouldBlock =>
@@ -218,10 +242,21 @@ impl Connection {
     pub fn try_send_raw(&mut self, bytes: &[u8]) -> io::Result<()> {
         match &mut self.wire {
             Wire::Stdio { door, .. } => door.stdin.as_mut().unwrap().write_all(bytes),
-            Wire::WebSocket(socket) => {
-                socket.send(Message::text(str::from_utf8(bytes).unwrap())).map_err(io::Error::other)
-            }
+            Wire::WebSocket(_) => self.send_fragment(bytes, true, true),
         }
+    }
+
+    /// Sends a part of a text message on a websocket, without checking that it is text.
+    pub fn send_fragment(&mut self, bytes: &[u8], first: bool, last: bool) -> io::Result<()> {
+        let Wire::WebSocket(socket) = &mut self.wire else { panic!("stdio has no frames") };
+        let opcode = OpCode::Data(if first { Data::Text } else { Data::Continue });
+        // Zeros leave the bytes as they are, and an unoptimised build masks slowly.
+        let header = FrameHeader { is_final: last, opcode, mask: Some([0; 4]), ..<_>::default() };
+        socket.flush().map_err(io::Error::other)?;
+        let mut start = Vec::new();
+        header.format(bytes.len() as u64, &mut start).unwrap();
+        socket.get_mut().write_all(&start)?;
+        socket.get_mut().write_all(bytes)
     }
 
     /// Closes a door's standard input, and waits for it to exit. Its output can still be read.

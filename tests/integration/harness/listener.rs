@@ -33,6 +33,10 @@ impl Listener {
         listener
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
     /// Its port, on loopback.
     pub fn address(&self) -> SocketAddr {
         ([127, 0, 0, 1], self.url.rsplit(':').next().unwrap().parse().unwrap()).into()
@@ -52,6 +56,7 @@ impl Listener {
         }
         let stream = TcpStream::connect(self.address()).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_write_timeout(Some(PATIENCE)).unwrap();
         stream.set_nodelay(true).unwrap();
         let config = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
         match tungstenite::client::client_with_config(request, stream, Some(config)) {

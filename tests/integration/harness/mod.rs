@@ -28,6 +28,8 @@ pub use self::{connection::*, database::*, home::*, listener::*, schema::*, thre
 /// How long anything may take before a test gives up on it.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+pub const MIB: usize = 1 << 20;
+
 /// Waits until `holds` is true.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
