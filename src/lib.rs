@@ -17,6 +17,10 @@ pub mod cli;
 pub mod client;
 mod codegen;
 mod context;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+#[cfg(all(test, not(fuzzing)))]
+mod fuzzing;
 mod harness;
 mod import;
 mod mcp;

@@ -7,6 +7,8 @@ mod project;
 mod render;
 mod usage;
 
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::call::Reader;
 pub use self::config::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
 pub(crate) use self::{
     call::{Channel, Delta, Model, ModelError, Options, Progress, Reply, Tool, complete},

@@ -17,12 +17,11 @@ use tokio::time::{sleep, timeout};
 
 pub(crate) use self::{
     error::ModelError,
-    stream::{Channel, Delta, Reply},
+    stream::{Channel, Delta, Reader, Reply},
 };
 use self::{
     error::{Cause, Retry},
     http::Endpoint,
-    stream::Reader,
 };
 use super::{
     ModelApi, ModelConfig, project,

@@ -57,7 +57,7 @@ pub(super) trait Decoder: Send {
     ) -> Result<Option<Reply>, ModelError>;
 }
 
-pub(super) struct Reader {
+pub(crate) struct Reader {
     api: ModelApi,
     parser: Parser,
     decoder: Box<dyn Decoder>,

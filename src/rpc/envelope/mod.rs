@@ -32,14 +32,14 @@ pub(crate) enum Message {
 
 /// What one line or frame holds.
 #[derive(Debug)]
-pub(super) enum Input {
+pub(crate) enum Input {
     Blank,
     Single(Message),
     Batch(Vec<Message>),
 }
 
 /// Reads what a client sent, whatever it is.
-pub(super) fn parse(bytes: &[u8]) -> Input {
+pub(crate) fn parse(bytes: &[u8]) -> Input {
     let bytes = trim(bytes);
     let refuse =
         |id, kind, why| Input::Single(Message::Invalid { id, error: Error::new(kind, why) });
@@ -83,7 +83,7 @@ pub(super) fn parse(bytes: &[u8]) -> Input {
 }
 
 /// The refusal of a message that passed the size limit, given its start.
-pub(super) fn too_long(start: &[u8]) -> Message {
+pub(crate) fn too_long(start: &[u8]) -> Message {
     Message::Invalid { id: find_id(trim(start)), error: too_long_error() }
 }
 
