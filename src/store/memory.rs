@@ -41,10 +41,11 @@ impl Engine for Memory {
         let mut map = self.map.write();
         let mut group = Group::default();
         group.add(batch, &*map)?;
-        map.commits += 1;
-        for (key, write) in group.finish(map.commits) {
-            match write.value {
-                Some(value) => map.rows.insert(key, value.into()),
+        let (writes, commits) = group.finish(map.commits);
+        map.commits = commits;
+        for (key, value) in writes {
+            match value {
+                Some(value) => map.rows.insert(key, value),
                 None => map.rows.remove(&key),
             };
         }

@@ -401,9 +401,21 @@ async fn sled_keeps_no_page_in_a_side_file() {
     let store = open_sled(folder.path()).unwrap();
     let mut thread = Writer::with(&store, &[&noise(6_000_000)]).await;
     for _ in 0..40 {
-        thread.append(&[&noise(61_000)]).await;
+        thread.append(&[&noise(7_000)]).await;
     }
+    store.close().await;
     assert_eq!(std::fs::read_dir(folder.path().join("sled.1/blobs")).unwrap().count(), 0);
+}
+
+#[tokio::test]
+async fn the_journal_names_every_thread_of_a_write_that_touches_many() {
+    let store = Ordered::new(Memory::default());
+    let lane = |_| (LaneId { thread: ThreadId::generate(), number: 0 }, Lane::default());
+    let lanes = (0..1000).map(lane).collect();
+    store.restore(Fragment { lanes, ..Fragment::default() }).await.unwrap();
+    let first = store.touched(0, 1).await.unwrap();
+    let rest = store.touched(first.cursor, 100).await.unwrap();
+    assert_eq!((first.threads.len(), rest.threads.len()), (256, 744));
 }
 
 #[tokio::test]

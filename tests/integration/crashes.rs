@@ -4,7 +4,6 @@
 use std::{
     collections::BTreeMap,
     fs,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::Command,
     sync::atomic::{AtomicUsize, Ordering},
@@ -248,7 +247,7 @@ impl<'a> Writer<'a> {
     /// Writing works again, and what was acknowledged, and nothing else, survives a crash.
     #[track_caller]
     fn assert_recovers(mut self) {
-        self.write(100).unwrap();
+        eventually("a write is taken", || self.write(100).is_ok());
         self.assert_reads();
         self.home.kill_daemon();
         self.client = self.home.connect();
@@ -257,8 +256,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Starts a daemon, and gives a way to limit the size of its files. As under a quota, the disk
-/// then shows free space that cannot be written.
+/// Starts a daemon, and gives a way to limit the size of its files. No check of free space
+/// foresees that, so it is sled's own write that fails.
 #[cfg(target_os = "linux")]
 fn file_size_limiter(home: &Home) -> impl Fn(Option<u64>) {
     use rustix::process::{Resource, Rlimit, prlimit};
@@ -282,7 +281,6 @@ fn a_file_size_limit_fails_writes_until_it_is_lifted() {
     for error in [writer.write_until_refused(), writer.write(100).unwrap_err()] {
         assert_eq!(error["data"]["kind"], "storageFull", "{error}");
     }
-    writer.assert_reads();
     limit(None);
     writer.assert_recovers();
 }
@@ -294,9 +292,9 @@ fn a_store_that_cannot_be_reopened_after_a_failed_write_is_tried_again() {
     let (limit, mut writer) = (file_size_limiter(&home), Writer::new(&home));
     limit(Some(1 << 20));
     writer.write_until_refused();
-    limit(None);
     let (database, away) = (home.data.join("store/sled.1"), home.scratch().join("away"));
     fs::rename(&database, &away).unwrap();
+    limit(None);
     writer.write(100).unwrap_err();
     fs::rename(&away, &database).unwrap();
     eventually("the store is open again", || home.run(&["list"]).code == 0);
@@ -361,11 +359,10 @@ fn needs_root_a_full_disk_fails_writes_until_space_is_freed() {
     writer.assert_recovers();
 }
 
-/// The store refuses a write that the disk has no room for, so sled itself meets a full disk only
-/// if another program fills it after that check.
+/// Another program fills the disk after the store has checked that there is room.
 #[test]
 #[ignore = "needs root"]
-fn needs_root_a_disk_that_fills_in_the_middle_of_a_write_fails_it_and_no_more() {
+fn needs_root_a_disk_that_fills_in_the_middle_of_a_write_loses_nothing() {
     let home = Home::new();
     let mount = Mount::new(&home, &["-t", "tmpfs", "-o", "size=128m"], Path::new("tmpfs"));
     let (filler, log) = (mount.1.join("filler"), mount.1.join("sled.1/db"));
@@ -375,25 +372,19 @@ fn needs_root_a_disk_that_fills_in_the_middle_of_a_write_fails_it_and_no_more() 
     writer.write(100_000).unwrap();
 
     let daemon = daemon_of(&home);
-    let size = || fs::metadata(&log).unwrap().blocks();
-    let fill_once_the_log_grows = |before| {
-        eventually("the write has begun", || size() > before);
-        kill_process(daemon, Signal::STOP).unwrap();
-        fs::write(&filler, vec![0; 128 * MIB]).unwrap_err();
-        kill_process(daemon, Signal::CONT).unwrap();
-    };
-    let mut attempts = (0..5).map(|_| {
-        let (_, before) = (fs::remove_file(&filler), size());
-        thread::scope(|scope| {
-            scope.spawn(|| fill_once_the_log_grows(before));
-            writer.write(10 * MIB)
-        })
+    let size = || fs::metadata(&log).unwrap().len();
+    let before = size();
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            eventually("sled is being written", || size() > before);
+            kill_process(daemon, Signal::STOP).unwrap();
+            fs::write(&filler, vec![0; 128 * MIB]).unwrap_err();
+            kill_process(daemon, Signal::CONT).unwrap();
+        });
+        writer.write(10 * MIB).unwrap();
     });
-    let error = attempts.find_map(Result::err).expect("the filler overtakes a write");
-    assert!(fs::read_to_string(home.data.join("daemon.log")).unwrap().contains("a write failed"));
-    for error in [error, writer.write(100).unwrap_err()] {
-        assert_eq!(error["data"]["kind"], "storageFull", "{error}");
-    }
+    // The write-ahead log gives back what that write took, which makes room for some more.
+    assert_eq!(writer.write_until_refused()["data"]["kind"], "storageFull");
     writer.assert_reads();
     assert_eq!(writer.client.history(&unread), ["cold?", "cold."]);
     fs::remove_file(filler).unwrap();

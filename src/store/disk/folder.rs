@@ -10,13 +10,14 @@ use std::{
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::database::Database;
+use super::{database::Database, wal::Wal};
 use crate::{
     model::Json,
-    store::{FORMAT_VERSION, Result, StoreError},
+    store::{FORMAT_VERSION, Result, StoreError, ordered::Writes},
 };
 
 const MANIFEST: &str = "manifest.json";
+const WAL: &str = "wal";
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Manifest {
@@ -27,6 +28,13 @@ pub(super) struct Manifest {
     /// The database holds at least this many commits. sled opens a cut-off log without a word, and
     /// this is how that is noticed.
     pub commits: u64,
+}
+
+/// An open generation of the store.
+pub(super) struct Generation {
+    pub database: Database,
+    pub wal: Wal,
+    pub manifest: Manifest,
 }
 
 pub(super) struct Folder {
@@ -47,8 +55,11 @@ impl Folder {
         }
     }
 
-    pub fn open(&self) -> Result<(Database, Manifest)> {
-        let Some(manifest) = read_manifest(&self.path)? else { return self.create() };
+    /// The generation that the manifest names, with the writes that are in its log alone.
+    pub fn open(&self) -> Result<(Generation, Writes)> {
+        let Some(manifest) = read_manifest(&self.path)? else {
+            return Ok((self.create()?, Writes::new()));
+        };
         let path = self.generation(manifest.generation);
         if !path.join("db").exists() {
             return Err(StoreError::damaged(format!("{} is missing", path.join("db").display())));
@@ -68,43 +79,49 @@ impl Folder {
                 self.path.join(MANIFEST).display()
             )));
         }
-        // What a killed process wrote may be in the page cache alone, and is about to be read.
+        // What a killed process wrote may be in the page cache alone, and the log will not keep it.
         // After a clean stop the sync would only wait for the free segments that sled blanks.
         if commits > manifest.commits {
             database.sync()?;
         }
+        let (wal, recent) = Wal::open(&path.join(WAL), manifest.identity, commits)?;
         // A vacuum that was killed leaves one of these.
         self.discard(manifest.generation - 1)?;
         self.discard(manifest.generation + 1)?;
-        Ok((database, manifest))
+        Ok((Generation { database, wal, manifest }, recent))
     }
 
     /// With no manifest, a database that holds commits is damage, and one that holds none is a
     /// creation that was cut short.
-    fn create(&self) -> Result<(Database, Manifest)> {
+    fn create(&self) -> Result<Generation> {
         for file in fs::read_dir(&self.path)? {
             let path = file?.path();
             let is_data =
                 path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"sled."));
-            if is_data && path.join("db").exists() && Database::open(&path)?.commits()? > 0 {
+            if is_data && holds_commits(&path)? {
                 return Err(StoreError::damaged(format!(
                     "{} is missing",
                     self.path.join(MANIFEST).display()
                 )));
             }
         }
-        let (database, manifest) = self.create_generation(1)?;
-        self.save(&manifest)?;
+        let first = self.create_generation(1, 0)?;
+        self.save(&first.manifest)?;
         if let Some(home) = self.path.parent() {
             File::open(home)?.sync_all()?;
         }
-        Ok((database, manifest))
+        Ok(first)
     }
 
-    pub fn create_generation(&self, generation: u64) -> Result<(Database, Manifest)> {
+    /// An empty generation, whose database is about to be given `commits`.
+    pub fn create_generation(&self, generation: u64, commits: u64) -> Result<Generation> {
         self.discard(generation)?;
-        let (database, identity) = Database::create(&self.generation(generation))?;
-        Ok((database, Manifest { format: FORMAT_VERSION, generation, identity, commits: 0 }))
+        let path = self.generation(generation);
+        let (database, identity) = Database::create(&path)?;
+        let wal = Wal::create(&path.join(WAL), identity, commits)?;
+        File::open(&path)?.sync_all()?;
+        let manifest = Manifest { format: FORMAT_VERSION, generation, identity, commits };
+        Ok(Generation { database, wal, manifest })
     }
 
     /// Replaces the manifest, atomically and durably.
@@ -132,6 +149,11 @@ impl Folder {
     fn generation(&self, generation: u64) -> PathBuf {
         self.path.join(format!("sled.{generation}"))
     }
+}
+
+fn holds_commits(generation: &Path) -> Result<bool> {
+    Ok(fs::metadata(generation.join(WAL)).is_ok_and(|wal| wal.len() > 0)
+        || (generation.join("db").exists() && Database::open(generation)?.commits()? > 0))
 }
 
 fn read_manifest(folder: &Path) -> Result<Option<Manifest>> {

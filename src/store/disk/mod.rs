@@ -1,8 +1,9 @@
-//! sled, made durable: one writer thread, shared syncs, and no read of what is not yet synced.
+//! sled, made durable: one writer thread, a write-ahead log, and no read of what is not yet synced.
 
 mod database;
 mod folder;
 mod visible;
+mod wal;
 mod writer;
 
 use std::{path::Path, sync::Arc, thread};

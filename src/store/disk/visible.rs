@@ -1,28 +1,33 @@
-//! What readers see: the tree as it stood at the last sync.
+//! What readers see: sled's tree, under the writes that are synced in the log alone.
 
-use std::{collections::BTreeMap, iter};
+use std::iter;
 
 use bytes::Bytes;
 use uuid::Uuid;
 
-use super::closed;
+use super::{closed, database::accounted, folder::Generation};
 use crate::store::{
     Direction, Result,
-    ordered::{KeyRange, Rows, Snapshot},
+    ordered::{KeyRange, Rows, Snapshot, Writes},
 };
 
 pub(super) struct Visible {
     /// None while the database is closed.
     pub tree: Option<sled::Db>,
-    /// The synced values of the keys that are being written, or whose write failed. They mask the
-    /// tree, so that readers never wait for a sync and never see ahead of it.
-    pub synced: BTreeMap<Vec<u8>, Option<Bytes>>,
+    /// What the log holds. It masks the tree, which changes only at these keys.
+    pub recent: Writes,
     pub identity: Uuid,
+}
+
+impl Visible {
+    pub fn new(Generation { database, manifest, .. }: &Generation, recent: Writes) -> Self {
+        Self { tree: Some(database.tree.clone()), recent, identity: manifest.identity }
+    }
 }
 
 impl Snapshot for Visible {
     fn get(&self, key: &[u8]) -> Result<Option<Bytes>> {
-        match self.synced.get(key) {
+        match self.recent.get(key) {
             Some(value) => Ok(value.clone()),
             None => Ok(self.tree.as_ref().ok_or_else(closed)?.get(key)?.map(Bytes::from_owner)),
         }
@@ -30,18 +35,18 @@ impl Snapshot for Visible {
 
     fn scan(&self, range: KeyRange, direction: Direction) -> Rows<'_> {
         let Some(tree) = &self.tree else { return Box::new(iter::once(Err(closed()))) };
-        let masked = self
-            .synced
+        let recent = self
+            .recent
             .range(range.clone())
             .filter_map(|(key, value)| Some(Ok((key.clone(), value.clone()?))));
-        let unmasked = tree.range(range).filter_map(|row| match row {
-            Ok((key, _)) if self.synced.contains_key(&*key) => None,
+        let unmasked = accounted(tree, tree.range(range)).filter_map(|row| match row {
+            Ok((key, _)) if self.recent.contains_key(&*key) => None,
             Ok((key, value)) => Some(Ok((key.to_vec(), Bytes::from_owner(value)))),
             Err(error) => Some(Err(error.into())),
         });
         match direction {
-            Direction::Forward => merge(masked, unmasked, |a, b| a < b),
-            Direction::Backward => merge(masked.rev(), unmasked.rev(), |a, b| a > b),
+            Direction::Forward => merge(recent, unmasked, |a, b| a < b),
+            Direction::Backward => merge(recent.rev(), unmasked.rev(), |a, b| a > b),
         }
     }
 }

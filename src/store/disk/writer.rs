@@ -1,27 +1,22 @@
 //! The one thread that writes. Whatever waits while it syncs goes into its next sync together.
 
-use std::{collections::BTreeMap, path::Path, sync::Arc, thread, time::Duration};
+use std::{path::Path, sync::Arc, thread, time::Duration};
 
 use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{
-    database::Database,
-    folder::{Folder, Manifest},
+    QUEUE, closed,
+    folder::{Folder, Generation, Manifest},
     visible::Visible,
 };
 use crate::store::{
     Result, StoreError,
-    ordered::{Batch, Group, Snapshot},
+    ordered::{Batch, Group, Writes},
 };
 
 const GROUP_BYTES: usize = 4 << 20;
-/// Keeps a journal row, 16 bytes a batch, within one chunk.
-const GROUP_BATCHES: usize = 1024;
-/// sled rewrites pages as it goes, and cannot be written again after it meets a full disk. So a
-/// write is refused unless this much, and three times its own size, is free.
-const SPARE_BYTES: u64 = 2 << 20;
-const REOPENING_INTERVAL: Duration = Duration::from_secs(1);
+const REOPENING_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(super) enum Job {
     Write(Batch),
@@ -30,13 +25,18 @@ pub(super) enum Job {
 }
 
 type Reply = oneshot::Sender<Result<()>>;
+type Queue = mpsc::Receiver<(Job, Reply)>;
+
+/// The space that sled may need to take in a write-ahead log of this size. It rewrites pages as it
+/// goes, and once it has met a full disk it cannot be used until it is reopened.
+fn room_for(wal_bytes: u64) -> u64 {
+    (2 << 20) + 4 * wal_bytes
+}
 
 pub(super) struct Writer {
     /// None after a reopening failed.
-    database: Option<Database>,
-    manifest: Manifest,
-    commits: u64,
-    /// A write failed, so sled's memory is ahead of its disk until it is reopened.
+    current: Option<Generation>,
+    /// A write to sled failed, so its memory is ahead of its disk until it is reopened.
     failed: bool,
     visible: Arc<RwLock<Visible>>,
     folder: Folder,
@@ -45,21 +45,16 @@ pub(super) struct Writer {
 impl Writer {
     pub fn open(path: &Path) -> Result<Self> {
         let folder = Folder::lock(path)?;
-        let (database, manifest) = folder.open()?;
-        let visible = Visible {
-            tree: Some(database.tree.clone()),
-            synced: BTreeMap::new(),
-            identity: manifest.identity,
-        };
-        let (commits, visible) = (database.commits()?, Arc::new(RwLock::new(visible)));
-        Ok(Self { database: Some(database), manifest, commits, failed: false, visible, folder })
+        let (current, recent) = folder.open()?;
+        let visible = Arc::new(RwLock::new(Visible::new(&current, recent)));
+        Ok(Self { current: Some(current), failed: false, visible, folder })
     }
 
     pub fn visible(&self) -> Arc<RwLock<Visible>> {
         Arc::clone(&self.visible)
     }
 
-    pub fn run(mut self, mut queue: mpsc::Receiver<(Job, Reply)>) {
+    pub fn run(mut self, mut queue: Queue) {
         let mut held = None;
         while let Some((job, reply)) = held.take().or_else(|| self.next_job(&mut queue)) {
             // A caller that has stopped waiting needs no answer.
@@ -68,12 +63,18 @@ impl Writer {
                 Job::Vacuum => drop(reply.send(self.vacuum())),
                 Job::Close => return drop(reply.send(self.close())),
             }
+            // After the replies, where it seldom holds anyone up.
+            if !self.failed
+                && let Err(error) = self.make_room()
+            {
+                tracing::error!(%error, "sled cannot be written; the write-ahead log keeps its place");
+            }
         }
     }
 
-    fn next_job(&mut self, queue: &mut mpsc::Receiver<(Job, Reply)>) -> Option<(Job, Reply)> {
-        // Every write begins with a read, so while reads fail no job comes to prompt a reopening.
-        while self.database.is_none() && queue.is_empty() && !queue.is_closed() {
+    fn next_job(&mut self, queue: &mut Queue) -> Option<(Job, Reply)> {
+        // Every write begins with a read, so if reads fail no job comes to prompt a reopening.
+        while self.failed && queue.is_empty() && !queue.is_closed() {
             thread::sleep(REOPENING_INTERVAL);
             if let Err(error) = self.recover() {
                 tracing::debug!(%error, "the store cannot be reopened yet");
@@ -83,12 +84,8 @@ impl Writer {
     }
 
     /// Writes `first` and the batches behind it. Returns the job that ended the group, if one did.
-    fn write_group(
-        &mut self,
-        first: (Batch, Reply),
-        queue: &mut mpsc::Receiver<(Job, Reply)>,
-    ) -> Option<(Job, Reply)> {
-        if let Err(error) = self.recover() {
+    fn write_group(&mut self, first: (Batch, Reply), queue: &mut Queue) -> Option<(Job, Reply)> {
+        if let Err(error) = self.recover().and_then(|()| self.make_room()) {
             drop(first.1.send(Err(error)));
             return None;
         }
@@ -96,7 +93,7 @@ impl Writer {
         let mut next = Some(first);
         while let Some((batch, reply)) = next.take() {
             replies.push((reply, group.add(batch, &*self.visible.read())));
-            if group.bytes < GROUP_BYTES && replies.len() < GROUP_BATCHES {
+            if group.bytes < GROUP_BYTES && replies.len() < QUEUE {
                 match queue.try_recv() {
                     Ok((Job::Write(batch), reply)) => next = Some((batch, reply)),
                     other => held = other.ok(),
@@ -112,37 +109,32 @@ impl Writer {
     }
 
     fn commit(&mut self, group: Group) -> Result<()> {
-        let database = self.database.as_ref().ok_or_else(super::closed)?;
-        if database.free_space()? < SPARE_BYTES + 3 * group.bytes as u64 {
+        let Generation { database, wal, .. } = self.current.as_mut().ok_or_else(closed)?;
+        if database.free_space()? < room_for(wal.bytes() + group.bytes as u64) {
             return Err(StoreError::Full);
         }
-        let (mut batch, mut synced) = (sled::Batch::default(), Vec::new());
-        for (key, write) in group.finish(self.commits + 1) {
-            match write.value {
-                Some(value) => batch.insert(key.as_slice(), value),
-                None => batch.remove(key.as_slice()),
-            }
-            let before = if write.fresh { None } else { self.visible.read().get(&key)? };
-            synced.push((key, before));
+        let (writes, commits) = group.finish(wal.commits());
+        wal.append(&writes, commits)
+            .inspect_err(|error| tracing::error!(%error, "a write failed"))?;
+        self.visible.write().recent.extend(writes);
+        Ok(())
+    }
+
+    fn make_room(&mut self) -> Result<()> {
+        let is_full = self.current.as_ref().is_some_and(|current| current.wal.is_full());
+        if is_full { self.checkpoint() } else { Ok(()) }
+    }
+
+    /// Hands the log's writes to sled. Readers see no change, since those mask the tree until then.
+    fn checkpoint(&mut self) -> Result<()> {
+        let Generation { database, wal, .. } = self.current.as_mut().ok_or_else(closed)?;
+        if wal.bytes() == 0 {
+            return Ok(());
         }
-        let synced = synced.into_iter().collect();
-        self.visible.write().synced = synced;
-        let outcome = database
-            .tree
-            .apply_batch(batch)
-            .map_err(StoreError::from)
-            .and_then(|()| database.sync());
-        match &outcome {
-            Ok(()) => {
-                self.commits += 1;
-                let _freed_outside_the_lock = std::mem::take(&mut self.visible.write().synced);
-            }
-            Err(error) => {
-                tracing::error!(%error, "a write failed");
-                self.failed = true;
-            }
-        }
-        outcome
+        database.reserve(room_for(wal.bytes()))?;
+        database.apply(&self.visible.read().recent).inspect_err(|_| self.failed = true)?;
+        let _freed_outside_the_lock = std::mem::take(&mut self.visible.write().recent);
+        wal.rewind()
     }
 
     /// After a failed write, reopens the database. That itself needs space, and reads stop if it
@@ -151,46 +143,45 @@ impl Writer {
         if !self.failed {
             return Ok(());
         }
-        if let Some(database) = &self.database {
-            database.try_growing(&self.folder.scratch()?, SPARE_BYTES)?;
+        if let Some(Generation { database, wal, .. }) = &self.current {
+            database.try_growing(&self.folder.scratch()?, room_for(wal.bytes()))?;
         }
         let mut visible = self.visible.write();
-        (visible.tree, self.database) = (None, None);
-        let (database, manifest) = self.folder.open()?;
-        (self.commits, self.manifest) = (database.commits()?, manifest);
-        visible.identity = manifest.identity;
-        visible.tree = Some(database.tree.clone());
-        visible.synced.clear();
-        (self.database, self.failed) = (Some(database), false);
+        (visible.tree, self.current) = (None, None);
+        let (current, recent) = self.folder.open()?;
+        *visible = Visible::new(&current, recent);
+        (self.current, self.failed) = (Some(current), false);
         Ok(())
     }
 
     /// sled neither erases nor shrinks, so the live rows move to a new generation. Reads go on.
     fn vacuum(&mut self) -> Result<()> {
         self.recover()?;
-        let old = self.manifest.generation;
-        let copied = self.folder.create_generation(old + 1).and_then(|(next, manifest)| {
-            self.database.as_ref().ok_or_else(super::closed)?.copy_to(&next)?;
-            Ok((next, Manifest { commits: self.commits, ..manifest }))
-        });
-        let (next, manifest) =
-            copied.or_else(|error| self.folder.discard(old + 1).and(Err(error)))?;
+        self.checkpoint()?;
+        let current = self.current.as_ref().ok_or_else(closed)?;
+        let old = current.manifest.generation;
+        let copied = self.folder.create_generation(old + 1, current.wal.commits());
+        let next = copied
+            .and_then(|next| current.database.copy_to(&next.database).map(|()| next))
+            .or_else(|error| self.folder.discard(old + 1).and(Err(error)))?;
         // If saving fails, either manifest may be the one on disk, and reopening finds out which.
-        self.folder.save(&manifest).inspect_err(|_| self.failed = true)?;
-        *self.visible.write() = Visible {
-            tree: Some(next.tree.clone()),
-            synced: BTreeMap::new(),
-            identity: manifest.identity,
-        };
-        (self.database, self.manifest) = (Some(next), manifest);
+        self.folder.save(&next.manifest).inspect_err(|_| self.failed = true)?;
+        *self.visible.write() = Visible::new(&next, Writes::new());
+        self.current = Some(next);
         self.folder.discard(old)
     }
 
-    fn close(self) -> Result<()> {
+    fn close(mut self) -> Result<()> {
+        let settled = if self.failed { Ok(()) } else { self.checkpoint() };
         self.visible.write().tree = None;
-        if self.commits == self.manifest.commits || self.failed {
-            return Ok(());
+        settled?;
+        match &self.current {
+            Some(Generation { wal, manifest, .. })
+                if !self.failed && wal.commits() > manifest.commits =>
+            {
+                self.folder.save(&Manifest { commits: wal.commits(), ..*manifest })
+            }
+            _ => Ok(()),
         }
-        self.folder.save(&Manifest { commits: self.commits, ..self.manifest })
     }
 }

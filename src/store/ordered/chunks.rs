@@ -1,19 +1,18 @@
-//! Values of any size, kept in rows of at most 32 KiB.
+//! Values of any size, kept in rows of at most [`ROW_BYTES`].
 //!
-//! sled moves a page of large rows to a file of its own that it never syncs, so a power cut would
-//! lose it. The first row starts with the number of further rows.
+//! The first row starts with the number of further rows.
 
 use bytes::Bytes;
 
-use super::{Batch, Snapshot, keys};
+use super::{Batch, ROW_BYTES, Snapshot, keys};
 use crate::store::{Result, StoreError};
 
-const CHUNK: usize = (32 << 10) - 2;
+const CHUNK: usize = ROW_BYTES - 2;
 
 pub(super) fn insert(batch: &mut Batch, key: Vec<u8>, value: &[u8]) -> Result<()> {
     let (first, rest) = value.split_at(value.len().min(CHUNK));
     let further = u16::try_from(rest.len().div_ceil(CHUNK))
-        .map_err(|_| StoreError::Unavailable("a value is larger than 2 GiB".to_owned()))?;
+        .map_err(|_| StoreError::Unavailable("a value is larger than 250 MiB".to_owned()))?;
     for (number, chunk) in (0..further).zip(rest.chunks(CHUNK)) {
         batch.insert(keys::chunk(&key, number), chunk.to_vec());
     }

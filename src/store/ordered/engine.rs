@@ -14,6 +14,12 @@ use crate::{
     store::{Direction, Result, StoreError},
 };
 
+/// The most that one row holds, which is a whole number of thread ids. A page of sled has up to 20
+/// rows, and one over 128 KiB goes to a file that is never synced, so a power cut would lose it.
+pub(super) const ROW_BYTES: usize = 4 << 10;
+
+/// New values by key. None removes the key.
+pub(in crate::store) type Writes = BTreeMap<Vec<u8>, Option<Bytes>>;
 pub(in crate::store) type KeyRange = Range<Vec<u8>>;
 pub(in crate::store) type Rows<'a> = Box<dyn Iterator<Item = Result<(Vec<u8>, Bytes)>> + 'a>;
 
@@ -41,7 +47,7 @@ pub(in crate::store) trait Snapshot {
 #[derive(Default)]
 pub(in crate::store) struct Batch {
     pub guards: Vec<(Vec<u8>, Guard)>,
-    pub writes: Vec<(Vec<u8>, Write)>,
+    pub writes: Vec<(Vec<u8>, Option<Bytes>)>,
     /// The threads to enter in the journal.
     pub touched: BTreeSet<ThreadId>,
 }
@@ -52,31 +58,20 @@ pub(in crate::store) enum Guard {
     Equals(Vec<u8>),
 }
 
-pub(in crate::store) struct Write {
-    /// None removes the key.
-    pub value: Option<Vec<u8>>,
-    /// The key is known to hold nothing yet, which spares a read.
-    pub fresh: bool,
-}
-
 impl Batch {
     pub fn insert(&mut self, key: Vec<u8>, value: Vec<u8>) {
-        self.writes.push((key, Write { value: Some(value), fresh: true }));
-    }
-
-    pub fn replace(&mut self, key: Vec<u8>, value: Vec<u8>) {
-        self.writes.push((key, Write { value: Some(value), fresh: false }));
+        self.writes.push((key, Some(value.into())));
     }
 
     pub fn remove(&mut self, key: Vec<u8>) {
-        self.writes.push((key, Write { value: None, fresh: false }));
+        self.writes.push((key, None));
     }
 }
 
 /// Batches that share one sync.
 #[derive(Default)]
 pub(in crate::store) struct Group {
-    writes: BTreeMap<Vec<u8>, Write>,
+    writes: Writes,
     touched: BTreeSet<ThreadId>,
     pub bytes: usize,
 }
@@ -91,19 +86,16 @@ impl Group {
                 Guard::Equals(expected) => value == Some(expected),
             };
             let held = match self.writes.get(key) {
-                Some(write) => holds(write.value.as_deref()),
+                Some(value) => holds(value.as_deref()),
                 None => holds(stored.get(key)?.as_deref()),
             };
             if !held {
                 return Err(StoreError::Conflict);
             }
         }
-        for (key, mut write) in batch.writes {
-            self.bytes += key.len() + write.value.as_ref().map_or(0, Vec::len);
-            if let Some(earlier) = self.writes.get(&key) {
-                write.fresh = earlier.fresh;
-            }
-            self.writes.insert(key, write);
+        for (key, value) in batch.writes {
+            self.bytes += key.len() + value.as_ref().map_or(0, Bytes::len);
+            self.writes.insert(key, value);
         }
         self.touched.extend(batch.touched);
         Ok(())
@@ -113,10 +105,16 @@ impl Group {
         self.writes.is_empty()
     }
 
-    /// Every write, with the journal's row for commit number `commit`.
-    pub fn finish(mut self, commit: u64) -> BTreeMap<Vec<u8>, Write> {
-        let threads = self.touched.iter().flat_map(ThreadId::as_bytes).copied().collect();
-        self.writes.insert(keys::journal(commit), Write { value: Some(threads), fresh: true });
-        self.writes
+    /// Every write, with the journal's rows after number `commits`, and the number that they end at.
+    pub fn finish(mut self, mut commits: u64) -> (Writes, u64) {
+        let mut ids = self.touched.iter().flat_map(ThreadId::as_bytes).copied().peekable();
+        loop {
+            commits += 1;
+            self.writes
+                .insert(keys::journal(commits), Some(ids.by_ref().take(ROW_BYTES).collect()));
+            if ids.peek().is_none() {
+                return (self.writes, commits);
+            }
+        }
     }
 }

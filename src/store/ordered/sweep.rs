@@ -44,7 +44,7 @@ fn sweep(stored: &dyn Snapshot, thread: ThreadId, family: ThreadId) -> Result<Ba
             if let Some(parent) = lane.parent {
                 batch.remove(keys::hold(parent, id));
                 if read::state(stored, parent.lane.thread)?.is_none() {
-                    batch.replace(keys::sweep(parent.lane.thread), family.as_bytes().to_vec());
+                    batch.insert(keys::sweep(parent.lane.thread), family.as_bytes().to_vec());
                 }
             }
             return Ok(batch);

@@ -32,8 +32,6 @@ pub(super) fn restore(Fragment { family, lanes, entries, changes }: &Fragment) -
     for (thread, seq, run) in changes {
         chunks::insert(&mut batch, keys::change(*thread, *seq), &encode(run))?;
     }
-    // Living forks may be reading some of these rows already.
-    batch.writes.iter_mut().for_each(|(_, write)| write.fresh = false);
     let owners = lanes
         .iter()
         .map(|(id, _)| id.thread)
@@ -74,7 +72,7 @@ fn thread(
         keys::state(id),
         before.map_or(Guard::Absent, |before| Guard::Equals(encode(&before.state))),
     ));
-    batch.replace(keys::state(id), encode(&after.state));
+    batch.insert(keys::state(id), encode(&after.state));
 
     if before.is_none_or(|before| !Arc::ptr_eq(&before.info, &after.info)) {
         engine.read(|stored| chunks::remove(batch, stored, keys::info(id)))?;
@@ -108,6 +106,6 @@ pub(super) fn delete(stored: &dyn Snapshot, thread: &ThreadRecord) -> Result<Bat
     {
         batch.remove(row);
     }
-    batch.replace(keys::sweep(id), thread.info.family.as_bytes().to_vec());
+    batch.insert(keys::sweep(id), thread.info.family.as_bytes().to_vec());
     Ok(batch)
 }
