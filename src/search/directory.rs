@@ -6,16 +6,24 @@
 use std::{
     fs::{self, DirBuilder, File},
     io::{self, BufWriter, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    ops::Range,
+    os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use tantivy::directory::{
-    AntiCallToken, Directory, DirectoryLock, FileHandle, Lock, MmapDirectory, TerminatingWrite,
-    WatchCallback, WatchHandle, WritePtr,
-    error::{DeleteError, LockError, OpenReadError, OpenWriteError},
+use tantivy::{
+    HasLen,
+    directory::{
+        AntiCallToken, Directory, DirectoryLock, FileHandle, Lock, MmapDirectory, OwnedBytes,
+        TerminatingWrite, WatchCallback, WatchHandle, WritePtr,
+        error::{DeleteError, LockError, OpenReadError, OpenWriteError},
+    },
 };
+
+/// Postings are most of an index, and what is touched of a mapped file stays resident. So a larger
+/// file of them is read, a term at a time.
+const MAX_MAPPED_POSTINGS: usize = 2 << 20;
 
 #[derive(Debug, Clone)]
 pub(super) struct Unsynced {
@@ -63,7 +71,14 @@ impl Directory for Unsynced {
     }
 
     fn get_file_handle(&self, path: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
-        self.mapped.get_file_handle(path)
+        let mapped = self.mapped.get_file_handle(path)?;
+        let (is_postings, length) = (path.extension() == Some("idx".as_ref()), mapped.len());
+        if !is_postings || length <= MAX_MAPPED_POSTINGS {
+            return Ok(mapped);
+        }
+        let file = File::open(self.root.join(path))
+            .map_err(|error| OpenReadError::wrap_io_error(error, path.to_owned()))?;
+        Ok(Arc::new(Unmapped { file, length }))
     }
 
     fn delete(&self, path: &Path) -> Result<(), DeleteError> {
@@ -80,6 +95,26 @@ impl Directory for Unsynced {
 
     fn watch(&self, callback: WatchCallback) -> tantivy::Result<WatchHandle> {
         self.mapped.watch(callback)
+    }
+}
+
+#[derive(Debug)]
+struct Unmapped {
+    file: File,
+    length: usize,
+}
+
+impl HasLen for Unmapped {
+    fn len(&self) -> usize {
+        self.length
+    }
+}
+
+impl FileHandle for Unmapped {
+    fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
+        let mut bytes = vec![0; range.len()];
+        self.file.read_exact_at(&mut bytes, range.start as u64)?;
+        Ok(OwnedBytes::new(bytes))
     }
 }
 

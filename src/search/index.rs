@@ -108,7 +108,8 @@ impl Index {
             Some(_) => return Err(Error::Unusable("another version made it")),
             None => return Err(Error::Unusable("it is empty")),
         };
-        if !index.validate_checksum()?.is_empty() {
+        // This takes each file whole, which is cheaper mapped than read.
+        if !tantivy::Index::open_in_dir(folder)?.validate_checksum()?.is_empty() {
             return Err(Error::Unusable("a file is damaged"));
         }
         Self::start(&index, checkpoint)

@@ -161,7 +161,7 @@ impl Analyzer {
         let mut previous: Option<Word> = None;
         for word in words(text) {
             for part in word.parts() {
-                terms.extend([self.stem(&fold(part)), " "]);
+                self.push_stem(&fold(part), &mut terms);
             }
             if word.is_compound() {
                 terms.extend([&fold(word.text), " "]);
@@ -174,13 +174,15 @@ impl Analyzer {
         terms
     }
 
-    fn stem(&mut self, folded: &str) -> &str {
-        if !self.stems.contains_key(folded) {
-            if self.stems.len() == Self::REMEMBERED {
-                self.stems.clear();
-            }
-            self.stems.insert(folded.into(), stem(folded).into());
+    fn push_stem(&mut self, folded: &str, terms: &mut String) {
+        if let Some(known) = self.stems.get(folded) {
+            return terms.extend([known, " "]);
         }
-        &self.stems[folded]
+        if self.stems.len() == Self::REMEMBERED {
+            self.stems.clear();
+        }
+        let stem = stem(folded);
+        terms.extend([&stem, " "]);
+        self.stems.insert(folded.into(), stem.into());
     }
 }

@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// How much text one commit takes, which bounds the memory that indexing needs.
-const BATCH_BYTES: usize = 2 << 20;
+const BATCH_BYTES: usize = 4 << 20;
 const JOURNAL_PAGE: usize = 4096;
 /// Indexing starts once writes have paused this long, or have gone on for `PATIENCE`.
 const QUIET: Duration = Duration::from_secs(1);
