@@ -37,7 +37,7 @@ fn read<'a>(
 fn check(api: ModelApi, reply: &Reply) -> usize {
     let items = reply.messages.iter().map(|message| {
         assert!(!message.as_str().contains(['\n', '\r']), "{message}");
-        project(api.format(), message).unwrap().len()
+        project(api.format(), message.as_str()).unwrap().len()
     });
     items.sum()
 }

@@ -10,7 +10,10 @@ use serde_json::value::RawValue;
 /// Any JSON value, kept as the text that it arrived in, so that key order, large integers and
 /// unknown fields survive. Cloning is cheap. Two values are equal when their texts are.
 #[derive(Clone)]
-pub struct Json(Arc<RawValue>);
+pub struct Json(
+    // Taking the box as it is spares a copy.
+    Arc<Box<RawValue>>,
+);
 
 /// A JSON object whose members are kept as they arrived, in order.
 pub type JsonObject = IndexMap<String, Json>;
@@ -105,7 +108,7 @@ impl InvalidJson {
         Self(message.into())
     }
 
-    fn at(path: &str, error: &serde_json::Error) -> Self {
+    pub(crate) fn at(path: &str, error: &serde_json::Error) -> Self {
         let text = error.to_string();
         // The position counts from the start of a fragment, and would mislead.
         let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
@@ -115,7 +118,7 @@ impl InvalidJson {
 
 impl From<Box<RawValue>> for Json {
     fn from(raw: Box<RawValue>) -> Self {
-        Self(raw.into())
+        Self(Arc::new(raw))
     }
 }
 

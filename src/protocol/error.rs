@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::model::{InvalidId, InvalidJson};
 
 /// The outcome of a method.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a request failed. It serializes as a JSON-RPC error object.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
@@ -42,7 +42,7 @@ impl Error {
     }
 
     /// The JSON-RPC error's `data`.
-    pub(crate) fn wire_data(&self) -> ErrorData {
+    fn wire_data(&self) -> ErrorData {
         ErrorData { kind: self.kind, more: self.data.as_deref().cloned().unwrap_or_default() }
     }
 }

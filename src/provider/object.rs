@@ -27,6 +27,7 @@ pub(super) struct Object<'a> {
 enum Member<'a> {
     Read(&'a RawValue),
     Set(Json),
+    List(Vec<Json>),
 }
 
 /// A message's content, which every API takes as a string or as a list of parts.
@@ -49,12 +50,14 @@ impl<'a> Object<'a> {
     pub fn raw(&self, name: &str) -> Option<&'a str> {
         match self.members.get(name)? {
             Member::Read(raw) => Some(raw.get()).filter(|text| *text != "null"),
-            Member::Set(_) => None,
+            Member::Set(_) | Member::List(_) => None,
         }
     }
 
     pub fn optional<T: Deserialize<'a>>(&self, name: &str) -> Result<Option<T>, InvalidJson> {
-        let read = |text| serde_json::from_str(text).map_err(|cause| self.fault(name, &cause));
+        let read = |text| {
+            serde_json::from_str(text).map_err(|cause| InvalidJson::at(&self.place(name), &cause))
+        };
         self.raw(name).map(read).transpose()
     }
 
@@ -126,6 +129,12 @@ impl<'a> Object<'a> {
         self
     }
 
+    /// The same for a list that may be long, which is not copied until the object is written.
+    pub fn with_list(mut self, name: &str, list: Vec<Json>) -> Self {
+        self.members.insert(name.to_owned(), Member::List(list));
+        Self { edited: true, ..self }
+    }
+
     pub fn with_some(self, name: &str, value: Option<impl Serialize>) -> Self {
         match value {
             Some(value) => self.with(name, &value),
@@ -151,8 +160,15 @@ impl<'a> Object<'a> {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        // Names are strings and members are JSON, so nothing here can fail.
-        serde_json::to_vec(self).unwrap_or_default()
+        let size = |member: &Member| match member {
+            Member::Read(raw) => raw.get().len(),
+            Member::Set(json) => json.as_str().len(),
+            Member::List(list) => list.iter().map(|json| json.as_str().len() + 1).sum(),
+        };
+        let sizes = self.members.iter().map(|(name, member)| name.len() + size(member) + 8);
+        let mut bytes = Vec::with_capacity(sizes.sum());
+        serde_json::to_writer(&mut bytes, self).expect("names are strings, and members are JSON");
+        bytes
     }
 
     pub fn invalid(&self, name: &str, cause: impl Display) -> InvalidJson {
@@ -161,11 +177,6 @@ impl<'a> Object<'a> {
 
     fn missing(&self, name: &str) -> InvalidJson {
         InvalidJson::new(format!("missing field `{}`", self.place(name)))
-    }
-
-    fn fault(&self, name: &str, error: &serde_json::Error) -> InvalidJson {
-        let text = error.to_string();
-        self.invalid(name, text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause))
     }
 
     fn place(&self, name: &str) -> String {
@@ -184,6 +195,7 @@ impl Serialize for Member<'_> {
         match self {
             Self::Read(raw) => raw.serialize(serializer),
             Self::Set(json) => json.serialize(serializer),
+            Self::List(list) => list.serialize(serializer),
         }
     }
 }

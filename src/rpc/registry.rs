@@ -3,11 +3,10 @@
 use std::{env::consts, sync::Arc};
 
 use jsonrpsee::{
-    ConnectionId, Extensions, MethodCallback, RpcModule,
-    types::{ErrorObjectOwned, Id, Params},
+    ConnectionId, Extensions, MethodCallback, MethodResponse, Methods,
+    types::{Id, Params},
 };
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::value::RawValue;
 
 use super::{Home, VERSION, envelope};
 use crate::{
@@ -19,37 +18,27 @@ use crate::{
 /// The service, behind the names of its methods.
 pub(super) struct Registry {
     service: Service,
-    methods: RpcModule<Service>,
+    methods: Methods,
     greeting: InitializeResponse,
 }
 
-/// A request's own data. The params ride here, as jsonrpsee's own would be a copy of them.
+/// A request. It rides in jsonrpsee's extensions, whose own params would be a copy, and whose ids
+/// are only some of those that clients use.
 #[derive(Clone)]
 struct Call {
+    service: Service,
     caller: Arc<Caller>,
+    id: Json,
     params: Json,
 }
 
-/// A reply that still lacks its id, since jsonrpsee takes only some of the ids that clients use.
-pub(super) enum Reply {
-    WithNullId(Box<RawValue>),
-    Failure(Error),
-}
-
-impl Reply {
-    pub fn addressed_to(self, id: &Json) -> String {
-        match self {
-            Self::WithNullId(text) => {
-                text.get().replacen(r#""id":null"#, &format!(r#""id":{id}"#), 1)
-            }
-            Self::Failure(error) => envelope::failure(id, &error),
-        }
-    }
-}
+/// A reply's text. It rides back the same way, since jsonrpsee would parse all of it again.
+#[derive(Clone)]
+struct Reply(String);
 
 impl Registry {
     pub fn new(service: Service, home: &Home) -> Self {
-        let mut methods = RpcModule::new(service.clone());
+        let mut methods = Methods::new();
         macro_rules! register_all {
             ($($(#[$doc:meta])* $method:literal => $handler:ident($params:ident) -> $response:ident;)*) => {$(
                 register(&mut methods, $method, |service, caller, params: $params| async move {
@@ -90,21 +79,28 @@ impl Registry {
         Error::new(ErrorKind::MethodNotFound, format!("Method not found: `{shown}`"))
     }
 
-    /// Runs a method. Any other name is a notification, for the service to take or leave.
-    pub async fn call(&self, caller: &Arc<Caller>, method: &str, params: Json) -> Reply {
+    /// Runs a method, and gives its reply. Any other name is a notification, for the service to
+    /// take or leave.
+    pub async fn call(&self, caller: &Arc<Caller>, id: Json, method: &str, params: Json) -> String {
         let Some(MethodCallback::Async(handler)) = self.methods.method(method) else {
             self.service.on_notification(caller.peer(), method, params).await;
-            return Reply::Failure(Self::unknown(method));
+            return envelope::failure(&id, &Self::unknown(method));
         };
         let mut extensions = Extensions::new();
-        extensions.insert(Call { caller: caller.clone(), params });
-        let response =
-            handler(Id::Null, Params::new(None), ConnectionId(0), usize::MAX, extensions);
-        Reply::WithNullId(response.await.into_json())
+        extensions.insert(Call {
+            service: self.service.clone(),
+            caller: caller.clone(),
+            id,
+            params,
+        });
+        let mut response =
+            handler(Id::Null, Params::new(None), ConnectionId(0), usize::MAX, extensions).await;
+        let Reply(text) = response.extensions_mut().remove().expect("`register` put it there");
+        text
     }
 
     pub fn initialize(&self, peer: &Arc<Peer>, params: &Json) -> Result<&InitializeResponse> {
-        let InitializeParams { client_info, capabilities } = read_params(params)?;
+        let InitializeParams { client_info, capabilities } = read_params(params.clone())?;
         let name = client_info.name;
         if name.len() > 256 || name.contains(char::is_control) {
             let why = "Invalid params: clientInfo.name takes up to 256 bytes, on one line";
@@ -125,23 +121,27 @@ impl Registry {
 }
 
 fn register<P, R, F>(
-    methods: &mut RpcModule<Service>,
+    methods: &mut Methods,
     name: &'static str,
-    handler: impl Fn(Arc<Service>, Arc<Caller>, P) -> F + Copy + Send + Sync + 'static,
+    handler: impl Fn(Service, Arc<Caller>, P) -> F + Copy + Send + Sync + 'static,
 ) where
     P: DeserializeOwned + Send,
-    R: Serialize + Clone + 'static,
+    R: Serialize,
     F: Future<Output = Result<R>> + Send,
 {
-    let callback = move |_: Params<'static>, service, mut extensions: Extensions| async move {
-        let Call { caller, params } = extensions.remove().expect("`Registry::call` put it there");
-        let params = read_params(&params).map_err(error_object)?;
-        handler(service, caller, params).await.map_err(error_object)
+    let answer = move |mut extensions: Extensions| async move {
+        let Call { service, caller, id, params } =
+            extensions.remove().expect("`Registry::call` put it there");
+        let outcome = async move { handler(service, caller, read_params(params)?).await };
+        extensions.insert(Reply(envelope::reply(&id, outcome.await)));
+        MethodResponse::notification().with_extensions(extensions)
     };
-    methods.register_async_method(name, callback).expect("the table names each method once");
+    let callback =
+        MethodCallback::Async(Arc::new(move |_, _, _, _, extensions| Box::pin(answer(extensions))));
+    methods.verify_and_insert(name, callback).expect("the table names each method once");
 }
 
-fn read_params<P: DeserializeOwned>(params: &Json) -> Result<P> {
+fn read_params<P: DeserializeOwned>(params: Json) -> Result<P> {
     let invalid = |why| Error::new(ErrorKind::InvalidParams, format!("Invalid params: {why}"));
     if !params.as_str().starts_with('{') {
         return Err(invalid("`params` must be an object".to_owned()));
@@ -157,9 +157,4 @@ fn shortened(mut message: String) -> String {
         message.replace_range(boundary(KEPT)..boundary(message.len() - KEPT), "…");
     }
     message
-}
-
-fn error_object(error: Error) -> ErrorObjectOwned {
-    let (code, data) = (error.code(), error.wire_data());
-    ErrorObjectOwned::owned(code, error.message, Some(data))
 }

@@ -10,7 +10,8 @@ use crate::model::Json;
 
 const PLAIN: u8 = 0;
 const ZSTD: u8 = 1;
-const LEVEL: i32 = 3;
+/// Compressing is the largest part of an append, and items are too short to gain much from more.
+const LEVEL: i32 = 1;
 /// Below this, a zstd frame's header outweighs what it saves.
 const WORTH_COMPRESSING: usize = 128;
 
@@ -37,18 +38,19 @@ impl Body {
         })
     }
 
-    /// The JSON, which is `null` for an empty body.
-    pub fn unpack(&self) -> Result<Json> {
+    /// The JSON's text, which is `null` for an empty body.
+    pub fn text(&self) -> Result<String> {
         let bytes = match self.0.split_first() {
-            None => return Ok(Json::default()),
+            None => b"null".to_vec(),
             Some((&PLAIN, plain)) => plain.to_vec(),
             Some((&ZSTD, frame)) => decompress(frame)?,
             Some((codec, _)) => return Err(StoreError::damaged(format!("unknown codec {codec}"))),
         };
-        String::from_utf8(bytes)
-            .map_err(StoreError::damaged)?
-            .try_into()
-            .map_err(StoreError::damaged)
+        String::from_utf8(bytes).map_err(StoreError::damaged)
+    }
+
+    pub fn unpack(&self) -> Result<Json> {
+        self.text()?.try_into().map_err(StoreError::damaged)
     }
 
     /// The JSON, read as a `T`.

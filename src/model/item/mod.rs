@@ -7,7 +7,7 @@ mod schema;
 mod speech;
 mod tools;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -23,7 +23,13 @@ pub struct ThreadItem(Arc<Parsed>);
 struct Parsed {
     id: ItemId,
     json: Json,
-    body: ItemBody,
+    body: OnceLock<ItemBody>,
+}
+
+#[derive(Deserialize)]
+struct Head {
+    id: ItemId,
+    r#type: String,
 }
 
 #[derive(Serialize)]
@@ -38,7 +44,13 @@ impl ThreadItem {
     pub fn new(id: ItemId, body: impl Into<ItemBody>) -> Self {
         let body = body.into();
         let json = Json::of(&WithId { body: &body, id: &id });
-        Self(Arc::new(Parsed { id, json, body }))
+        Self(Arc::new(Parsed { id, json, body: body.into() }))
+    }
+
+    /// An item that was checked when it was stored. Most are only sent on, so it is parsed when
+    /// [`body`](Self::body) is first called.
+    pub(crate) fn stored(id: ItemId, json: Json) -> Self {
+        Self(Arc::new(Parsed { id, json, body: OnceLock::new() }))
     }
 
     /// The item's id.
@@ -48,7 +60,11 @@ impl ThreadItem {
 
     /// The typed view.
     pub fn body(&self) -> &ItemBody {
-        &self.0.body
+        self.0.body.get_or_init(|| {
+            let r#type = self.json().parse().map(|head: Head| head.r#type).unwrap_or_default();
+            // A version that did not know the type may have stored it, in any shape.
+            ItemBody::parse(r#type.clone(), self.json()).unwrap_or(ItemBody::Unknown { r#type })
+        })
     }
 
     /// The whole item, unknown fields included.
@@ -92,14 +108,9 @@ impl TryFrom<Json> for ThreadItem {
     type Error = InvalidJson;
 
     fn try_from(json: Json) -> Result<Self, InvalidJson> {
-        #[derive(Deserialize)]
-        struct Head {
-            id: ItemId,
-            r#type: String,
-        }
         let Head { id, r#type } = json.parse()?;
         let body = ItemBody::parse(r#type, &json)?;
-        Ok(Self(Arc::new(Parsed { id, json, body })))
+        Ok(Self(Arc::new(Parsed { id, json, body: body.into() })))
     }
 }
 

@@ -40,7 +40,7 @@ pub(super) fn body(
         .with("model", model)
         .with("max_tokens", &options.max_output_tokens.unwrap_or(OUTPUT_TOKENS).max(1))
         .with_some("system", instructions)
-        .with("messages", &items)
+        .with_list("messages", items)
         .with_some("tools", (!tools.is_empty()).then_some(tools))
         .with_some("thinking", thinking)
         .with_some("output_config", output.non_empty())

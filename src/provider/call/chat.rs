@@ -36,7 +36,7 @@ pub(super) fn body(
     let limit = if is_loopback { "max_tokens" } else { "max_completion_tokens" };
     Object::default()
         .with("model", model)
-        .with("messages", &items)
+        .with_list("messages", items)
         .with_some("tools", (!tools.is_empty()).then_some(tools))
         .with_some("response_format", format)
         .with_some("reasoning_effort", options.effort)

@@ -196,7 +196,7 @@ pub(crate) async fn complete(
     let reply = Model::new(config)?.reply(&view, options, &mut |_| {}).await?;
     let mut answer = String::new();
     for message in &reply.messages {
-        for projected in project(config.api.format(), message)? {
+        for projected in project(config.api.format(), message.as_str())? {
             if let Projected::Item { body, .. } = projected
                 && let ItemBody::AgentMessage(message) = *body
             {

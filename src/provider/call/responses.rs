@@ -33,7 +33,7 @@ pub(super) fn body(
     Object::default()
         .with("model", model)
         .with_some("instructions", instructions)
-        .with("input", &items)
+        .with_list("input", items)
         .with_some("tools", (!tools.is_empty()).then_some(tools))
         .with_some("reasoning", reasoning.non_empty())
         .with_some("text", text)

@@ -137,7 +137,7 @@ impl Reader {
             None
         };
         for message in reply.iter().flat_map(|reply| &reply.messages) {
-            project(self.api.format(), message)?;
+            project(self.api.format(), message.as_str())?;
         }
         Ok(reply)
     }

@@ -77,7 +77,7 @@ fn read<'a>(
 fn a_stream_reads_the_same_in_any_pieces_and_with_any_line_ends() {
     for api in APIS {
         let (whole, text) = read(api, [sample(api).as_bytes()]).unwrap();
-        let items = whole.messages.iter().flat_map(|m| project(api.format(), m).unwrap());
+        let items = whole.messages.iter().flat_map(|m| project(api.format(), m.as_str()).unwrap());
         assert_eq!((items.count(), text.as_str()), (4, "hmnaïve 🧵"), "{api}");
         assert_eq!(whole.usage.unwrap().input_tokens, 7);
         for (end, size) in
@@ -129,7 +129,7 @@ proptest! {
         for message in read(api, stream.chunks(size)).iter().flat_map(|(reply, _)| &reply.messages) {
             prop_assert!(!message.as_str().contains('\n'));
             prop_assert!(message.parse::<Value>().is_ok(), "{message}");
-            prop_assert!(!project(api.format(), message).unwrap().is_empty());
+            prop_assert!(!project(api.format(), message.as_str()).unwrap().is_empty());
         }
     }
 }

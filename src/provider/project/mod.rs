@@ -18,11 +18,11 @@ use crate::model::{
 type Result<T> = std::result::Result<T, InvalidJson>;
 
 /// The items that a message begins and the results that it delivers: at least one of either.
-pub(crate) fn project(format: Format, json: &Json) -> Result<Vec<Projected>> {
-    let message = || Object::parse(json.as_str());
+pub(crate) fn project(format: Format, json: &str) -> Result<Vec<Projected>> {
+    let message = || Object::parse(json);
     match format {
         Format::Items => {
-            let item = ThreadItem::try_from(json.clone())?;
+            let item = ThreadItem::try_from(json.parse::<Json>()?)?;
             Ok(vec![begin(Some(item.id().clone()), item.body().clone())])
         }
         Format::OpenaiResponses => Ok(vec![responses::project(&message()?, json)?]),

@@ -3,7 +3,7 @@
 use super::*;
 use crate::model::{Reasoning, WebSearch};
 
-pub(super) fn project(item: &Object, json: &Json) -> Result<Projected> {
+pub(super) fn project(item: &Object, json: &str) -> Result<Projected> {
     let id = item.optional::<String>("id")?.filter(|id| !id.is_empty());
     let id = id.as_deref().map(ItemId::adopt);
     let r#type: Option<String> = item.optional("type")?;
@@ -37,14 +37,14 @@ fn message(item: &Object) -> Result<ItemBody> {
     })
 }
 
-fn reasoning(item: &Object, json: &Json) -> Result<Reasoning> {
+fn reasoning(item: &Object, json: &str) -> Result<Reasoning> {
     let texts = |name| -> Result<Vec<String>> {
         Ok(item.list(name)?.iter().map(|part| part.text("text").into()).collect())
     };
     Ok(Reasoning {
         summary: texts("summary")?,
         content: texts("content")?,
-        opaque: opaque(Format::OpenaiResponses, json.clone()),
+        opaque: opaque(Format::OpenaiResponses, json.parse()?),
     })
 }
 

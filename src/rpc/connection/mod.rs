@@ -126,11 +126,12 @@ impl Connection {
                 before.done().await;
                 caller.peer().outbox().room().await;
             }
-            let work = AssertUnwindSafe(registry.call(&caller, &method, params));
-            match work.catch_unwind().await {
-                Ok(reply) => responder.send(&caller, |id| reply.addressed_to(id)),
-                Err(_) => responder.send(&caller, |id| envelope::failure(id, &crashed(&method))),
-            }
+            let id = responder.id.clone().unwrap_or_default();
+            let work = AssertUnwindSafe(registry.call(&caller, id, &method, params));
+            let reply = work.catch_unwind().await;
+            responder.send(&caller, |id| {
+                reply.unwrap_or_else(|_| envelope::failure(id, &crashed(&method)))
+            });
             caller.peer().outbox().excuse_echo_of(bytes);
             // What follows an interrupt must still follow the call that it overtook.
             before.done().await;

@@ -49,7 +49,7 @@ impl TurnIds {
 impl History {
     /// What the entry does to items: one part for each of [`Entry::items`].
     pub async fn parts(&self, entry: &Entry) -> Result<Vec<Part>> {
-        self.join(entry, &entry.body.unpack()?).await
+        self.join(entry, &entry.body.text()?).await
     }
 
     /// The messages at `depths`, decoded. Compactions are not among them.
@@ -59,15 +59,17 @@ impl History {
         while let Some((depth, entry)) = scan.next().await? {
             turns.note(depth, &entry);
             let EntryKind::Message(head) = &entry.kind else { continue };
-            let json = entry.body.unpack()?;
+            let json = entry.body.text()?;
             let parts = self.join(&entry, &json).await?;
             let turn_id =
                 if head.injected { None } else { Some(turns.get(self, entry.marks.turn).await?) };
-            let original = (head.format != Format::Items).then(|| Message {
-                format: head.format,
-                json,
-                model: head.model.clone(),
-            });
+            let original = match head.format {
+                Format::Items => None,
+                format => {
+                    let json = json.try_into().map_err(StoreError::damaged)?;
+                    Some(Message { format, json, model: head.model.clone() })
+                }
+            };
             steps.push(Arc::new(Step::new(depth, turn_id, parts, original)));
         }
         Ok(steps)
@@ -81,7 +83,7 @@ impl History {
         Ok(Some(Compacted { depth, item, cut }))
     }
 
-    async fn join(&self, entry: &Entry, json: &Json) -> Result<Vec<Part>> {
+    async fn join(&self, entry: &Entry, json: &str) -> Result<Vec<Part>> {
         let mut parts = Vec::new();
         for (reference, loose) in entry.items().iter().zip(project(entry, json)?) {
             parts.push(match (loose, reference.finishes) {
@@ -103,7 +105,7 @@ impl History {
     async fn call(&self, depth: Depth, id: &ItemId) -> Result<ThreadItem> {
         let entry = self.trail.entry(depth).await?;
         let call =
-            project(&entry, &entry.body.unpack()?)?.into_iter().find_map(|loose| match loose {
+            project(&entry, &entry.body.text()?)?.into_iter().find_map(|loose| match loose {
                 Loose::Item(item) if item.id() == id => Some(item),
                 _ => None,
             });
@@ -111,18 +113,19 @@ impl History {
     }
 }
 
-fn project(entry: &Entry, json: &Json) -> Result<Vec<Loose>, StoreError> {
+fn project(entry: &Entry, json: &str) -> Result<Vec<Loose>, StoreError> {
     let head = match &entry.kind {
         EntryKind::Message(head) => head,
         EntryKind::Compaction { .. } => {
-            return Ok(vec![Loose::Item(
-                json.parse::<CompactionBody>().map_err(StoreError::damaged)?.item,
-            )]);
+            let body: CompactionBody = serde_json::from_str(json).map_err(StoreError::damaged)?;
+            return Ok(vec![Loose::Item(body.item)]);
         }
         _ => return Ok(Vec::new()),
     };
     if head.format == Format::Items {
-        return Ok(vec![Loose::Item(json.clone().try_into().map_err(StoreError::damaged)?)]);
+        let json: Json = json.parse().map_err(StoreError::damaged)?;
+        let item = |reference: &ItemRef| ThreadItem::stored(reference.id.clone(), json.clone());
+        return Ok(head.items.iter().map(item).map(Loose::Item).collect());
     }
     let projected = provider::project(head.format, json).map_err(StoreError::damaged)?;
     if projected.len() != head.items.len() {
