@@ -119,6 +119,40 @@ fn a_redacted_secret_is_unreadable_at_once_and_in_no_file_after_a_vacuum() {
 }
 
 #[test]
+fn a_redaction_reaches_the_summaries_of_the_branch_that_held_the_item() {
+    for text in [Some(SECRET), None] {
+        let home = Home::new();
+        let mut client = home.connect();
+        let thread = client.thread_of(&["a"]);
+        let mut leak = user(&format!("Never share {SECRET} with anyone."));
+        leak["id"] = json!("leak");
+        client.call("turn/record", json!({"threadId": thread, "items": [leak]}));
+        let mut fork = |ephemeral| {
+            let params = json!({"lastTurnId": "a", "branchSummary": true, "ephemeral": ephemeral});
+            client.fork_of(&thread, params)
+        };
+        let (stored, ephemeral) = (fork(false), fork(true));
+        let heir = client.fork_of(&stored, json!({}));
+        let checkout = json!({"threadId": thread, "itemId": "a.", "branchSummary": true});
+        client.call("thread/checkout", checkout);
+        let knowing = |client: &mut Connection| {
+            let knows = |id: &&String| {
+                let context = client.call("thread/context", json!({"threadId": id}));
+                json!([context, client.whole(id)]).to_string().contains(SECRET)
+            };
+            [&thread, &stored, &ephemeral, &heir].into_iter().filter(knows).count()
+        };
+        assert_eq!(knowing(&mut client), 4);
+
+        client.call("item/redact", json!({"threadId": thread, "itemId": "leak", "text": text}));
+        assert_eq!(knowing(&mut client), 0);
+        assert_eq!(client.call("item/search", json!({"query": SECRET}))["data"], json!([]));
+        home.ok(&["vacuum"]);
+        assert!(home.files_holding(SECRET).is_empty());
+    }
+}
+
+#[test]
 fn redacting_one_item_of_a_message_leaves_the_others_and_a_valid_request() {
     let home = Home::new();
     let mut client = home.connect();
@@ -240,7 +274,8 @@ fn a_damaged_backup_changes_nothing() {
 
 #[test]
 fn a_damaged_store_says_so_and_never_reads_as_empty() {
-    let damages: [fn(&Path); 5] = [
+    let damages: [fn(&Path); 6] = [
+        |store| fs::remove_file(store.join("sled.1/wal")).unwrap(),
         |store| fs::write(store.join("sled.1/db"), b"").unwrap(),
         |store| fs::write(store.join("sled.1/db"), noise(0, 20_000)).unwrap(),
         |store| fs::remove_dir_all(store.join("sled.1")).unwrap(),
@@ -313,6 +348,17 @@ fn fixtures() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1"))
 }
 
+fn copy_folder(from: &Path, to: &Path) {
+    for entry in walkdir::WalkDir::new(from).into_iter().map(Result::unwrap) {
+        let target = to.join(entry.path().strip_prefix(from).unwrap());
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(target).unwrap();
+        } else {
+            fs::copy(entry.path(), target).unwrap();
+        }
+    }
+}
+
 /// Whether `now` says all that `then` did. Later versions may add members.
 fn includes(now: &Value, then: &Value) -> bool {
     match (now, then) {
@@ -331,11 +377,7 @@ fn the_store_and_the_backup_of_format_1_open_whole() {
     let expected: Value =
         serde_json::from_slice(&fs::read(fixtures().join("threads.json")).unwrap()).unwrap();
     let (opened, restored) = (Home::new(), Home::new());
-    for file in ["manifest.json", "sled.1/conf", "sled.1/db"] {
-        let target = opened.data.join("store").join(file);
-        fs::create_dir_all(target.parent().unwrap()).unwrap();
-        fs::copy(fixtures().join("store").join(file), target).unwrap();
-    }
+    copy_folder(&fixtures().join("store"), &opened.data.join("store"));
     restored.ok(&["restore-backup", fixtures().join("backup").to_str().unwrap()]);
     for home in [opened, restored] {
         assert!(includes(&json!(everything(&home)), &expected));
@@ -348,15 +390,19 @@ fn the_store_and_the_backup_of_format_1_open_whole() {
 fn write_format_fixtures() {
     let home = Home::new();
     fill(&home);
+    // The last thread is in the write-ahead log alone, as a crash leaves it.
+    home.stop_daemon();
+    let mut client = home.connect();
+    let late = text(&client.call("thread/start", json!({"cwd": "/project"}))["thread"]["id"]);
+    client.exchange(&late, "late");
     let mut threads = everything(&home);
     for thread in &mut threads {
         thread.as_object_mut().unwrap().remove("cliVersion");
     }
-    fs::create_dir_all(fixtures().join("store/sled.1")).unwrap();
+    fs::create_dir_all(fixtures()).unwrap();
     fs::write(fixtures().join("threads.json"), json!(threads).to_string()).unwrap();
     home.ok(&["backup", fixtures().join("backup").to_str().unwrap()]);
-    home.stop_daemon();
-    for file in ["manifest.json", "sled.1/conf", "sled.1/db"] {
-        fs::copy(home.data.join("store").join(file), fixtures().join("store").join(file)).unwrap();
-    }
+    home.kill_daemon();
+    fs::remove_file(home.data.join("store/lock")).unwrap();
+    copy_folder(&home.data.join("store"), &fixtures().join("store"));
 }

@@ -46,7 +46,7 @@ impl Service {
         let positions = target.rewrite(&mut draft, held.iter().map(|held| held.entries)).await?;
         let (first, family, mut changed) =
             (draft.id(), draft.record.info.family, !positions.is_empty());
-        changed |= target.mend(&mut draft, positions, changed).await?;
+        changed |= target.mend(&mut draft, positions.clone(), changed).await?;
         let path = draft.commit().await?;
 
         // Forks share the entries, and have their own previews, caches and subscribers. One made
@@ -62,7 +62,7 @@ impl Service {
                 break;
             }
             for id in new {
-                match self.redact_in_fork(id, &target, changed).await {
+                match self.redact_in_fork(id, &target, &positions, changed).await {
                     Err(error) if error.kind == ErrorKind::NotFound => {}
                     outcome => changed |= outcome?,
                 }
@@ -75,14 +75,27 @@ impl Service {
         Ok(ItemRedactResponse { seq: path.seq() })
     }
 
-    async fn redact_in_fork(&self, id: ThreadId, target: &Target, rewritten: bool) -> Result<bool> {
+    /// `shared` is what the first pass rewrote, and `rewritten` whether any pass has so far.
+    async fn redact_in_fork(
+        &self,
+        id: ThreadId,
+        target: &Target,
+        shared: &[Position],
+        rewritten: bool,
+    ) -> Result<bool> {
         let mut draft = self.edit(id).await?;
-        draft.find_item_anywhere(&target.id, Some(&target.turn)).await?;
         // Its own entries are gone over again: they may be newer than the first pass, or in memory.
         let lanes = draft.trail.store().lanes(id).await?;
         let own =
             lanes.iter().map(|&(id, lane, last)| Segment { lane: id, first: lane.first(), last });
         let positions = target.rewrite(&mut draft, own).await?;
+        let mut is_concerned = !positions.is_empty();
+        for &position in shared {
+            is_concerned |= position.lane.thread == id || draft.trail.contains(position).await?;
+        }
+        if !is_concerned {
+            draft.find_item_anywhere(&target.id, Some(&target.turn)).await?;
+        }
         let rewritten = rewritten || !positions.is_empty();
         let changed = target.mend(&mut draft, positions, rewritten).await?;
         draft.commit().await?;
@@ -121,13 +134,19 @@ impl Target {
         let mut positions = Vec::new();
         for Segment { lane, first, last } in segments.collect::<Vec<_>>() {
             let history = History { trail: draft.trail.at(lane.at(last)), marks: draft.marks };
-            if first > last || !history.trail.contains(self.begun).await? {
+            if first > last {
                 continue;
             }
-            let mut scan =
-                history.trail.scan(first.max(self.begun.depth)..=last, Direction::Forward);
+            let has_item = history.trail.contains(self.begun).await?;
+            let first = if has_item { first.max(self.begun.depth) } else { first };
+            let mut scan = history.trail.scan(first..=last, Direction::Forward);
             while let Some((depth, entry)) = scan.next().await? {
-                let Some(body) = self.new_body(depth, &entry)? else { continue };
+                let body = if has_item {
+                    self.new_body(depth, &entry)?
+                } else {
+                    self.new_summary(&entry)?
+                };
+                let Some(body) = body else { continue };
                 let entry = Entry { body: Body::pack(&body), ..entry };
                 if history.parts(&entry).await.is_err() {
                     return Err(invalid(format!(
@@ -170,6 +189,20 @@ impl Target {
             ) => text.json(&json()?),
             _ => None,
         })
+    }
+
+    /// On a branch without the item, the summary of a branch that was left may quote it, and so may
+    /// a compaction of that summary.
+    fn new_summary(&self, entry: &Entry) -> Result<Option<Json>> {
+        let is_summary = match &entry.kind {
+            EntryKind::Compaction { .. } => true,
+            _ if entry.items().iter().any(|item| item.role == ItemRole::Extended) => {
+                ThreadItem::try_from(entry.body.unpack()?)
+                    .is_ok_and(|item| matches!(item.body(), ItemBody::BranchSummary(_)))
+            }
+            _ => false,
+        };
+        Ok(if is_summary { self.quotes.json(&entry.body.unpack()?) } else { None })
     }
 
     /// Of the items that Codex lacks, those that threadle writes itself may repeat the target.
