@@ -179,9 +179,10 @@ pub fn main() -> ExitCode {
 
 fn run(Cli { command, mut global }: Cli) -> Result<()> {
     let options = match &command {
-        Command::Daemon(daemon::Command::Detach) => return Ok(crate::rpc::daemon::detach()?),
         // Its door has read the settings, and handed over those that a daemon needs.
-        Command::Daemon(daemon::Command::Serve) => settings::from_environment()?,
+        Command::Daemon(daemon::Command::Detach | daemon::Command::Serve) => {
+            settings::from_environment()?
+        }
         // A mistake in the settings must not keep anyone from stopping a daemon.
         Command::Daemon(daemon::Command::Status | daemon::Command::Stop)
         | Command::Demo
@@ -192,7 +193,10 @@ fn run(Cli { command, mut global }: Cli) -> Result<()> {
         }
         _ => settings::load(&global.config)?,
     };
-    let is_pipe = matches!(command, Command::AppServer(_) | Command::Call(_)) && !global.no_daemon;
+    let is_pipe = matches!(
+        command,
+        Command::AppServer(_) | Command::Call(_) | Command::Daemon(daemon::Command::Detach)
+    ) && !global.no_daemon;
     let runtime = runtime(is_pipe)?;
     let context = Context::new(options, &global);
     let outcome = runtime.block_on(async {
@@ -205,7 +209,7 @@ fn run(Cli { command, mut global }: Cli) -> Result<()> {
     outcome
 }
 
-/// A door that only carries bytes starts faster, and stays smaller, with no worker threads.
+/// A process that only carries bytes, or starts another, is quicker and smaller with no workers.
 fn runtime(is_pipe: bool) -> io::Result<Runtime> {
     let mut builder = if is_pipe {
         runtime::Builder::new_current_thread()

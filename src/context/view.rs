@@ -1,6 +1,6 @@
 //! From the stored steps to the ones that a model is sent.
 
-use std::{mem::discriminant, sync::Arc};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -77,9 +77,13 @@ pub(super) fn place<'a>(step: &Step, part: &'a Part) -> Place<'a> {
 
 /// The calls in `steps` that have no result, in order.
 pub(crate) fn pending_calls(steps: &[Arc<Step>]) -> Vec<ItemId> {
-    let mut pending: Vec<_> = pending(steps).into_iter().collect();
-    pending.sort_unstable();
-    pending.into_iter().map(|(_, id)| id.clone()).collect()
+    let pending = pending(steps);
+    let parts = steps.iter().flat_map(|step| step.parts.iter().map(move |part| (step, part)));
+    let calls = parts.filter(|(step, part)| {
+        matches!(part, Part::Begin(item) if item.body().is_call())
+            && pending.contains(&place(step, part))
+    });
+    calls.map(|(_, part)| part.item().id().clone()).collect()
 }
 
 /// The items that `steps` begin and do not finish.
@@ -103,22 +107,21 @@ pub(super) fn apply(cut: &Cut, steps: &[Arc<Step>], pins: &Pins) -> Vec<Arc<Step
         let is_pinned = pins.hold(step);
         // A step that is here only for a pin brings nothing else, which might lack its other half.
         let stays = |part: &Part| is_kept(step.depth) || pins.has(step, part);
-        let has_begun = |begun, id| is_kept(begun) || pins.0.contains(&(begun, id));
-        let parts = step.parts.iter().filter(|part| is_for_model(step, part.item()) && stays(part));
-        let parts = parts.map(|part| match part {
+        let is_shown = |part: &Part| is_for_model(step, part.item()) && stays(part);
+        let lost_call = |part: &Part| matches!(part, Part::Finish { begun, .. } if !is_kept(*begun) && !pins.has(step, part));
+        let is_whole = step.parts.iter().all(|part| is_shown(part) && !lost_call(part));
+        let step = if is_whole && (is_kept(step.depth) || is_pinned) {
+            Arc::clone(step)
+        } else {
             // The finished item is whole, so a result that outlived its call brings the call back.
-            Part::Finish { begun, item } if !has_begun(*begun, item.id()) => {
-                Part::Begin(item.clone())
+            let own = |part: &Part| {
+                if lost_call(part) { Part::Begin(part.item().clone()) } else { part.clone() }
+            };
+            let parts: Vec<_> = step.parts.iter().filter(|part| is_shown(part)).map(own).collect();
+            if parts.is_empty() {
+                return None;
             }
-            _ => part.clone(),
-        });
-        let parts: Vec<_> = parts.collect();
-        let is_same = parts.len() == step.parts.len()
-            && parts.iter().zip(&step.parts).all(|(a, b)| discriminant(a) == discriminant(b));
-        let step = match is_same {
-            true if is_kept(step.depth) || is_pinned => Arc::clone(step),
-            _ if parts.is_empty() => return None,
-            _ => Arc::new(step.with_parts(parts)),
+            Arc::new(step.with_parts(parts))
         };
         Some(if is_pinned { step } else { reduced(cut, &step) })
     };

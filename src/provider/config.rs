@@ -8,6 +8,7 @@ use crate::model::Format;
 
 /// A model endpoint. The URL and the key travel as a pair, so a key goes nowhere else.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ModelConfig {
     /// The API's base URL, ending in `/v1`.
     pub url: String,
@@ -17,6 +18,13 @@ pub struct ModelConfig {
     pub api: ModelApi,
     /// The key. A loopback URL needs none.
     pub key: Option<ApiKey>,
+}
+
+impl ModelConfig {
+    /// A model on the Responses API, with no key. Set the other fields to change either.
+    pub fn new(url: impl Into<String>, model: impl Into<String>) -> Self {
+        Self { url: url.into(), model: model.into(), api: ModelApi::default(), key: None }
+    }
 }
 
 /// An API that models are served through.

@@ -7,7 +7,10 @@ use crate::model::{Format, InvalidJson, Json, TokenUsage};
 pub(crate) fn usage(format: Format, json: &Json) -> Result<TokenUsage, InvalidJson> {
     let report = Object::parse(json.as_str())?;
     let mut usage = match format {
-        Format::Items => json.parse()?,
+        Format::Items => {
+            expect_any(&report, &["inputTokens", "outputTokens", "totalTokens"])?;
+            json.parse()?
+        }
         Format::OpenaiResponses => openai(&report, "input_tokens", "output_tokens")?,
         Format::OpenaiChat => openai(&report, "prompt_tokens", "completion_tokens")?,
         Format::Anthropic => anthropic(&report)?,

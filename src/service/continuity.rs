@@ -4,8 +4,11 @@ use serde::Deserialize;
 
 use super::{
     Caller, NewThread, Owner, Service, absolute,
-    compact::{Summariser, off_thread, planner},
-    invalid, opened,
+    blocking::off_thread,
+    compact::{Summariser, planner},
+    invalid,
+    methods::fitting_name,
+    opened,
 };
 use crate::{
     context::{self, Dossier, Policy, Request},
@@ -115,7 +118,7 @@ impl Service {
             absolute(params.cwd.as_ref().or(handover.cwd.as_ref()).unwrap_or(&door.cwd), door);
         handover.cwd = Some(cwd.clone());
         let info = ThreadInfo {
-            name: handover.name.clone(),
+            name: handover.name.clone().map(fitting_name),
             originator: Some(peer.client_name().to_owned()),
             ..ThreadInfo::default()
         };

@@ -103,9 +103,14 @@ impl Service {
             }
             None => {}
         }
-        let reshapes = matches!(write.deed, Deed::Created(_) | Deed::Deleted);
-        if let Some(thread_id) = write.forked_from.filter(|_| is_foreign && reshapes) {
-            self.hub.broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id }));
+        match (write.deed, write.forked_from) {
+            (Deed::Created(_), Some(thread_id)) if is_foreign => {
+                self.hub.broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id }));
+            }
+            (Deed::Deleted, source) if is_foreign => {
+                self.announce_gap(&*self.store, write.thread, source).await;
+            }
+            _ => {}
         }
         Ok(())
     }

@@ -57,17 +57,12 @@ impl Incoming {
 
     fn from_input(input: &ItemInput, cwd: &str, extended: bool) -> Result<Self> {
         let (item, named) = input.complete(cwd)?;
-        if item.body().is_extended() && !extended {
-            return Err(invalid(format!(
-                "item type `{}` is not one of Codex's; initialize with capabilities.extendedItems: true to write it",
-                item.body().type_name()
-            )));
-        }
+        check_visible(&item, extended)?;
         Ok(Self::Item { item, named })
     }
 
     pub fn from_message(message: Message) -> Result<Self> {
-        let projected = provider::project(message.format, &message.json)
+        let projected = provider::project(message.format, message.json.as_str())
             .map_err(|cause| invalid(cause.to_string()))?;
         Ok(Self::Provider { message, projected })
     }
@@ -106,6 +101,20 @@ impl From<ThreadItem> for Incoming {
     fn from(item: ThreadItem) -> Self {
         Self::Item { item, named: true }
     }
+}
+
+/// Fails for an item that its writer could not read back.
+pub(super) fn check_visible(item: &ThreadItem, extended: bool) -> Result<()> {
+    if extended || !item.body().is_extended() {
+        return Ok(());
+    }
+    let what = match item.body() {
+        ItemBody::UserMessage(_) | ItemBody::DynamicToolCall(_) => "a part's type".to_owned(),
+        body => format!("item type `{}`", body.type_name()),
+    };
+    Err(invalid(format!(
+        "{what} is not one of Codex's; initialize with capabilities.extendedItems: true to write it"
+    )))
 }
 
 pub(super) fn role_of(body: &ItemBody) -> ItemRole {

@@ -4,6 +4,7 @@
 //! [`Draft`] and commits it. Committing is the only way that anything changes.
 
 mod agents;
+mod blocking;
 mod care;
 mod compact;
 mod continuity;
@@ -48,7 +49,7 @@ pub(crate) use self::{
     search::recall,
 };
 use crate::{
-    protocol::{Error, ErrorKind, Result},
+    protocol::Result,
     store::{self, Store},
 };
 
@@ -157,8 +158,7 @@ async fn open_store(config: &ServiceConfig) -> Result<Arc<dyn Store>> {
         return Ok(store::open_postgres(url, &config.home.join("node")).await?);
     }
     let path = config.home.join("store");
-    let opened = tokio::task::spawn_blocking(move || store::open_sled(&path)).await;
-    Ok(opened.map_err(|_| Error::new(ErrorKind::Internal, "opening the store panicked"))??)
+    Ok(blocking::off_thread(move || store::open_sled(&path)).await??)
 }
 
 /// Interrupts the open turn if `still_due` holds under the thread's lock.

@@ -167,6 +167,14 @@ pub(crate) struct ListQuery {
     pub limit: usize,
 }
 
+impl ListQuery {
+    /// The whole of a listing, oldest first.
+    pub fn all(scope: ListScope) -> Self {
+        let (order, direction) = (ListOrder::Created, Direction::Forward);
+        Self { scope, order, direction, after: None, limit: u32::MAX as usize }
+    }
+}
+
 /// The sets of threads that can be listed at the cost of what is returned.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum ListScope {

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    Direction, Lane, LaneId, ListOrder, ListQuery, ListScope, Result, Segment, Store, StoreError,
-    ThreadRecord,
-};
+use super::{Lane, LaneId, ListQuery, ListScope, Result, Segment, Store, StoreError, ThreadRecord};
 use crate::model::{Depth, ThreadId};
 
 /// A lane, and how far its family reaches into it.
@@ -17,15 +14,7 @@ pub(crate) struct Held {
 
 /// A whole listing, oldest first, as it stood at one moment.
 pub(crate) async fn list_all(store: &dyn Store, scope: ListScope) -> Result<Vec<ThreadRecord>> {
-    store
-        .list(&ListQuery {
-            scope,
-            order: ListOrder::Created,
-            direction: Direction::Forward,
-            after: None,
-            limit: u32::MAX as usize,
-        })
-        .await
+    store.list(&ListQuery::all(scope)).await
 }
 
 /// Every thread, by family.

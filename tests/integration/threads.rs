@@ -247,3 +247,43 @@ fn an_ephemeral_thread_reaches_no_file() {
     home.kill_daemon();
     assert_eq!(home.connect().refusal("thread/read", json!({"threadId": thread})), "notFound");
 }
+
+#[test]
+fn input_that_would_break_a_codex_client_is_refused_or_kept_from_it() {
+    let home = Home::new();
+    let mut client = home.connect();
+    for (field, value) in [
+        ("approvalPolicy", json!("onRequest")),
+        ("sandboxPolicy", json!({"type": "banana"})),
+        ("approvalsReviewer", json!("nobody")),
+    ] {
+        let error = client.call_err("thread/start", json!({field: value}));
+        assert!(text(&error["message"]).starts_with(field), "{error}");
+    }
+
+    let thread = client.start_thread();
+    let odd = json!([{"type": "input_text", "text": "hi"}]);
+    let items = json!([{"type": "userMessage", "content": odd}, {"type": "imageGeneration"}]);
+    let record = json!({"threadId": thread, "items": items});
+    client.call("turn/record", record.clone());
+    assert_eq!(client.whole(&thread)["turns"][0]["items"][0]["content"], odd);
+
+    let mut codex = home.open().initialized_with(json!({}));
+    let seen = codex.whole(&thread)["turns"][0]["items"].take();
+    assert_eq!((list(&seen).len(), &seen[0]["result"]), (1, &json!("")));
+    assert_eq!(codex.refusal("turn/record", record), "invalidParams");
+    assert_eq!(
+        codex.refusal("turn/start", json!({"threadId": thread, "input": odd})),
+        "invalidParams"
+    );
+}
+
+#[test]
+fn usage_in_a_providers_shape_needs_its_format() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let (thread, usage) = (client.start_thread(), json!({"input_tokens": 5000}));
+    let error =
+        client.call_err("turn/record", json!({"threadId": thread, "items": [], "usage": usage}));
+    assert!(text(&error["message"]).contains("inputTokens"), "{error}");
+}

@@ -168,3 +168,16 @@ fn an_id_that_two_turns_share_needs_its_turn() {
         "a"
     );
 }
+
+#[test]
+fn deleting_the_root_of_a_family_changes_its_shape() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let (alone, root) = (client.thread_of(&["a"]), client.thread_of(&["a"]));
+    client.fork_of(&root, json!({}));
+    client.wait_for("thread/tree/changed");
+    for thread in [&alone, &root] {
+        client.call("thread/delete", json!({"threadId": thread}));
+    }
+    assert_eq!(client.wait_for("thread/tree/changed")["threadId"], root);
+}

@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
-use super::{speech::*, tools::*};
+use super::{ToolOutput, UserInput, speech::*, tools::*};
 use crate::model::{InvalidJson, Json};
 
 macro_rules! item_types {
@@ -101,9 +101,33 @@ item_types! {
 }
 
 impl ItemBody {
-    /// Whether Codex lacks this type, so that only `extendedItems` connections see it.
+    /// Whether Codex lacks this type, or that of one of its parts, so that only `extendedItems`
+    /// connections see it.
     pub fn is_extended(&self) -> bool {
-        matches!(self, Self::Custom(_) | Self::BranchSummary(_) | Self::Unknown { .. })
+        match self {
+            Self::Custom(_) | Self::BranchSummary(_) | Self::Unknown { .. } => true,
+            Self::UserMessage(message) => message.content.contains(&UserInput::Unknown),
+            Self::DynamicToolCall(call) => {
+                call.content_items.iter().flatten().any(|part| *part == ToolOutput::Unknown)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a model knows this as a call to a tool, which needs a result.
+    pub(crate) fn is_call(&self) -> bool {
+        matches!(
+            self,
+            Self::CommandExecution(_)
+                | Self::FileChange(_)
+                | Self::McpToolCall(_)
+                | Self::DynamicToolCall(_)
+                | Self::CollabAgentToolCall(_)
+                | Self::WebSearch(_)
+                | Self::ImageView(_)
+                | Self::Sleep(_)
+                | Self::ImageGeneration(_)
+        )
     }
 }
 

@@ -13,6 +13,7 @@ pub struct ItemInput(pub Json);
 /// What a field that is left out becomes.
 #[derive(Clone, Copy)]
 pub(crate) enum FieldDefault {
+    EmptyText,
     EmptyList,
     EmptyObject,
     Completed,
@@ -35,7 +36,7 @@ pub(crate) fn field_defaults(r#type: &str) -> &'static [(&'static str, FieldDefa
             ("receiverThreadIds", EmptyList),
             ("agentsStates", EmptyObject),
         ],
-        "imageGeneration" => &[("status", Completed)],
+        "imageGeneration" => &[("status", Completed), ("result", EmptyText)],
         "custom" => &[("data", Null)],
         _ => &[],
     }
@@ -70,6 +71,7 @@ impl ItemInput {
 impl FieldDefault {
     fn value(self, cwd: &str) -> Json {
         match self {
+            Self::EmptyText => Json::of(""),
             Self::EmptyList => Json::of(&[(); 0]),
             Self::EmptyObject => Json::of(&JsonObject::new()),
             Self::Completed => Json::of("completed"),

@@ -1,7 +1,5 @@
 //! Messages of the Chat Completions API.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 
 use super::{Answer, Call, Content, IdRules, Object, Recorded, Rendered, Writer, neutral, read};
@@ -24,12 +22,7 @@ struct Message<'a> {
     tool_call_id: Option<&'a str>,
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Body<'a> {
-    Text(Cow<'a, str>),
-    Parts(Vec<Part<'a>>),
-}
+type Body<'a> = neutral::Body<'a, Part<'a>>;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

@@ -28,6 +28,14 @@ pub(super) enum Content<'a> {
     Image { url: Cow<'a, str>, detail: Option<&'a str> },
 }
 
+/// Content as OpenAI's APIs take it.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum Body<'a, Part> {
+    Text(Cow<'a, str>),
+    Parts(Vec<Part>),
+}
+
 pub(super) struct Call {
     pub name: String,
     /// Always an object.
@@ -38,23 +46,6 @@ pub(super) struct Call {
 pub(super) struct Output<'a> {
     pub content: Vec<Content<'a>>,
     pub is_error: bool,
-}
-
-/// Whether [`piece`] makes a call of this item.
-pub(super) fn is_call(item: &ThreadItem) -> bool {
-    use ItemBody::*;
-    matches!(
-        item.body(),
-        CommandExecution(_)
-            | FileChange(_)
-            | McpToolCall(_)
-            | DynamicToolCall(_)
-            | CollabAgentToolCall(_)
-            | WebSearch(_)
-            | ImageView(_)
-            | Sleep(_)
-            | ImageGeneration(_)
-    )
 }
 
 pub(super) fn piece(item: &ThreadItem) -> Piece<'_> {
@@ -95,7 +86,7 @@ pub(super) fn piece(item: &ThreadItem) -> Piece<'_> {
     }
 }
 
-/// The result of an item that [`is_call`].
+/// The result of a call.
 pub(super) fn output(item: &ThreadItem) -> Output<'_> {
     use ItemBody as B;
     if is_pending(item) {

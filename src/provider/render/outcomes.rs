@@ -2,7 +2,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::neutral::is_call;
 use crate::model::{Depth, ItemBody, ItemId, Part, Step, ThreadItem, View};
 
 /// An item's last state in the view, and the part that gave it.
@@ -36,7 +35,7 @@ impl<'a> Outcomes<'a> {
                 Part::Finish { begun, item } => {
                     let outcome = Outcome { item, step, part: index };
                     outcomes.finished.insert((*begun, item.id()), outcome);
-                    if last_reasoning > *begun && is_call(item) {
+                    if last_reasoning > *begun && item.body().is_call() {
                         outcomes.last_result_behind_reasoning = step.depth;
                     }
                 }
@@ -73,7 +72,7 @@ impl<'a> Outcomes<'a> {
 
 /// Whether this is a call that has no result.
 pub(super) fn is_pending(item: &ThreadItem) -> bool {
-    is_call(item) && item.is_in_progress()
+    item.body().is_call() && item.is_in_progress()
 }
 
 fn parts(view: &View) -> impl Iterator<Item = (&Step, usize, &Part)> {

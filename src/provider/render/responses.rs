@@ -1,7 +1,5 @@
 //! Input items of the Responses API.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 
 use super::{
@@ -45,12 +43,7 @@ enum Item<'a> {
     },
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Body<'a> {
-    Text(Cow<'a, str>),
-    Parts(Vec<Part<'a>>),
-}
+type Body<'a> = neutral::Body<'a, Part<'a>>;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

@@ -3,7 +3,7 @@
 use super::{
     Audience, Recorded, Writer,
     ids::CallIds,
-    neutral::{self, Piece, is_call},
+    neutral::{self, Piece},
     outcomes::{Outcome, Outcomes, is_pending},
     without_cache_marks,
 };
@@ -94,7 +94,7 @@ impl<'a, W: Writer<'a>> Walk<'a, '_, W> {
         let from_user = |outcome: &Outcome| {
             matches!(outcome.item.body(), ItemBody::UserMessage(_) | ItemBody::HookPrompt(_))
         };
-        let mut calls = items.iter().filter(|outcome| is_call(outcome.item)).peekable();
+        let mut calls = items.iter().filter(|outcome| outcome.item.body().is_call()).peekable();
         if items.iter().any(from_user) {
             self.leave_model(Some(step));
         } else if !W::FLAT || (calls.peek().is_none() && !self.awaits_result()) {

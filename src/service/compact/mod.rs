@@ -9,7 +9,11 @@ use std::sync::Arc;
 
 use self::prepare::Order;
 pub(super) use self::{prepare::planner, summarise::Summariser};
-use super::{Caller, Control, Door, Live, Owner, Path, RunningTurn, Service, conflict};
+use super::{
+    Caller, Control, Door, Live, Owner, Path, RunningTurn, Service,
+    blocking::{crashed, off_thread},
+    conflict,
+};
 use crate::{
     context::{self, Compaction, Policy, Request, Target},
     model::*,
@@ -172,18 +176,4 @@ fn overtaken(thread: ThreadId) -> Error {
         "the history of thread {thread} changed while it was being compacted, so the summary was \
          discarded; compact again"
     ))
-}
-
-/// Runs work that may take a while where it holds up no other request.
-pub(super) async fn off_thread<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(crashed)
-}
-
-fn crashed(_: tokio::task::JoinError) -> Error {
-    Error::new(
-        ErrorKind::Internal,
-        "work on the thread's context hit an internal error; nothing was changed",
-    )
 }

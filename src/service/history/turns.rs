@@ -5,8 +5,8 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{History, items::begins_items, mismarked};
 use crate::{
     model::{Depth, ItemBody, ThreadItem, Turn, TurnId, TurnItemsView, TurnStatus, seconds},
-    protocol::{Error, ErrorKind, Result},
-    service::no_turn,
+    protocol::Result,
+    service::{blocking::crashed, no_turn},
     store::{Direction, Entry, EntryKind, ItemRole, Key, Marks},
 };
 
@@ -118,8 +118,7 @@ impl History {
         // A task that has just been spawned stays on this thread until this one yields.
         tokio::task::yield_now().await;
         let mut turns = self.turns(1, middle - 1, extended).await?;
-        let panicked = |_| Error::new(ErrorKind::Internal, "reading the turns panicked");
-        turns.extend(later.await.map_err(panicked)??);
+        turns.extend(later.await.map_err(crashed)??);
         Ok(turns)
     }
 

@@ -7,7 +7,7 @@ use crate::{
     model::{Depth, Format, Json, Seq, ThreadItem, View, Window},
     protocol::*,
     provider,
-    service::{Caller, Path, Service},
+    service::{Caller, Path, Service, blocking::off_thread},
     store::Change,
 };
 
@@ -53,9 +53,7 @@ impl Service {
                 reset: asked_for_extension && kept.is_none(),
             }
         };
-        tokio::task::spawn_blocking(respond)
-            .await
-            .map_err(|_| Error::new(ErrorKind::Internal, "building the context panicked"))
+        off_thread(respond).await
     }
 }
 

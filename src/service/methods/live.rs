@@ -11,7 +11,8 @@ use crate::{
     provider::Model,
     service::{
         Caller, Control, Draft, Incoming, Notice, Owner, Path, Peer, Repeats, RunningTurn, Service,
-        conflict, interrupt_if, invalid, relay::Awaiting, runner, turn_running,
+        conflict, incoming::check_visible, interrupt_if, invalid, relay::Awaiting, runner,
+        turn_running,
     },
     store::{Change, Key},
 };
@@ -22,7 +23,7 @@ impl Service {
         caller: &Caller,
         params: TurnStartParams,
     ) -> Result<TurnStartResponse> {
-        let said = Said::new(&params.input, params.client_user_message_id.as_deref())?;
+        let said = Said::new(caller, &params.input, params.client_user_message_id.as_deref())?;
         let mut draft = self.edit(params.thread_id).await?;
         if let Some(turn) = said.earlier_turn(&draft).await? {
             return Ok(TurnStartResponse { turn, seq: draft.seq() });
@@ -66,7 +67,7 @@ impl Service {
         caller: &Caller,
         params: TurnSteerParams,
     ) -> Result<TurnSteerResponse> {
-        let said = Said::new(&params.input, params.client_user_message_id.as_deref())?;
+        let said = Said::new(caller, &params.input, params.client_user_message_id.as_deref())?;
         let draft = self.edit(params.thread_id).await?;
         if let Some(turn) = said.earlier_turn(&draft).await? {
             return Ok(TurnSteerResponse { turn_id: turn.id, seq: draft.seq() });
@@ -191,7 +192,7 @@ struct Content {
 }
 
 impl<'a> Said<'a> {
-    fn new(input: &'a [Json], client_id: Option<&str>) -> Result<Self> {
+    fn new(caller: &Caller, input: &'a [Json], client_id: Option<&str>) -> Result<Self> {
         let empty = ThreadItem::new(
             ItemId::generate(),
             UserMessage { content: Vec::new(), client_id: client_id.map(str::to_owned) },
@@ -199,6 +200,7 @@ impl<'a> Said<'a> {
         let item = empty
             .patched(&Content { content: Json::of(input) })
             .map_err(|cause| invalid(format!("input: {cause}")))?;
+        check_visible(&item, caller.peer().extended_items())?;
         Ok(Self { input, item, receipt: client_id.map(Key::client_message) })
     }
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::open::check_metadata;
 use crate::{
-    model::GitInfo,
+    model::{GitInfo, ThreadId},
     protocol::*,
     service::{Caller, Draft, Notice, Service, invalid},
-    store::Change,
+    store::{Change, ListQuery, ListScope, Store},
 };
 
 const MAX_NAME_BYTES: usize = 4096;
@@ -117,14 +117,32 @@ impl Service {
         live.mark_unloaded();
         caller.reply_next();
         live.publish_deletion(seq);
-        if let Some(origin) = &draft.record.info.forked_from {
-            self.hub.broadcast(&Notice::new(&ThreadTreeChangedNotification {
-                thread_id: origin.thread,
-            }));
-        }
+        let source = draft.record.info.forked_from.as_ref().map(|origin| origin.thread);
+        self.announce_gap(&*store, live.id(), source).await;
         self.deleted.notify_one();
         Ok(ThreadDeleteResponse { seq })
     }
+
+    /// Tells of the change that a deletion made to its family's shape, if it had a family.
+    pub(in crate::service) async fn announce_gap(
+        &self,
+        store: &dyn Store,
+        deleted: ThreadId,
+        source: Option<ThreadId>,
+    ) {
+        let forks = ListQuery { limit: 1, ..ListQuery::all(ListScope::Family(deleted)) };
+        if source.is_some() || !store.list(&forks).await.is_ok_and(|forks| forks.is_empty()) {
+            let thread_id = source.unwrap_or(deleted);
+            self.hub.broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id }));
+        }
+    }
+}
+
+/// As much of a name that came from a file as a thread may have.
+pub(in crate::service) fn fitting_name(mut name: String) -> String {
+    let mut ends = (0..=MAX_NAME_BYTES.min(name.len())).rev();
+    name.truncate(ends.find(|end| name.is_char_boundary(*end)).unwrap_or(0));
+    name
 }
 
 /// Interrupts a running turn in a write of its own, so that its subscribers hear it end before

@@ -15,5 +15,5 @@ mod record;
 mod settings;
 mod tree;
 
-pub(super) use self::{list::Listing, open::own_keys};
+pub(super) use self::{list::Listing, manage::fitting_name, open::own_keys};
 pub(crate) use self::{open::opened, settings::absolute};

@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path as FilePath, PathBuf};
 
+use serde_json::Value;
+
 use crate::{
     model::Settings,
     protocol::*,
@@ -38,6 +40,7 @@ pub(super) fn changed(
     changed.model.take_if(|model| model == NO_MODEL);
     changed.model_provider.take_if(|provider| provider == NO_MODEL);
     changed.agent.take_if(|agent| agent.is_empty());
+    check_policies(settings, &changed)?;
     if let Some(policy) = &changed.compaction
         && let Some(window) = policy.context_window
     {
@@ -55,6 +58,33 @@ pub(super) fn changed(
         }
     }
     Ok(changed)
+}
+
+/// Codex's clients cannot open a thread whose policies are of a kind that they do not know.
+fn check_policies(old: &Settings, new: &Settings) -> Result<()> {
+    let one_of = |field: &str, value: Option<&str>, known: &[&str]| match value {
+        Some(value) if known.contains(&value) => Ok(()),
+        _ => Err(invalid(format!("{field}: expected one of `{}`", known.join("`, `")))),
+    };
+    if let Some(policy) = &new.approval_policy
+        && new.approval_policy != old.approval_policy
+    {
+        let policy: Value = policy.parse()?;
+        if !policy["granular"].is_object() {
+            one_of("approvalPolicy", policy.as_str(), &["untrusted", "on-request", "never"])?;
+        }
+    }
+    if let Some(policy) = &new.sandbox_policy
+        && new.sandbox_policy != old.sandbox_policy
+    {
+        let types = ["readOnly", "workspaceWrite", "dangerFullAccess", "externalSandbox"];
+        one_of("sandboxPolicy.type", policy.parse::<Value>()?["type"].as_str(), &types)?;
+    }
+    if new.approvals_reviewer != old.approvals_reviewer {
+        let reviewers = ["user", "auto_review", "guardian_subagent"];
+        one_of("approvalsReviewer", new.approvals_reviewer.as_deref(), &reviewers)?;
+    }
+    Ok(())
 }
 
 /// The settings as they hold for a connection: its own model serves a thread that names none.

@@ -3,7 +3,10 @@
 use crate::{
     model::{Json, Settings, ThreadId},
     protocol::*,
-    service::{Caller, Draft, NewThread, Service, conflict, invalid, methods::own_keys},
+    service::{
+        Caller, Draft, NewThread, Service, conflict, invalid,
+        methods::{fitting_name, own_keys},
+    },
     store::{Change, Lease, ThreadInfo, ThreadRecord},
 };
 
@@ -15,7 +18,9 @@ impl Service {
         caller: &Caller,
         params: ThreadImportParams,
     ) -> Result<ThreadImportResponse> {
-        let ThreadImportParams { external_id, header, events, expected_cursor, cursor } = params;
+        let ThreadImportParams { external_id, mut header, events, expected_cursor, cursor } =
+            params;
+        header.name = header.name.map(fitting_name);
         if cursor.as_ref().is_some_and(|cursor| cursor.len() > MAX_CURSOR_BYTES) {
             return Err(invalid(format!("cursor takes up to {MAX_CURSOR_BYTES} bytes")));
         }
