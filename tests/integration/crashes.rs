@@ -239,6 +239,15 @@ impl<'a> Writer<'a> {
         error
     }
 
+    /// The write-ahead log may be refused first, with sled still on its way to the same limit.
+    #[cfg(target_os = "linux")]
+    fn write_until_sled_fails(&mut self) -> Value {
+        let (error, log) = (self.write_until_refused(), self.home.data.join("daemon.log"));
+        let has_failed = || fs::read_to_string(&log).unwrap().contains("sled cannot be written");
+        eventually("sled has failed", has_failed);
+        error
+    }
+
     #[track_caller]
     fn assert_reads(&mut self) {
         assert!(self.client.history(&self.thread) == self.acknowledged);
@@ -278,7 +287,7 @@ fn a_file_size_limit_fails_writes_until_it_is_lifted() {
     let home = Home::new();
     let (limit, mut writer) = (file_size_limiter(&home), Writer::new(&home));
     limit(Some(1 << 20));
-    for error in [writer.write_until_refused(), writer.write(100).unwrap_err()] {
+    for error in [writer.write_until_sled_fails(), writer.write(100).unwrap_err()] {
         assert_eq!(error["data"]["kind"], "storageFull", "{error}");
     }
     limit(None);
@@ -291,7 +300,7 @@ fn a_store_that_cannot_be_reopened_after_a_failed_write_is_tried_again() {
     let home = Home::new();
     let (limit, mut writer) = (file_size_limiter(&home), Writer::new(&home));
     limit(Some(1 << 20));
-    writer.write_until_refused();
+    writer.write_until_sled_fails();
     let (database, away) = (home.data.join("store/sled.1"), home.scratch().join("away"));
     fs::rename(&database, &away).unwrap();
     limit(None);

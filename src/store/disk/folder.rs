@@ -5,6 +5,7 @@ use std::{
     io::{ErrorKind, Write},
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
@@ -32,7 +33,7 @@ pub(super) struct Manifest {
 
 /// An open generation of the store.
 pub(super) struct Generation {
-    pub database: Database,
+    pub database: Arc<Database>,
     pub wal: Wal,
     pub manifest: Manifest,
 }
@@ -88,7 +89,7 @@ impl Folder {
         // A vacuum that was killed leaves one of these.
         self.discard(manifest.generation - 1)?;
         self.discard(manifest.generation + 1)?;
-        Ok((Generation { database, wal, manifest }, recent))
+        Ok((Generation { database: Arc::new(database), wal, manifest }, recent))
     }
 
     /// With no manifest, a database that holds commits is damage, and one that holds none is a
@@ -121,7 +122,7 @@ impl Folder {
         let wal = Wal::create(&path.join(WAL), identity, commits)?;
         File::open(&path)?.sync_all()?;
         let manifest = Manifest { format: FORMAT_VERSION, generation, identity, commits };
-        Ok(Generation { database, wal, manifest })
+        Ok(Generation { database: Arc::new(database), wal, manifest })
     }
 
     /// Replaces the manifest, atomically and durably.

@@ -1,5 +1,6 @@
 //! sled, made durable: one writer thread, a write-ahead log, and no read of what is not yet synced.
 
+mod courier;
 mod database;
 mod folder;
 mod visible;
@@ -14,7 +15,7 @@ use uuid::Uuid;
 
 use self::{
     visible::Visible,
-    writer::{Job, Writer},
+    writer::{Job, Reply, Writer},
 };
 use super::{
     Result, Store, StoreError,
@@ -26,9 +27,9 @@ const QUEUE: usize = 1024;
 
 /// Opens the store in `path`, and creates it if there is none. It blocks.
 pub(crate) fn open_sled(path: &Path) -> Result<Arc<dyn Store>> {
-    let writer = Writer::open(path)?;
-    let visible = writer.visible();
     let (jobs, queue) = mpsc::channel(QUEUE);
+    let writer = Writer::open(path, jobs.downgrade())?;
+    let visible = writer.visible();
     // The thread ends on `close`, which waits for it, or when the store is dropped.
     thread::Builder::new().name("store-writer".to_owned()).spawn(move || writer.run(queue))?;
     Ok(Arc::new(Ordered::new(Disk { visible, jobs })))
@@ -36,13 +37,13 @@ pub(crate) fn open_sled(path: &Path) -> Result<Arc<dyn Store>> {
 
 struct Disk {
     visible: Arc<RwLock<Visible>>,
-    jobs: mpsc::Sender<(Job, oneshot::Sender<Result<()>>)>,
+    jobs: mpsc::Sender<Job>,
 }
 
 impl Disk {
-    async fn submit(&self, job: Job) -> Result<()> {
+    async fn submit(&self, job: impl FnOnce(Reply) -> Job) -> Result<()> {
         let (reply, done) = oneshot::channel();
-        self.jobs.send((job, reply)).await.map_err(|_| closed())?;
+        self.jobs.send(job(reply)).await.map_err(|_| closed())?;
         done.await.map_err(|_| closed())?
     }
 }
@@ -57,7 +58,7 @@ impl Engine for Disk {
     }
 
     async fn write(&self, batch: Batch) -> Result<()> {
-        self.submit(Job::Write(batch)).await
+        self.submit(|reply| Job::Write(batch, reply)).await
     }
 
     async fn vacuum(&self) -> Result<()> {

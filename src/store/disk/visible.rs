@@ -14,7 +14,7 @@ use crate::store::{
 pub(super) struct Visible {
     /// None while the database is closed.
     pub tree: Option<sled::Db>,
-    /// What the log holds. It masks the tree, which changes only at these keys.
+    /// What sled has not synced yet. It masks the tree, which changes only at these keys.
     pub recent: Writes,
     pub identity: Uuid,
 }

@@ -1,10 +1,10 @@
-//! The write-ahead log: the commits that sled has not been given yet.
+//! The write-ahead log: the latest commits, which sled may not have yet.
 //!
 //! A commit here is one write and one sync. In sled it would also copy a page for each key, and
-//! pass through a pool of threads. So sled gets many commits at a time, and the log starts over.
+//! pass through a pool of threads. So sled gets many commits at a time, and once it has them all
+//! the log starts over.
 
 use std::{
-    cmp::Ordering,
     fs::{self, File},
     io::ErrorKind,
     os::unix::fs::FileExt,
@@ -16,8 +16,8 @@ use uuid::Uuid;
 
 use crate::store::{Result, StoreError, ordered::Writes, record::decode};
 
-/// The length at which the log is handed to sled. Writes wait while that runs.
-const FULL_BYTES: u64 = 192 << 10;
+/// The length at which commits wait for sled, so that the log can start over.
+const FULL_BYTES: u64 = 4 << 20;
 /// A record's length and checksum.
 const HEADER_BYTES: usize = 8;
 
@@ -55,25 +55,31 @@ impl Wal {
         })?;
         let mut wal = Self { file, end: 0, commits, seed: identity.as_fields().0 };
         let (bytes, mut writes) = (fs::read(path)?, Writes::new());
-        // A torn record is the last. A sound one that follows it shows damage instead.
+        // Where the last record ended. One that starts before it is left from an earlier round.
+        let mut reached = 0;
         for (checksum, body) in frames(&bytes) {
+            // A torn record is the last. A sound one that follows it shows damage instead.
             if checksum != wal.checksum(body) {
                 continue;
             }
             let record: Record<Writes> = decode(body)?;
-            match record.from.cmp(&wal.commits) {
-                Ordering::Less => break,
-                Ordering::Equal => writes.extend(record.writes),
-                Ordering::Greater => {
-                    return Err(StoreError::damaged(format!(
-                        "only {} of {} or more commits can be read (to go on with those, empty {})",
-                        wal.commits,
-                        record.to,
-                        path.display()
-                    )));
-                }
+            if record.from < reached {
+                break;
             }
-            (wal.end, wal.commits) = (wal.end + (HEADER_BYTES + body.len()) as u64, record.to);
+            if record.from > wal.commits {
+                return Err(StoreError::damaged(format!(
+                    "only {} of {} or more commits can be read (to go on with those, empty {})",
+                    wal.commits,
+                    record.to,
+                    path.display()
+                )));
+            }
+            reached = record.to;
+            if record.from == wal.commits {
+                writes.extend(record.writes);
+                wal.commits = record.to;
+                wal.end = (body.as_ptr_range().end.addr() - bytes.as_ptr().addr()) as u64;
+            }
         }
         // What a killed process wrote may be in the page cache alone, and is about to be read.
         if wal.end > 0 {
@@ -86,7 +92,6 @@ impl Wal {
         self.commits
     }
 
-    /// The size of what sled has yet to be given.
     pub fn bytes(&self) -> u64 {
         self.end
     }
@@ -112,6 +117,12 @@ impl Wal {
             self.file.set_len(FULL_BYTES)?;
         }
         Ok(())
+    }
+
+    /// Gives the file's space back, once sled has synced every record.
+    pub fn clear(&mut self) -> Result<()> {
+        self.end = 0;
+        Ok(self.file.set_len(0)?)
     }
 
     fn frame(&self, record: &Record<&Writes>) -> Result<Vec<u8>> {
@@ -180,6 +191,7 @@ mod tests {
     #[test]
     fn records_that_sled_has_are_not_replayed() {
         let (path, mut wal, _) = three_commits();
+        assert_eq!(keys(&path, 12), Ok(vec![13]));
         wal.rewind().unwrap();
         assert_eq!(keys(&path, 13), Ok(vec![]));
         wal.append(&write(14), 14).unwrap();

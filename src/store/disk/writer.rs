@@ -1,12 +1,13 @@
 //! The one thread that writes. Whatever waits while it syncs goes into its next sync together.
 
-use std::{path::Path, sync::Arc, thread, time::Duration};
+use std::{mem, path::Path, sync::Arc, thread, time::Duration};
 
 use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{
     QUEUE, closed,
+    courier::Courier,
     folder::{Folder, Generation, Manifest},
     visible::Visible,
 };
@@ -16,21 +17,40 @@ use crate::store::{
 };
 
 const GROUP_BYTES: usize = 4 << 20;
+/// How much is gathered before it is sent to sled. A read of sled waits while it takes that in.
+const DELIVERY_BYTES: u64 = 256 << 10;
+/// With this much more gathered meanwhile, commits wait for sled.
+const BACKLOG_BYTES: u64 = 4 * DELIVERY_BYTES;
 const REOPENING_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(super) enum Job {
-    Write(Batch),
-    Vacuum,
-    Close,
+    Write(Batch, Reply),
+    Vacuum(Reply),
+    Close(Reply),
+    /// The courier is back.
+    Wake,
 }
 
-type Reply = oneshot::Sender<Result<()>>;
-type Queue = mpsc::Receiver<(Job, Reply)>;
+pub(super) type Reply = oneshot::Sender<Result<()>>;
+type Queue = mpsc::Receiver<Job>;
 
-/// The space that sled may need to take in a write-ahead log of this size. It rewrites pages as it
+/// Writes that are in the write-ahead log, and have not been sent to sled.
+#[derive(Default)]
+struct Backlog {
+    writes: Writes,
+    bytes: u64,
+}
+
+impl Backlog {
+    fn replayed(generation: &Generation, writes: &Writes) -> Self {
+        Self { writes: writes.clone(), bytes: generation.wal.bytes() }
+    }
+}
+
+/// The space that sled may need to take in writes of this size. It rewrites pages as it
 /// goes, and once it has met a full disk it cannot be used until it is reopened.
-fn room_for(wal_bytes: u64) -> u64 {
-    (2 << 20) + 4 * wal_bytes
+fn room_for(bytes: u64) -> u64 {
+    (2 << 20) + 4 * bytes
 }
 
 pub(super) struct Writer {
@@ -38,16 +58,22 @@ pub(super) struct Writer {
     current: Option<Generation>,
     /// A write to sled failed, so its memory is ahead of its disk until it is reopened.
     failed: bool,
+    backlog: Backlog,
+    courier: Courier,
     visible: Arc<RwLock<Visible>>,
     folder: Folder,
 }
 
 impl Writer {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, jobs: mpsc::WeakSender<Job>) -> Result<Self> {
         let folder = Folder::lock(path)?;
         let (current, recent) = folder.open()?;
+        // A queue that is full wakes the writer anyway.
+        let courier =
+            Courier::start(move || drop(jobs.upgrade().map(|jobs| jobs.try_send(Job::Wake))))?;
+        let backlog = Backlog::replayed(&current, &recent);
         let visible = Arc::new(RwLock::new(Visible::new(&current, recent)));
-        Ok(Self { current: Some(current), failed: false, visible, folder })
+        Ok(Self { current: Some(current), failed: false, backlog, courier, visible, folder })
     }
 
     pub fn visible(&self) -> Arc<RwLock<Visible>> {
@@ -56,23 +82,22 @@ impl Writer {
 
     pub fn run(mut self, mut queue: Queue) {
         let mut held = None;
-        while let Some((job, reply)) = held.take().or_else(|| self.next_job(&mut queue)) {
+        while let Some(job) = held.take().or_else(|| self.next_job(&mut queue)) {
             // A caller that has stopped waiting needs no answer.
             match job {
-                Job::Write(batch) => held = self.write_group((batch, reply), &mut queue),
-                Job::Vacuum => drop(reply.send(self.vacuum())),
-                Job::Close => return drop(reply.send(self.close())),
+                Job::Write(batch, reply) => held = self.write_group((batch, reply), &mut queue),
+                Job::Vacuum(reply) => drop(reply.send(self.vacuum())),
+                Job::Close(reply) => return drop(reply.send(self.close())),
+                Job::Wake => {}
             }
-            // After the replies, where it seldom holds anyone up.
-            if !self.failed
-                && let Err(error) = self.make_room()
-            {
-                tracing::error!(%error, "sled cannot be written; the write-ahead log keeps its place");
+            if !self.failed {
+                // The next write meets the same error, and has someone to tell.
+                drop(self.keep_up());
             }
         }
     }
 
-    fn next_job(&mut self, queue: &mut Queue) -> Option<(Job, Reply)> {
+    fn next_job(&mut self, queue: &mut Queue) -> Option<Job> {
         // Every write begins with a read, so if reads fail no job comes to prompt a reopening.
         while self.failed && queue.is_empty() && !queue.is_closed() {
             thread::sleep(REOPENING_INTERVAL);
@@ -84,8 +109,8 @@ impl Writer {
     }
 
     /// Writes `first` and the batches behind it. Returns the job that ended the group, if one did.
-    fn write_group(&mut self, first: (Batch, Reply), queue: &mut Queue) -> Option<(Job, Reply)> {
-        if let Err(error) = self.recover().and_then(|()| self.make_room()) {
+    fn write_group(&mut self, first: (Batch, Reply), queue: &mut Queue) -> Option<Job> {
+        if let Err(error) = self.recover().and_then(|()| self.keep_up()) {
             drop(first.1.send(Err(error)));
             return None;
         }
@@ -95,7 +120,7 @@ impl Writer {
             replies.push((reply, group.add(batch, &*self.visible.read())));
             if group.bytes < GROUP_BYTES && replies.len() < QUEUE {
                 match queue.try_recv() {
-                    Ok((Job::Write(batch), reply)) => next = Some((batch, reply)),
+                    Ok(Job::Write(batch, reply)) => next = Some((batch, reply)),
                     other => held = other.ok(),
                 }
             }
@@ -110,31 +135,63 @@ impl Writer {
 
     fn commit(&mut self, group: Group) -> Result<()> {
         let Generation { database, wal, .. } = self.current.as_mut().ok_or_else(closed)?;
-        if database.free_space()? < room_for(wal.bytes() + group.bytes as u64) {
+        let backlog_bytes = self.backlog.bytes + group.bytes as u64;
+        if database.free_space()? < room_for(backlog_bytes) {
             return Err(StoreError::Full);
         }
         let (writes, commits) = group.finish(wal.commits());
         wal.append(&writes, commits)
             .inspect_err(|error| tracing::error!(%error, "a write failed"))?;
+        self.backlog.writes.extend(writes.iter().map(|(key, value)| (key.clone(), value.clone())));
+        self.backlog.bytes = backlog_bytes;
         self.visible.write().recent.extend(writes);
         Ok(())
     }
 
-    fn make_room(&mut self) -> Result<()> {
-        let is_full = self.current.as_ref().is_some_and(|current| current.wal.is_full());
-        if is_full { self.checkpoint() } else { Ok(()) }
+    /// Keeps sled close behind the write-ahead log.
+    fn keep_up(&mut self) -> Result<()> {
+        if self.current.as_ref().is_some_and(|current| current.wal.is_full()) {
+            return self.catch_up();
+        }
+        self.take_receipt(self.backlog.bytes >= BACKLOG_BYTES)?;
+        if self.backlog.bytes >= DELIVERY_BYTES && !self.courier.is_out() {
+            self.send_backlog()?;
+        }
+        Ok(())
     }
 
-    /// Hands the log's writes to sled. Readers see no change, since those mask the tree until then.
-    fn checkpoint(&mut self) -> Result<()> {
-        let Generation { database, wal, .. } = self.current.as_mut().ok_or_else(closed)?;
-        if wal.bytes() == 0 {
-            return Ok(());
+    /// Waits until sled has every commit.
+    fn catch_up(&mut self) -> Result<()> {
+        self.take_receipt(true)?;
+        if !self.backlog.writes.is_empty() {
+            self.send_backlog()?;
         }
-        database.reserve(room_for(wal.bytes()))?;
-        database.apply(&self.visible.read().recent).inspect_err(|_| self.failed = true)?;
-        let _freed_outside_the_lock = std::mem::take(&mut self.visible.write().recent);
-        wal.rewind()
+        self.take_receipt(true)
+    }
+
+    fn send_backlog(&mut self) -> Result<()> {
+        let database = &self.current.as_ref().ok_or_else(closed)?.database;
+        database.reserve(room_for(self.backlog.bytes))?;
+        let writes = mem::take(&mut self.backlog).writes;
+        self.courier.send(database, writes).inspect_err(|_| self.failed = true)
+    }
+
+    /// Lets readers see the tree where sled has synced it, and no later write masks it.
+    fn take_receipt(&mut self, wait: bool) -> Result<()> {
+        let Some(receipt) = self.courier.receipt(wait) else { return Ok(()) };
+        let delivered = receipt.inspect_err(|error| {
+            tracing::error!(%error, "sled cannot be written; the write-ahead log has every commit");
+            self.failed = true;
+        })?;
+        let mut visible = self.visible.write();
+        for key in delivered.keys().filter(|key| !self.backlog.writes.contains_key(*key)) {
+            visible.recent.remove(key);
+        }
+        drop(visible);
+        match &mut self.current {
+            Some(current) if self.backlog.writes.is_empty() => current.wal.rewind(),
+            _ => Ok(()),
+        }
     }
 
     /// After a failed write, reopens the database. That itself needs space, and reads stop if it
@@ -149,6 +206,7 @@ impl Writer {
         let mut visible = self.visible.write();
         (visible.tree, self.current) = (None, None);
         let (current, recent) = self.folder.open()?;
+        self.backlog = Backlog::replayed(&current, &recent);
         *visible = Visible::new(&current, recent);
         (self.current, self.failed) = (Some(current), false);
         Ok(())
@@ -157,7 +215,7 @@ impl Writer {
     /// sled neither erases nor shrinks, so the live rows move to a new generation. Reads go on.
     fn vacuum(&mut self) -> Result<()> {
         self.recover()?;
-        self.checkpoint()?;
+        self.catch_up()?;
         let current = self.current.as_ref().ok_or_else(closed)?;
         let old = current.manifest.generation;
         let copied = self.folder.create_generation(old + 1, current.wal.commits());
@@ -172,16 +230,17 @@ impl Writer {
     }
 
     fn close(mut self) -> Result<()> {
-        let settled = if self.failed { Ok(()) } else { self.checkpoint() };
+        let settled = if self.failed { Ok(()) } else { self.catch_up() };
         self.visible.write().tree = None;
         settled?;
-        match &self.current {
-            Some(Generation { wal, manifest, .. })
-                if !self.failed && wal.commits() > manifest.commits =>
-            {
-                self.folder.save(&Manifest { commits: wal.commits(), ..*manifest })
-            }
-            _ => Ok(()),
+        let Some(Generation { wal, manifest, .. }) = self.current.as_mut().filter(|_| !self.failed)
+        else {
+            return Ok(());
+        };
+        if wal.commits() > manifest.commits {
+            wal.clear()?;
+            self.folder.save(&Manifest { commits: wal.commits(), ..*manifest })?;
         }
+        Ok(())
     }
 }
