@@ -158,6 +158,24 @@ fn a_vacuum_that_is_killed_loses_nothing_and_leaves_nothing_behind() {
 }
 
 #[test]
+fn a_write_that_sled_has_taken_only_a_part_of_is_whole_after_kill_9() {
+    const ITEMS: usize = 8000;
+    let home = Home::new();
+    let mut client = home.connect();
+    let thread = client.start_thread();
+    client.call("thread/unsubscribe", json!({"threadId": thread}));
+    let daemon = daemon_of(&home);
+    client.call("turn/record", json!({"threadId": thread, "items": vec![agent_says("x"); ITEMS]}));
+    let log = home.data.join("store/sled.1/db");
+    eventually("sled is well into it", || fs::metadata(&log).unwrap().len() > 2 << 20);
+    kill_process(daemon, Signal::KILL).unwrap();
+    eventually("the daemon is dead", || !home.is_owned());
+
+    assert_eq!(home.connect().history(&thread).len(), ITEMS);
+    home.ok(&["verify"]);
+}
+
+#[test]
 fn after_kill_9_an_open_turn_reads_interrupted_and_the_context_is_the_same() {
     let home = Home::new();
     let mut client = home.connect();

@@ -10,6 +10,8 @@ use crate::store::{
 };
 
 const CACHE_BYTES: u64 = 16 << 20;
+/// Until a batch ends, sled holds up reads and keeps a copy of a page for each of its rows.
+const BATCH_ROWS: usize = 4096;
 /// How much a scan reads for each visit that it reports to sled's cache.
 const BYTES_PER_VISIT: usize = 3 << 10;
 
@@ -38,17 +40,25 @@ impl Database {
         Ok((database, identity))
     }
 
-    /// Makes `writes` durable, all or none.
+    /// Makes `writes` durable. The journal's rows go last and together, so that after a crash on
+    /// the way [`commits`](Self::commits) counts none of them, and all are replayed.
     pub fn apply(&self, writes: &Writes) -> Result<()> {
-        let mut batch = sled::Batch::default();
-        for (key, value) in writes {
-            match value {
-                Some(value) => batch.insert(&key[..], &value[..]),
-                None => batch.remove(&key[..]),
+        let (journal, rows): (Vec<_>, Vec<_>) =
+            writes.iter().partition(|(key, _)| key.starts_with(keys::JOURNAL));
+        let mut runs = rows.chunks(BATCH_ROWS);
+        let last = [runs.next_back().unwrap_or_default(), &journal].concat();
+        for run in runs.chain([&last[..]]) {
+            let mut batch = sled::Batch::default();
+            for (key, value) in run {
+                match value {
+                    Some(value) => batch.insert(&key[..], &value[..]),
+                    None => batch.remove(&key[..]),
+                }
             }
+            self.tree.apply_batch(batch)?;
+            self.sync()?;
         }
-        self.tree.apply_batch(batch)?;
-        self.sync()
+        Ok(())
     }
 
     pub fn sync(&self) -> Result<()> {
