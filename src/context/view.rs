@@ -108,7 +108,10 @@ pub(super) fn apply(cut: &Cut, steps: &[Arc<Step>], pins: &Pins) -> Vec<Arc<Step
         // A step that is here only for a pin brings nothing else, which might lack its other half.
         let stays = |part: &Part| is_kept(step.depth) || pins.has(step, part);
         let is_shown = |part: &Part| is_for_model(step, part.item()) && stays(part);
-        let lost_call = |part: &Part| matches!(part, Part::Finish { begun, .. } if !is_kept(*begun) && !pins.has(step, part));
+        let lost_call = |part: &Part| match part {
+            Part::Begin(_) => false,
+            Part::Finish { begun, .. } => !is_kept(*begun) && !pins.has(step, part),
+        };
         let is_whole = step.parts.iter().all(|part| is_shown(part) && !lost_call(part));
         let step = if is_whole && (is_kept(step.depth) || is_pinned) {
             Arc::clone(step)

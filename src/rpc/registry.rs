@@ -80,11 +80,11 @@ impl Registry {
     }
 
     /// Runs a method, and gives its reply. Any other name is a notification, for the service to
-    /// take or leave.
+    /// take or leave, and its reply is empty since none is sent.
     pub async fn call(&self, caller: &Arc<Caller>, id: Json, method: &str, params: Json) -> String {
         let Some(MethodCallback::Async(handler)) = self.methods.method(method) else {
             self.service.on_notification(caller.peer(), method, params).await;
-            return envelope::failure(&id, &Self::unknown(method));
+            return String::new();
         };
         let mut extensions = Extensions::new();
         extensions.insert(Call {

@@ -6,6 +6,7 @@ use super::{
     query::{Clause, Key, Query},
     words::{MAX_WORD_BYTES, fold, stem, words},
 };
+use crate::model::floor_char_boundary;
 
 /// About how long a snippet is, in bytes, and how much of that comes before the first match.
 const LENGTH: usize = 280;
@@ -132,8 +133,7 @@ impl Token<'_> {
 
 /// One line of `text` around `span`, cut between words where there are any.
 pub(super) fn excerpt(text: &str, span: Range<usize>) -> String {
-    let boundary =
-        |at: usize| (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+    let boundary = |at| floor_char_boundary(text, at);
     let mut start =
         boundary(span.start.saturating_sub(LEAD).min(text.len().saturating_sub(LENGTH)));
     let mut end = boundary((start + LENGTH).max(span.end).min(span.start + 2 * LENGTH));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::open::check_metadata;
 use crate::{
-    model::{GitInfo, ThreadId},
+    model::{GitInfo, ThreadId, floor_char_boundary},
     protocol::*,
     service::{Caller, Draft, Notice, Service, invalid},
     store::{Change, ListQuery, ListScope, Store},
@@ -140,8 +140,7 @@ impl Service {
 
 /// As much of a name that came from a file as a thread may have.
 pub(in crate::service) fn fitting_name(mut name: String) -> String {
-    let mut ends = (0..=MAX_NAME_BYTES.min(name.len())).rev();
-    name.truncate(ends.find(|end| name.is_char_boundary(*end)).unwrap_or(0));
+    name.truncate(floor_char_boundary(&name, MAX_NAME_BYTES));
     name
 }
 

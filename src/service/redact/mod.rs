@@ -176,10 +176,8 @@ impl Target {
             (_, None) if is_own && items.len() == 1 => Scrub::Everything.json(&json()?),
             // The message holds other items too, and they stay.
             (_, None) if is_own => Scrub::PartsOf(self.said.clone()).json(&json()?),
-            (EntryKind::Message(_), _)
-                if items.iter().any(|item| item.role == ItemRole::Extended) =>
-            {
-                self.new_extended(depth, json()?)
+            (EntryKind::Message(_), _) if has_extended(entry) => {
+                self.new_extended(json()?, depth == self.begun.depth + 1)
             }
             (
                 EntryKind::Annotation { .. }
@@ -194,23 +192,19 @@ impl Target {
     /// On a branch without the item, the summary of a branch that was left may quote it, and so may
     /// a compaction of that summary.
     fn new_summary(&self, entry: &Entry) -> Result<Option<Json>> {
-        let is_summary = match &entry.kind {
-            EntryKind::Compaction { .. } => true,
-            _ if entry.items().iter().any(|item| item.role == ItemRole::Extended) => {
-                ThreadItem::try_from(entry.body.unpack()?)
-                    .is_ok_and(|item| matches!(item.body(), ItemBody::BranchSummary(_)))
-            }
-            _ => false,
-        };
-        Ok(if is_summary { self.quotes.json(&entry.body.unpack()?) } else { None })
+        Ok(match entry.kind {
+            EntryKind::Compaction { .. } => self.quotes.json(&entry.body.unpack()?),
+            _ if has_extended(entry) => self.new_extended(entry.body.unpack()?, false),
+            _ => None,
+        })
     }
 
     /// Of the items that Codex lacks, those that threadle writes itself may repeat the target.
-    fn new_extended(&self, depth: Depth, json: Json) -> Option<Json> {
+    fn new_extended(&self, json: Json, follows_target: bool) -> Option<Json> {
         let item = ThreadItem::try_from(json).ok()?;
         let scrub = match item.body() {
             ItemBody::BranchSummary(_) => &self.quotes,
-            body if context::is_restored_data(body) && depth == self.begun.depth + 1 => {
+            body if context::is_restored_data(body) && follows_target => {
                 self.text.as_ref().unwrap_or(&Scrub::Everything)
             }
             _ => return None,
@@ -266,4 +260,8 @@ impl Target {
         draft.log(Change::Redacted { turn: self.turn.clone(), item: self.id.clone(), positions });
         Ok(true)
     }
+}
+
+fn has_extended(entry: &Entry) -> bool {
+    entry.items().iter().any(|item| item.role == ItemRole::Extended)
 }
