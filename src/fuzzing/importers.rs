@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use crate::{
-    harness::{Harness, Output, ReadError, Track, sniff},
+    harness::{Harness, Output, ReadError, Track, read, sniff},
     model::TurnId,
     protocol::{ThreadChange, ThreadEvent, ThreadHeader},
 };
@@ -26,8 +26,10 @@ pub fn importers(bytes: &[u8]) {
 }
 
 fn import(harness: Harness, path: &Path) {
-    if let Err(error) = harness.read(path, &Checks(harness)) {
-        assert!(!matches!(error, ReadError::Io(_)), "{error}");
+    if let Err(error) = read(harness, path, &Checks(harness)) {
+        // A damaged zstd stream is an I/O error too, but not one of the system's.
+        let is_failure = matches!(&error, ReadError::Io(cause) if cause.raw_os_error().is_some());
+        assert!(!is_failure, "{error}");
     }
 }
 

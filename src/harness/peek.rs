@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Harness, Output, Places, ReadError, Stamp, Track};
+use super::{Harness, Output, Places, ReadError, Stamp, Track, read};
 use crate::protocol::{ThreadChange, ThreadEvent, ThreadHeader};
 
 /// The sessions that began in `places.cwd`, the one written last first. Sub-agents are left out,
@@ -21,7 +21,7 @@ pub(crate) fn transcripts_of(places: &Places) -> impl Iterator<Item = PathBuf> {
     let is_here = |(harness, path): &(Harness, PathBuf)| {
         let peek = Peek::default();
         // The reading ends in an error as soon as the folder is known.
-        let _ = harness.read(path, &peek);
+        let _ = read(*harness, path, &peek);
         peek.cwd.get().is_some_and(|cwd| cwd.as_deref().map(Path::new) == Some(&places.cwd))
     };
     sources.into_iter().filter(is_here).map(|(_, path)| path)

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     client::{self, Client},
-    harness::{Harness, Output, ReadError, Stamp, Track, sniff},
+    harness::{Harness, Output, ReadError, Stamp, Track, read, sniff},
     protocol::ThreadHeader,
 };
 
@@ -115,7 +115,7 @@ impl Reading {
     ) -> Result<State, ImportError> {
         let source = fingerprint(Some(&ledger::key(&self.path)));
         let pass = Pass { reading: self, harness, source, rewinds, state: RefCell::default() };
-        let read = harness.read(&self.path, &pass);
+        let read = read(harness, &self.path, &pass);
         let mut state = pass.state.into_inner();
         state.failure.take().map_or(Ok(()), Err)?;
         Ok(read.map(|()| state)?)

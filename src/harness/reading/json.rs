@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::BYTE_ORDER_MARK;
 use crate::{harness::ReadError, model::mend_surrogates};
+
+pub(in crate::harness) const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub(in crate::harness) fn parse_document<T: DeserializeOwned>(
     bytes: &[u8],

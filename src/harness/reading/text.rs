@@ -1,12 +1,9 @@
 //! Small readings of text: its fingerprint, and the XML-like tags that harnesses wrap it in.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
-/// Stands for a text where there are too many to keep. It is never stored.
+/// Stands for a text where there are too many to keep, or where none may be kept.
 pub(in crate::harness) fn fingerprint(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish()
+    let [a, b, c, d, e, f, g, h, ..] = *blake3::hash(text.as_bytes()).as_bytes();
+    u64::from_le_bytes([a, b, c, d, e, f, g, h])
 }
 
 /// The text between the first `<tag>`, which may have attributes, and the last `</tag>`.

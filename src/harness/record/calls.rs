@@ -4,17 +4,18 @@
 //! such as a parallel call, releases it as it stands, and the result then completes it.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Recorder,
     tools::{Outcome, finished, typed},
 };
 use crate::{
-    model::{FunctionCallOutput, ItemBody, ItemId, Json, ThreadItem},
+    model::{FunctionCallOutput, ItemBody, ItemId, ItemStatus, Json, ThreadItem},
     protocol::ThreadChange,
 };
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Calls {
     /// The harness's id for the call that is held back, and its time.
     held: Option<(String, i64)>,
@@ -22,18 +23,28 @@ pub(super) struct Calls {
     running: FxHashMap<String, Running>,
     /// The turn of the latest call, and how many of its calls have no result.
     unanswered: (usize, usize),
+    /// The commands that went on after their calls had returned, by the harness's id for each.
+    processes: FxHashMap<String, ItemId>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Running {
     id: ItemId,
     turn: usize,
     tool: String,
-    body: ItemBody,
+    /// A bookmark leaves it out: by then the call's turn is over.
+    #[serde(skip)]
+    body: Option<ItemBody>,
 }
 
 impl Calls {
     pub fn is_any_running(&self, turn: usize) -> bool {
         self.unanswered.0 == turn && self.unanswered.1 > 0
+    }
+
+    /// Whether a call may yet be sent, for the first time or with its result.
+    pub fn holds_text(&self, turn: Option<usize>) -> bool {
+        self.held.is_some() || self.running.values().any(|call| Some(call.turn) == turn)
     }
 }
 
@@ -50,7 +61,8 @@ impl Recorder<'_> {
         let others = if calls.unanswered.0 == turn { calls.unanswered.1 } else { 0 };
         calls.unanswered = (turn, others + 1);
         calls.held = Some((call_id.clone(), self.now_ms));
-        calls.running.insert(call_id.clone(), Running { id, turn, tool: tool.to_owned(), body });
+        let call = Running { id, turn, tool: tool.to_owned(), body: Some(body) };
+        calls.running.insert(call_id.clone(), call);
         call_id
     }
 
@@ -70,22 +82,63 @@ impl Recorder<'_> {
         self.calls.running.contains_key(call_id)
     }
 
+    /// A call that has no result yet, for what a harness tells of it apart from its arguments.
+    pub fn call_body(&mut self, call_id: &str) -> Option<&mut ItemBody> {
+        self.calls.running.get_mut(call_id)?.body.as_mut()
+    }
+
     /// A call's result. A repeat is ignored, and one that no call in this turn awaits stands alone.
     pub fn answer(&mut self, call_id: &str, outcome: Outcome) {
+        self.complete(call_id, outcome, |item| item);
+    }
+
+    /// A result of which the model saw only `preview`.
+    pub fn answer_in_full(&mut self, call_id: &str, outcome: Outcome, preview: String) {
+        self.complete(call_id, outcome, |item| item.with_output_preview(&preview));
+    }
+
+    /// The result of a call whose command goes on. It is in progress until [`Self::end_process`].
+    pub fn leave_running(&mut self, call_id: &str, process_id: &str, outcome: Outcome) {
+        if !matches!(self.call_body(call_id), Some(ItemBody::CommandExecution(_))) {
+            return self.answer(call_id, outcome);
+        }
+        let outcome = Outcome { status: ItemStatus::InProgress, exit_code: None, ..outcome };
+        let id = self.complete(call_id, outcome, |item| item.with_process_id(process_id));
+        self.calls.processes.extend(id.map(|id| (process_id.to_owned(), id)));
+    }
+
+    /// How a command that was left running has ended, with its further output.
+    pub fn end_process(&mut self, process_id: &str, outcome: Outcome) {
+        if outcome.status != ItemStatus::InProgress {
+            self.calls.processes.remove(process_id);
+        }
+    }
+
+    /// Gives the id of the item that the result completes.
+    fn complete(
+        &mut self,
+        call_id: &str,
+        outcome: Outcome,
+        amend: impl FnOnce(ThreadItem) -> ThreadItem,
+    ) -> Option<ItemId> {
         match self.calls.running.remove(call_id) {
-            Some(call) if Some(call.turn) == self.turns.current_index() => {
-                self.complete(call_id, call, outcome)
+            Some(Running { id, turn, body: Some(body), .. })
+                if Some(turn) == self.turns.current_index() =>
+            {
+                self.send_result(call_id, amend(finished(id.clone(), body, outcome)));
+                return Some(id);
             }
             Some(call) => self.stray_result(call.tool, &outcome),
             None if self.has_id(call_id) => {}
             None => self.stray_result("unknown".to_owned(), &outcome),
         }
+        None
     }
 
-    fn complete(&mut self, call_id: &str, call: Running, outcome: Outcome) {
+    fn send_result(&mut self, call_id: &str, item: ThreadItem) {
         self.touch_turn();
         self.calls.unanswered.1 = self.calls.unanswered.1.saturating_sub(1);
-        let change = ThreadChange::Item(finished(call.id, call.body, outcome));
+        let change = ThreadChange::Item(item);
         match self.calls.held.take_if(|(held, _)| held == call_id) {
             Some((_, at_ms)) => self.send(at_ms, change),
             None => {
@@ -102,7 +155,7 @@ impl Recorder<'_> {
 
     pub(super) fn release_call(&mut self) {
         if let Some((call_id, at_ms)) = self.calls.held.take()
-            && let Some(Running { id, body, .. }) = self.calls.running.get(&call_id)
+            && let Some(Running { id, body: Some(body), .. }) = self.calls.running.get(&call_id)
         {
             self.send(at_ms, ThreadChange::Item(ThreadItem::new(id.clone(), body.clone())));
         }

@@ -54,7 +54,12 @@ struct Arguments {
     command: Option<Json>,
     #[serde(alias = "working_directory", alias = "dir_path", alias = "cwd")]
     workdir: Loose<String>,
-    #[serde(alias = "file_path", alias = "filePath")]
+    #[serde(
+        alias = "file_path",
+        alias = "filePath",
+        alias = "absolutePath",
+        alias = "absolute_path"
+    )]
     path: Option<String>,
     #[serde(alias = "contents", alias = "file_text")]
     content: Option<String>,
@@ -127,10 +132,10 @@ impl Arguments {
         Some(FileUpdateChange { path: self.path?, kind, diff })
     }
 
-    /// A replacement as a diff's hunk. Where in the file it falls was never recorded.
+    /// A replacement as a diff's hunk. The call does not say where in the file it falls.
     fn hunk(&self) -> Option<String> {
         let (old, new) = (self.old_string.as_deref()?, self.new_string.as_deref()?);
-        let mut hunk = format!("@@ -1,{} +1,{} @@\n", old.lines().count(), new.lines().count());
+        let mut hunk = "@@\n".to_owned();
         for (sign, text) in [('-', old), ('+', new)] {
             for line in text.lines() {
                 writeln!(hunk, "{sign}{line}").ok()?;
@@ -141,7 +146,7 @@ impl Arguments {
 }
 
 /// The changes in a patch of Codex's `*** Begin Patch` form, if it is one.
-fn patch_changes(patch: &str) -> Option<Vec<FileUpdateChange>> {
+pub(in crate::harness) fn patch_changes(patch: &str) -> Option<Vec<FileUpdateChange>> {
     let mut changes = Vec::new();
     for line in patch.lines() {
         let marker =
@@ -194,13 +199,9 @@ pub(super) fn finished(id: ItemId, mut body: ItemBody, outcome: Outcome) -> Thre
         ItemBody::FileChange(call) => {
             call.status = status;
             // The type has no field for what the tool answered, so that goes beside its own.
-            let item = ThreadItem::new(id, body);
-            let answer = serde_json::json!({"contentItems": outcome.content});
-            return if outcome.content.is_empty() {
-                item
-            } else {
-                item.patched(&answer).unwrap_or(item)
-            };
+            if !outcome.content.is_empty() {
+                return ThreadItem::new(id, body).with_member("contentItems", &outcome.content);
+            }
         }
         _ => {}
     }

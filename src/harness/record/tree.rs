@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::{Position, Recorder};
 use crate::{
@@ -32,6 +33,7 @@ pub(in crate::harness) enum Parent {
 ///
 /// The unit is a *group*: a prompt, or a whole reply with the results of its calls. Branches part
 /// only between groups, so the forks that parallel calls make within one are no branches.
+#[derive(Serialize, Deserialize)]
 pub(in crate::harness) struct Tree {
     /// By the fingerprint of the record's id.
     nodes: FxHashMap<u64, Node>,
@@ -39,14 +41,14 @@ pub(in crate::harness) struct Tree {
     current: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Node {
     group: usize,
     /// The first group that begins at this record or after it.
     next_group: usize,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Group {
     first: Option<ItemId>,
     end: Option<Position>,
@@ -113,7 +115,9 @@ impl Tree {
         Some(self.groups[self.nodes.get(&fingerprint(id))?.group].end.as_ref()?.item.clone())
     }
 
-    fn group_of(&self, parent: &Parent) -> usize {
+    /// The number of the group that a child of `parent` follows. Later groups have higher numbers,
+    /// and 0 is the start of the path.
+    pub fn group_of(&self, parent: &Parent) -> usize {
         match parent {
             Parent::Root => 0,
             Parent::Previous => self.current,
@@ -144,6 +148,11 @@ impl<T> Queue<T> {
     /// Says that no parent is still to come.
     pub fn close(&mut self) {
         self.is_closed = true;
+    }
+
+    /// The id of the latest record that waits.
+    pub fn last_id(&self) -> Option<&str> {
+        self.waiting.back().map(|(link, _)| link.id.as_str())
     }
 
     pub fn contains(&self, id: &str) -> bool {

@@ -1,5 +1,7 @@
 //! Where turns begin and end.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Position, Recorder};
 use crate::{
     model::{ItemBody, ItemId, TokenUsage, TurnError, TurnId, TurnStatus},
@@ -7,7 +9,7 @@ use crate::{
 };
 
 /// Every turn so far, on any branch, since a new branch may leave from any of them.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Turns {
     all: Vec<Turn>,
     /// The turn that the next item joins, unless it is a prompt.
@@ -20,7 +22,7 @@ pub(super) struct Turns {
     last_report: Option<(String, TokenUsage)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Turn {
     id: TurnId,
     /// Whether the harness will mark its end, so that a prompt meanwhile only steers it.
@@ -28,6 +30,7 @@ struct Turn {
     /// Whether anybody has spoken in it.
     has_begun: bool,
     status: TurnStatus,
+    /// Kept only until the turn has ended.
     error: Option<String>,
     usage: Option<TokenUsage>,
     last_item: Option<ItemId>,
@@ -41,6 +44,10 @@ impl Turns {
 
     pub fn current_index(&self) -> Option<usize> {
         self.current
+    }
+
+    pub fn holds_text(&self) -> bool {
+        self.current.is_some_and(|index| self.all[index].error.is_some())
     }
 
     /// Makes the turn at `target` current again. If only its start is on the path, that is a turn
@@ -122,7 +129,7 @@ impl Recorder<'_> {
         self.turns.announced = None;
         self.turns.is_open = false;
         let Some(index) = self.turns.current.take() else { return };
-        let turn = &self.turns.all[index];
+        let turn = &mut self.turns.all[index];
         let status = match turn.status {
             TurnStatus::InProgress => TurnStatus::Interrupted,
             TurnStatus::Completed if !turn.is_marked && self.calls.is_any_running(index) => {
@@ -130,7 +137,7 @@ impl Recorder<'_> {
             }
             status => status,
         };
-        let error = turn.error.clone().map(|message| TurnError { message, ..TurnError::default() });
+        let error = turn.error.take().map(|message| TurnError { message, ..TurnError::default() });
         let (turn_id, at_ms) = (turn.id.clone(), turn.active_ms);
         if let Some(turn) = turn.usage {
             // No single call is reported: the harness sent more than the context that is kept here.

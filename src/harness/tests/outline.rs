@@ -6,9 +6,9 @@ use crate::{
     harness::{
         Output, ReadError, Track,
         export::{Call, input_text, note, speech, thinking},
-        sniff,
+        read, sniff,
     },
-    model::{ItemBody, ThreadItem},
+    model::{ItemBody, ItemId, ThreadItem},
     protocol::{ThreadChange, ThreadEvent, ThreadHeader},
 };
 
@@ -23,7 +23,7 @@ struct Thread<'a> {
 
 pub fn outline(path: &Path) -> Result<String, ReadError> {
     let outline = Outline::default();
-    sniff(path)?.read(path, &outline)?;
+    read(sniff(path)?, path, &outline)?;
     Ok(outline.0.into_inner().join("\n"))
 }
 
@@ -55,12 +55,21 @@ impl Track for Thread<'_> {
     fn finish(mut self: Box<Self>, header: ThreadHeader, tail: Vec<ThreadEvent>) {
         tail.into_iter().for_each(|event| self.push(event));
         let heading = format!(
-            "# {}{}{}",
+            "# {}{}{}{}",
             self.external_id,
             after(" named ", header.name),
-            after(" child of ", header.parent_external_id)
+            after(" child of ", header.parent_external_id),
+            if header.archived { " archived" } else { "" }
         );
         self.outline.0.borrow_mut().extend([heading].into_iter().chain(self.lines));
+    }
+
+    fn begin_inherited(&mut self, external_id: &str, _: &Path) {
+        self.lines.push(format!("inherits from {external_id}"));
+    }
+
+    fn end_inherited(&mut self, last_item: Option<ItemId>) {
+        self.lines.push(format!("forks{}", after(" at ", last_item)));
     }
 }
 
@@ -104,7 +113,10 @@ fn gist(item: &ThreadItem) -> String {
             format!("{tool} {arguments} {:?}{code} {:?}", outcome.status, outcome.text())
         }
         (ItemBody::UserMessage(user), _) => {
-            format!("{:?}", user.content.iter().map(input_text).collect::<Vec<_>>())
+            let call =
+                item.in_reply_to().map(|call| format!("{}{}", call.id, after(": ", call.question)));
+            let parts: Vec<_> = user.content.iter().map(input_text).collect();
+            format!("{parts:?}{}", after(" in reply to ", call))
         }
         (ItemBody::Reasoning(reasoning), _) => {
             format!("{:?}{}", thinking(reasoning), sealed(&reasoning.opaque))
