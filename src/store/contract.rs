@@ -110,8 +110,16 @@ pub(crate) trait Store: Send + Sync {
         limit: usize,
     ) -> Result<Vec<(Seq, Change)>>;
 
-    /// The threads that were written or deleted since a cursor. Cursor 0 is the beginning.
+    /// The threads that were written or deleted since a cursor. Cursor 0 is the beginning. From
+    /// before [`journal_start`](Self::journal_start) it gives every living thread, whatever the limit.
     async fn touched(&self, after: u64, limit: usize) -> Result<Touched>;
+
+    /// The journal is bounded. From a cursor before this one, [`touched`](Self::touched) may miss
+    /// threads that were deleted.
+    #[allow(dead_code)]
+    async fn journal_start(&self) -> Result<u64> {
+        Ok(0)
+    }
 
     /// Gives back the space of all that was swept or redacted, and leaves no copy of its bytes.
     async fn vacuum(&self) -> Result<()>;

@@ -6,7 +6,10 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Result, StoreError};
+use super::{
+    Body, Result, StoreError,
+    stored::{StoredFormat, StoredTurnStatus, StoredUsage},
+};
 use crate::model::{Depth, Format, ItemId, TokenUsage, TurnId, TurnStatus};
 
 /// One fact on a path.
@@ -58,6 +61,7 @@ pub(crate) enum EntryKind {
     TurnContinued,
     /// The body is the `TurnError`, or null. `timed` is false where a crash hid the time.
     TurnClosed {
+        #[serde(with = "StoredTurnStatus")]
         status: TurnStatus,
         timed: bool,
     },
@@ -76,14 +80,18 @@ pub(crate) enum EntryKind {
     },
     /// What one model call used, and the sums for its turn and for the path.
     Usage {
+        #[serde(with = "StoredUsage")]
         last: TokenUsage,
+        #[serde(with = "StoredUsage")]
         turn: TokenUsage,
+        #[serde(with = "StoredUsage")]
         total: TokenUsage,
     },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct MessageHead {
+    #[serde(with = "StoredFormat")]
     pub format: Format,
     /// One for each thing that the message projects to, in order.
     pub items: Vec<ItemRef>,

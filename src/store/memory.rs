@@ -11,6 +11,9 @@ use super::{
     ordered::{Batch, Engine, Group, KeyRange, Rows, Snapshot},
 };
 
+/// No index follows a store in memory.
+const JOURNAL_ROWS: u64 = 1;
+
 pub(super) struct Memory {
     identity: Uuid,
     map: RwLock<Map>,
@@ -41,7 +44,7 @@ impl Engine for Memory {
         let mut map = self.map.write();
         let mut group = Group::default();
         group.add(batch, &*map)?;
-        let (writes, commits) = group.finish(map.commits);
+        let (writes, commits) = group.finish(map.commits, JOURNAL_ROWS);
         map.commits = commits;
         for (key, value) in writes {
             match value {

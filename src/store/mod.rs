@@ -7,19 +7,18 @@ mod entry;
 mod lane;
 mod layered;
 mod memory;
+mod migrate;
 mod ordered;
 mod postgres;
 mod record;
 mod shared;
+mod stored;
 mod survey;
 #[cfg(test)]
 mod tests;
 mod trail;
 
 pub(crate) use self::{
-    body::*, contract::*, disk::open_sled, entry::*, lane::*, layered::Layered,
+    body::*, contract::*, disk::open_sled, entry::*, lane::*, layered::Layered, migrate::*,
     postgres::open_postgres, record::*, shared::*, survey::*, trail::*,
 };
-
-/// The version of everything that is stored, on every backend. See `docs/storage.md`.
-pub(crate) const FORMAT_VERSION: u32 = 1;

@@ -58,6 +58,7 @@ pub(crate) struct ThreadInfo {
     pub originator: Option<String>,
     pub thread_source: Option<String>,
     pub project_id: Option<String>,
+    #[serde(with = "super::stored::git_info")]
     pub git_info: Option<GitInfo>,
     pub metadata: Option<Json>,
     /// How far an import has read the thread's source.
@@ -69,6 +70,9 @@ pub(crate) struct ThreadInfo {
     pub model: Option<String>,
     pub model_provider: Option<String>,
     pub effort: Option<String>,
+    /// The members that a later version wrote, which this one must not drop.
+    #[serde(flatten)]
+    pub unknown: serde_json::Map<String, serde_json::Value>,
 }
 
 /// The redactions that have reached a thread.

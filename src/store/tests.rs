@@ -419,6 +419,20 @@ async fn the_journal_names_every_thread_of_a_write_that_touches_many() {
 }
 
 #[tokio::test]
+async fn the_journal_is_bounded_and_an_old_cursor_still_finds_every_living_thread() {
+    let store: Arc<dyn Store> = Arc::new(Ordered::new(Memory::default()));
+    let (quiet, mut busy) = (Writer::with(&store, &["a"]).await, Writer::with(&store, &[]).await);
+    for _ in 0..1000 {
+        busy.append(&["b"]).await;
+    }
+    let (start, touched) =
+        (store.journal_start().await.unwrap(), store.touched(1, 1).await.unwrap());
+    assert_eq!(touched.threads, [quiet.record.id(), busy.record.id()]);
+    assert_eq!((start, touched.cursor), (767, 1004));
+    assert_eq!(store.touched(start, 1).await.unwrap().threads, [busy.record.id()]);
+}
+
+#[tokio::test]
 async fn sled_has_one_owner_at_a_time() {
     let folder = tempfile::tempdir().unwrap();
     let _first = open_sled(folder.path()).unwrap();

@@ -339,8 +339,8 @@ fn a_newer_store_is_refused_untouched() {
     let home = Home::new();
     let store = home.data.join("store");
     fs::create_dir_all(&store).unwrap();
-    fs::write(store.join("manifest.json"), r#"{"format": 2}"#).unwrap();
-    assert!(home.fails(1, &["list"]).contains("format version 2"));
+    fs::write(store.join("manifest.json"), r#"{"format": 1000}"#).unwrap();
+    assert!(home.fails(1, &["list"]).contains("format version 1000"));
     assert_eq!(fs::read_dir(store).unwrap().count(), 1);
 }
 

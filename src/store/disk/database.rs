@@ -5,8 +5,8 @@ use std::{fs::File, io, os::unix::fs::FileExt, panic, path::Path};
 use uuid::Uuid;
 
 use crate::store::{
-    Result, StoreError,
-    ordered::{Writes, keys},
+    FORMAT_VERSION, Result, StoreError,
+    ordered::{Writes, keys, migrate::Reached},
 };
 
 const CACHE_BYTES: u64 = 16 << 20;
@@ -35,6 +35,7 @@ impl Database {
     pub fn create(path: &Path) -> Result<(Self, Uuid)> {
         let (database, identity) = (Self::open(path)?, Uuid::new_v4());
         database.tree.insert(keys::IDENTITY, identity.as_bytes())?;
+        database.tree.insert(keys::FORMAT, Reached::all_at(FORMAT_VERSION))?;
         database.sync()?;
         File::open(path.join("conf"))?.sync_all()?;
         Ok((database, identity))

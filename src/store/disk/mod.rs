@@ -1,6 +1,6 @@
 //! sled, made durable: one writer thread, a write-ahead log, and no read of what is not yet synced.
 
-mod courier;
+mod checkpointer;
 mod database;
 mod folder;
 mod visible;
@@ -15,10 +15,10 @@ use uuid::Uuid;
 
 use self::{
     visible::Visible,
-    writer::{Job, Reply, Writer},
+    writer::{Reply, Request, Writer},
 };
 use super::{
-    Result, Store, StoreError,
+    OnProgress, Result, Store, StoreError,
     ordered::{Batch, Engine, Ordered, Snapshot},
 };
 
@@ -27,23 +27,25 @@ const QUEUE: usize = 1024;
 
 /// Opens the store in `path`, and creates it if there is none. It blocks.
 pub(crate) fn open_sled(path: &Path) -> Result<Arc<dyn Store>> {
-    let (jobs, queue) = mpsc::channel(QUEUE);
-    let writer = Writer::open(path, jobs.downgrade())?;
+    let progress: &OnProgress = &(Arc::new(|progress| tracing::info!("{progress}")) as _);
+    let (requests, queue) = mpsc::channel(QUEUE);
+    let mut writer = Writer::open(path, requests.downgrade())?;
+    writer.migrate(&**progress)?;
     let visible = writer.visible();
     // The thread ends on `close`, which waits for it, or when the store is dropped.
     thread::Builder::new().name("store-writer".to_owned()).spawn(move || writer.run(queue))?;
-    Ok(Arc::new(Ordered::new(Disk { visible, jobs })))
+    Ok(Arc::new(Ordered::new(Disk { visible, requests })))
 }
 
 struct Disk {
     visible: Arc<RwLock<Visible>>,
-    jobs: mpsc::Sender<Job>,
+    requests: mpsc::Sender<Request>,
 }
 
 impl Disk {
-    async fn submit(&self, job: impl FnOnce(Reply) -> Job) -> Result<()> {
+    async fn submit(&self, request: impl FnOnce(Reply) -> Request) -> Result<()> {
         let (reply, done) = oneshot::channel();
-        self.jobs.send(job(reply)).await.map_err(|_| closed())?;
+        self.requests.send(request(reply)).await.map_err(|_| closed())?;
         done.await.map_err(|_| closed())?
     }
 }
@@ -58,15 +60,15 @@ impl Engine for Disk {
     }
 
     async fn write(&self, batch: Batch) -> Result<()> {
-        self.submit(|reply| Job::Write(batch, reply)).await
+        self.submit(|reply| Request::Write(batch, reply)).await
     }
 
     async fn vacuum(&self) -> Result<()> {
-        self.submit(Job::Vacuum).await
+        self.submit(Request::Vacuum).await
     }
 
     async fn close(&self) {
-        if let Err(error) = self.submit(Job::Close).await {
+        if let Err(error) = self.submit(Request::Close).await {
             tracing::debug!(%error, "the store did not close cleanly");
         }
     }

@@ -6,42 +6,46 @@ use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{
-    QUEUE, closed,
-    courier::Courier,
+    QUEUE,
+    checkpointer::Checkpointer,
+    closed,
     folder::{Folder, Generation, Manifest},
     visible::Visible,
 };
 use crate::store::{
-    Result, StoreError,
-    ordered::{Batch, Group, Writes},
+    FORMAT_VERSION, Progress, Result, StoreError,
+    ordered::{
+        Batch, Group, JOURNAL_ROWS, Writes,
+        migrate::{Migration, STEPS},
+    },
 };
 
 const GROUP_BYTES: usize = 4 << 20;
 /// How much is gathered before it is sent to sled. A read of sled waits while it takes that in.
-const DELIVERY_BYTES: u64 = 256 << 10;
+const CHECKPOINT_BYTES: u64 = 256 << 10;
 /// With this much more gathered meanwhile, commits wait for sled.
-const BACKLOG_BYTES: u64 = 4 * DELIVERY_BYTES;
+const MAX_PENDING_BYTES: u64 = 4 * CHECKPOINT_BYTES;
 const REOPENING_INTERVAL: Duration = Duration::from_millis(500);
 
-pub(super) enum Job {
+pub(super) enum Request {
     Write(Batch, Reply),
     Vacuum(Reply),
     Close(Reply),
-    /// The courier is back.
+    /// A checkpoint has ended.
     Wake,
 }
 
 pub(super) type Reply = oneshot::Sender<Result<()>>;
-type Queue = mpsc::Receiver<Job>;
+type Queue = mpsc::Receiver<Request>;
 
 /// Writes that are in the write-ahead log, and have not been sent to sled.
 #[derive(Default)]
-struct Backlog {
+struct Pending {
     writes: Writes,
     bytes: u64,
 }
 
-impl Backlog {
+impl Pending {
     fn replayed(generation: &Generation, writes: &Writes) -> Self {
         Self { writes: writes.clone(), bytes: generation.wal.bytes() }
     }
@@ -58,22 +62,43 @@ pub(super) struct Writer {
     current: Option<Generation>,
     /// A write to sled failed, so its memory is ahead of its disk until it is reopened.
     failed: bool,
-    backlog: Backlog,
-    courier: Courier,
+    pending: Pending,
+    checkpointer: Checkpointer,
     visible: Arc<RwLock<Visible>>,
     folder: Folder,
 }
 
 impl Writer {
-    pub fn open(path: &Path, jobs: mpsc::WeakSender<Job>) -> Result<Self> {
+    pub fn open(path: &Path, requests: mpsc::WeakSender<Request>) -> Result<Self> {
         let folder = Folder::lock(path)?;
         let (current, recent) = folder.open()?;
         // A queue that is full wakes the writer anyway.
-        let courier =
-            Courier::start(move || drop(jobs.upgrade().map(|jobs| jobs.try_send(Job::Wake))))?;
-        let backlog = Backlog::replayed(&current, &recent);
+        let checkpointer = Checkpointer::start(move || {
+            drop(requests.upgrade().map(|requests| requests.try_send(Request::Wake)))
+        })?;
+        let pending = Pending::replayed(&current, &recent);
         let visible = Arc::new(RwLock::new(Visible::new(&current, recent)));
-        Ok(Self { current: Some(current), failed: false, backlog, courier, visible, folder })
+        Ok(Self { current: Some(current), failed: false, pending, checkpointer, visible, folder })
+    }
+
+    /// Brings the store up to this version's format.
+    pub fn migrate(&mut self, report: &dyn Fn(Progress)) -> Result<()> {
+        // The manifest goes first, so that older versions keep away from rows in between formats.
+        let manifest = &mut self.current.as_mut().ok_or_else(closed)?.manifest;
+        if manifest.format < FORMAT_VERSION {
+            manifest.format = FORMAT_VERSION;
+            self.folder.save(manifest)?;
+        }
+        let mut migration = Migration::new(STEPS);
+        loop {
+            let Some(batch) = migration.next_batch(&*self.visible.read(), report)? else {
+                return Ok(());
+            };
+            let mut group = Group::default();
+            group.add(batch, &*self.visible.read())?;
+            self.commit(group)?;
+            self.keep_up()?;
+        }
     }
 
     pub fn visible(&self) -> Arc<RwLock<Visible>> {
@@ -82,13 +107,13 @@ impl Writer {
 
     pub fn run(mut self, mut queue: Queue) {
         let mut held = None;
-        while let Some(job) = held.take().or_else(|| self.next_job(&mut queue)) {
+        while let Some(request) = held.take().or_else(|| self.next_request(&mut queue)) {
             // A caller that has stopped waiting needs no answer.
-            match job {
-                Job::Write(batch, reply) => held = self.write_group((batch, reply), &mut queue),
-                Job::Vacuum(reply) => drop(reply.send(self.vacuum())),
-                Job::Close(reply) => return drop(reply.send(self.close())),
-                Job::Wake => {}
+            match request {
+                Request::Write(batch, reply) => held = self.write_group((batch, reply), &mut queue),
+                Request::Vacuum(reply) => drop(reply.send(self.vacuum())),
+                Request::Close(reply) => return drop(reply.send(self.close())),
+                Request::Wake => {}
             }
             if !self.failed {
                 // The next write meets the same error, and has someone to tell.
@@ -97,8 +122,8 @@ impl Writer {
         }
     }
 
-    fn next_job(&mut self, queue: &mut Queue) -> Option<Job> {
-        // Every write begins with a read, so if reads fail no job comes to prompt a reopening.
+    fn next_request(&mut self, queue: &mut Queue) -> Option<Request> {
+        // Every write begins with a read, so if reads fail no request comes to prompt a reopening.
         while self.failed && queue.is_empty() && !queue.is_closed() {
             thread::sleep(REOPENING_INTERVAL);
             if let Err(error) = self.recover() {
@@ -108,8 +133,8 @@ impl Writer {
         queue.blocking_recv()
     }
 
-    /// Writes `first` and the batches behind it. Returns the job that ended the group, if one did.
-    fn write_group(&mut self, first: (Batch, Reply), queue: &mut Queue) -> Option<Job> {
+    /// Writes `first` and the batches behind it. Returns the request that ended the group, if one did.
+    fn write_group(&mut self, first: (Batch, Reply), queue: &mut Queue) -> Option<Request> {
         if let Err(error) = self.recover().and_then(|()| self.keep_up()) {
             drop(first.1.send(Err(error)));
             return None;
@@ -120,7 +145,7 @@ impl Writer {
             replies.push((reply, group.add(batch, &*self.visible.read())));
             if group.bytes < GROUP_BYTES && replies.len() < QUEUE {
                 match queue.try_recv() {
-                    Ok(Job::Write(batch, reply)) => next = Some((batch, reply)),
+                    Ok(Request::Write(batch, reply)) => next = Some((batch, reply)),
                     other => held = other.ok(),
                 }
             }
@@ -135,15 +160,15 @@ impl Writer {
 
     fn commit(&mut self, group: Group) -> Result<()> {
         let Generation { database, wal, .. } = self.current.as_mut().ok_or_else(closed)?;
-        let backlog_bytes = self.backlog.bytes + group.bytes as u64;
-        if database.free_space()? < room_for(backlog_bytes) {
+        let pending_bytes = self.pending.bytes + group.bytes as u64;
+        if database.free_space()? < room_for(pending_bytes) {
             return Err(StoreError::Full);
         }
-        let (writes, commits) = group.finish(wal.commits());
+        let (writes, commits) = group.finish(wal.commits(), JOURNAL_ROWS);
         wal.append(&writes, commits)
             .inspect_err(|error| tracing::error!(%error, "a write failed"))?;
-        self.backlog.writes.extend(writes.iter().map(|(key, value)| (key.clone(), value.clone())));
-        self.backlog.bytes = backlog_bytes;
+        self.pending.writes.extend(writes.iter().map(|(key, value)| (key.clone(), value.clone())));
+        self.pending.bytes = pending_bytes;
         self.visible.write().recent.extend(writes);
         Ok(())
     }
@@ -153,43 +178,43 @@ impl Writer {
         if self.current.as_ref().is_some_and(|current| current.wal.is_full()) {
             return self.catch_up();
         }
-        self.take_receipt(self.backlog.bytes >= BACKLOG_BYTES)?;
-        if self.backlog.bytes >= DELIVERY_BYTES && !self.courier.is_out() {
-            self.send_backlog()?;
+        self.end_checkpoint(self.pending.bytes >= MAX_PENDING_BYTES)?;
+        if self.pending.bytes >= CHECKPOINT_BYTES && !self.checkpointer.is_busy() {
+            self.begin_checkpoint()?;
         }
         Ok(())
     }
 
     /// Waits until sled has every commit.
     fn catch_up(&mut self) -> Result<()> {
-        self.take_receipt(true)?;
-        if !self.backlog.writes.is_empty() {
-            self.send_backlog()?;
+        self.end_checkpoint(true)?;
+        if !self.pending.writes.is_empty() {
+            self.begin_checkpoint()?;
         }
-        self.take_receipt(true)
+        self.end_checkpoint(true)
     }
 
-    fn send_backlog(&mut self) -> Result<()> {
+    fn begin_checkpoint(&mut self) -> Result<()> {
         let database = &self.current.as_ref().ok_or_else(closed)?.database;
-        database.reserve(room_for(self.backlog.bytes))?;
-        let writes = mem::take(&mut self.backlog).writes;
-        self.courier.send(database, writes).inspect_err(|_| self.failed = true)
+        database.reserve(room_for(self.pending.bytes))?;
+        let writes = mem::take(&mut self.pending).writes;
+        self.checkpointer.begin(database, writes).inspect_err(|_| self.failed = true)
     }
 
     /// Lets readers see the tree where sled has synced it, and no later write masks it.
-    fn take_receipt(&mut self, wait: bool) -> Result<()> {
-        let Some(receipt) = self.courier.receipt(wait) else { return Ok(()) };
-        let delivered = receipt.inspect_err(|error| {
+    fn end_checkpoint(&mut self, wait: bool) -> Result<()> {
+        let Some(outcome) = self.checkpointer.outcome(wait) else { return Ok(()) };
+        let synced = outcome.inspect_err(|error| {
             tracing::error!(%error, "sled cannot be written; the write-ahead log has every commit");
             self.failed = true;
         })?;
         let mut visible = self.visible.write();
-        for key in delivered.keys().filter(|key| !self.backlog.writes.contains_key(*key)) {
+        for key in synced.keys().filter(|key| !self.pending.writes.contains_key(*key)) {
             visible.recent.remove(key);
         }
         drop(visible);
         match &mut self.current {
-            Some(current) if self.backlog.writes.is_empty() => current.wal.rewind(),
+            Some(current) if self.pending.writes.is_empty() => current.wal.rewind(),
             _ => Ok(()),
         }
     }
@@ -206,7 +231,7 @@ impl Writer {
         let mut visible = self.visible.write();
         (visible.tree, self.current) = (None, None);
         let (current, recent) = self.folder.open()?;
-        self.backlog = Backlog::replayed(&current, &recent);
+        self.pending = Pending::replayed(&current, &recent);
         *visible = Visible::new(&current, recent);
         (self.current, self.failed) = (Some(current), false);
         Ok(())

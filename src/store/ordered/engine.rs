@@ -8,7 +8,7 @@ use std::{
 use bytes::Bytes;
 use uuid::Uuid;
 
-use super::keys;
+use super::{journal, keys};
 use crate::{
     model::ThreadId,
     store::{Direction, Result, StoreError},
@@ -106,12 +106,15 @@ impl Group {
     }
 
     /// Every write, with the journal's rows after number `commits`, and the number that they end at.
-    pub fn finish(mut self, mut commits: u64) -> (Writes, u64) {
+    /// The journal keeps its latest `kept` rows.
+    pub fn finish(mut self, mut commits: u64, kept: u64) -> (Writes, u64) {
         let mut ids = self.touched.iter().flat_map(ThreadId::as_bytes).copied().peekable();
         loop {
             commits += 1;
             self.writes
                 .insert(keys::journal(commits), Some(ids.by_ref().take(ROW_BYTES).collect()));
+            self.writes
+                .extend(journal::expired(commits, kept).map(|old| (keys::journal(old), None)));
             if ids.peek().is_none() {
                 return (self.writes, commits);
             }

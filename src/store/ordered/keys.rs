@@ -8,6 +8,8 @@ use crate::{
 
 pub(in crate::store) const IDENTITY: &[u8] = b"I";
 pub(in crate::store) const JOURNAL: &[u8] = b"J";
+pub(in crate::store) const FORMAT: &[u8] = b"V";
+pub(super) const STATES: &[u8] = b"T";
 pub(super) const SWEEPS: &[u8] = b"S";
 
 /// Depths and sequence numbers take six bytes.
@@ -46,7 +48,7 @@ impl K {
 }
 
 pub(super) fn state(thread: ThreadId) -> Vec<u8> {
-    K::new(b'T').id(thread).0
+    K(STATES.to_vec()).id(thread).0
 }
 
 pub(super) fn info(thread: ThreadId) -> Vec<u8> {

@@ -2,8 +2,10 @@
 
 mod chunks;
 mod engine;
+mod journal;
 pub(super) mod keys;
 mod listing;
+pub(super) mod migrate;
 mod read;
 mod sweep;
 mod write;
@@ -11,7 +13,7 @@ mod write;
 use async_trait::async_trait;
 use uuid::Uuid;
 
-pub(super) use self::engine::*;
+pub(super) use self::{engine::*, journal::JOURNAL_ROWS};
 use super::*;
 use crate::model::{Depth, Seq, ThreadId};
 
@@ -120,7 +122,11 @@ impl<E: Engine> Store for Ordered<E> {
     }
 
     async fn touched(&self, after: u64, limit: usize) -> Result<Touched> {
-        self.engine.read(|stored| read::touched(stored, after, limit))
+        self.engine.read(|stored| journal::touched(stored, after, limit))
+    }
+
+    async fn journal_start(&self) -> Result<u64> {
+        self.engine.read(journal::start)
     }
 
     async fn vacuum(&self) -> Result<()> {

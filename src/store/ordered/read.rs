@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
-
 use super::{Snapshot, chunks, keys};
 use crate::{
     model::{Depth, Seq, ThreadId},
@@ -91,18 +89,4 @@ pub(super) fn changes(
     }
     changes.truncate(limit);
     Ok(changes)
-}
-
-pub(super) fn touched(stored: &dyn Snapshot, after: u64, limit: usize) -> Result<Touched> {
-    let range = keys::journal(after.saturating_add(1))..keys::under(keys::JOURNAL).end;
-    let (mut threads, mut cursor) = (IndexSet::new(), after);
-    for (rows, row) in stored.scan(range, Direction::Forward).enumerate() {
-        let (key, value) = row?;
-        threads.extend(value.as_chunks().0.iter().map(|id| ThreadId::from_bytes(*id)));
-        cursor = keys::last_count(&key)?;
-        if rows + 1 >= limit && !threads.is_empty() {
-            break;
-        }
-    }
-    Ok(Touched { threads: threads.into_iter().collect(), cursor })
 }
