@@ -16,6 +16,7 @@
 pub mod cli;
 pub mod client;
 mod codegen;
+mod config;
 mod context;
 #[cfg(fuzzing)]
 pub mod fuzzing;
@@ -25,14 +26,16 @@ mod harness;
 mod import;
 mod mcp;
 pub mod model;
+mod platform;
 pub mod protocol;
 mod provider;
+mod recall;
 mod rpc;
 mod search;
 mod service;
 mod store;
 mod web;
+mod wire;
 
-pub use cli::settings::SettingsError;
-pub use provider::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
-pub use rpc::{Options, Server, ServerError};
+pub use config::{ApiKey, ModelApi, ModelConfig, Options, SettingsError, UnknownModelApi};
+pub use rpc::{Server, ServerError};

@@ -6,8 +6,9 @@ use anyhow::Result;
 use axum::Router;
 
 use super::{Context, WrongCall, generate, output, settings::Override};
+use crate::platform;
 use crate::rpc::{
-    platform, stdio,
+    stdio,
     ws::{self, Access, Listener},
 };
 

@@ -12,11 +12,12 @@ use super::{
     output::{self, BOLD, DIM, GREEN, RED, YELLOW, count, number, one_line, paint},
 };
 use crate::{
-    Options, Server,
     client::Client,
+    config::Options,
     import,
     model::Thread,
     protocol::{CompactionAudit, Fact, FactKind, ThreadAuditParams, ThreadAuditResponse, Verdict},
+    rpc::Server,
 };
 
 /// How many facts are listed for a compaction, unless all are asked for.

@@ -1,12 +1,13 @@
 //! `threadle verify` and `threadle vacuum`
 
-use std::{fs, io::Write, os::unix::fs::MetadataExt, path::Path};
+use std::{fs, io::Write, path::Path};
 
 use anyhow::{Result, bail};
 use indicatif::HumanBytes;
 use serde_json::json;
 
 use super::{Context, output};
+use crate::platform;
 use crate::protocol::{StoreVacuumParams, StoreVerifyParams};
 
 pub(super) async fn verify(context: &Context) -> Result<()> {
@@ -53,5 +54,5 @@ fn disk_use(folder: &Path) -> u64 {
     let files = walkdir::WalkDir::new(folder)
         .into_iter()
         .filter_map(|file| fs::symlink_metadata(file.ok()?.path()).ok());
-    files.map(|file| file.blocks() * 512).sum()
+    files.map(|file| platform::allocated_bytes(&file)).sum()
 }

@@ -7,11 +7,13 @@ use serde::Serialize;
 use tokio::sync::OnceCell;
 
 use super::{Global, output};
+use crate::platform;
 use crate::{
-    Options, Server,
     client::Client,
+    config::Options,
     protocol::CwdFilter,
-    rpc::{Backend, Home, Link, platform},
+    rpc::Server,
+    rpc::{Backend, Home, Link},
 };
 
 /// The settings, the global flags, and the way to the server.

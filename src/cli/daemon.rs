@@ -13,10 +13,8 @@ use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt::MakeWriter, prelude::*};
 
 use super::{Context, output};
-use crate::rpc::{
-    daemon::{self, Daemon, Log, Status},
-    platform,
-};
+use crate::platform;
+use crate::rpc::daemon::{self, Daemon, Log, Status};
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {

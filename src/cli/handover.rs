@@ -13,11 +13,11 @@ use super::{
     matrix::{self, Profile},
     naming, output,
 };
+use crate::platform;
 use crate::{
     harness::shell_word,
     model::CompactionStrategy,
     protocol::{HandoverContent, HandoverFormat, ThreadHandoverParams},
-    rpc::platform,
 };
 
 #[derive(Debug, clap::Args)]

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Context, naming, tools};
-use crate::{mcp, service::recall::DEFAULT_SEARCHES};
+use crate::{mcp, recall::DEFAULT_SEARCHES};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

@@ -25,7 +25,7 @@ mod output;
 mod plan;
 mod restore;
 mod search;
-pub(crate) mod settings;
+mod settings;
 mod setup;
 mod show;
 mod tools;
@@ -38,10 +38,8 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use tokio::runtime::{self, Runtime};
 
-use self::{
-    context::Context,
-    settings::{Override, SettingsError},
-};
+use self::{context::Context, settings::Override};
+use crate::config::SettingsError;
 
 /// A durable session store and broker for agents, on the Codex app-server's wire protocol
 #[derive(Debug, Parser)]

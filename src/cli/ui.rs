@@ -10,12 +10,10 @@ use reqwest::Url;
 use serde_json::json;
 
 use super::{Context, naming, output};
+use crate::platform;
 use crate::{
     model::ThreadId,
-    rpc::{
-        platform,
-        ws::{self, Access, Listener},
-    },
+    rpc::ws::{self, Access, Listener},
     web::{self, Launch},
 };
 

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use tokio::sync::{SetOnce, mpsc, oneshot};
 
 use super::{Error, Event, Events, RequestId, Result};
-use crate::{ServerError, model::Json, protocol, rpc::envelope::Message};
+use crate::{model::Json, protocol, rpc::ServerError, wire::envelope::Message};
 
 /// Replies never wait behind events, so events that nobody reads must be cut off somewhere.
 const MAX_UNREAD_EVENTS: usize = 1 << 18;

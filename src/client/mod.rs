@@ -40,14 +40,14 @@ use tokio_util::task::AbortOnDropHandle;
 pub use self::events::{Event, Events, RequestId};
 use self::{inbox::Inbox, transport::Transport};
 use crate::{
-    Options, Server, ServerError,
+    config::Options,
     model::{InvalidJson, Json},
     protocol::{
         self, ClientInfo, ErrorKind, InitializeCapabilities, InitializeParams, InitializeResponse,
         Notification, Request,
     },
-    rpc::{Link, VERSION, daemon, envelope},
-    service::Line,
+    rpc::{Link, Server, ServerError, VERSION, daemon},
+    wire::{Line, envelope},
 };
 
 /// Why a call failed.

@@ -1,13 +1,9 @@
-//! Carries a client's messages over a unix socket or a websocket.
+//! Carries a client's messages over a local socket or a websocket.
 
 use std::{future, io, sync::Arc};
 
 use futures_util::{SinkExt, StreamExt};
-use tokio::{
-    io::AsyncWriteExt,
-    net::{TcpStream, UnixStream},
-    sync::mpsc,
-};
+use tokio::{io::AsyncWriteExt, net::TcpStream, sync::mpsc};
 use tokio_tungstenite::{
     MaybeTlsStream, WebSocketStream, connect_async_with_config,
     tungstenite::{
@@ -19,13 +15,17 @@ use tokio_tungstenite::{
 };
 
 use super::Inbox;
-use crate::{ServerError, rpc::lines::ServerOutput, service::Line};
+use crate::{
+    platform::LocalStream,
+    rpc::{ServerError, ServerOutput},
+    wire::Line,
+};
 
 type WebSocket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 type Queued = mpsc::Receiver<Option<Line>>;
 
 pub(super) enum Transport {
-    Socket(UnixStream),
+    Socket(LocalStream),
     WebSocket(Box<WebSocket>),
 }
 
@@ -86,7 +86,7 @@ async fn while_writing<T>(read: impl Future<Output = T>, write: impl Future) -> 
 }
 
 async fn carry_lines(
-    socket: UnixStream,
+    socket: LocalStream,
     mut queued: Queued,
     inbox: &Inbox,
 ) -> Result<(), ServerError> {

@@ -14,7 +14,7 @@ use super::{
     shape::{Definition, referent},
 };
 use crate::protocol::{
-    Error,
+    EXTENSIONS, Error,
     catalog::{self, catalog},
 };
 
@@ -62,9 +62,24 @@ impl Bundle {
             Table { name, doc, from_client, rows: rows.collect() }
         });
 
+        let mut extensions = BTreeMap::new();
+        for generator in [&mut sent, &mut accepted] {
+            for (name, describe) in EXTENSIONS {
+                if generator.definitions().contains_key(*name) {
+                    let schema = describe(generator);
+                    extensions
+                        .insert(*name, referent(schema.as_value()).unwrap_or_default().to_owned());
+                }
+            }
+        }
+
         // A type that both sides write is described by what the server accepts, the wider of the two.
         let mut definitions = BTreeMap::from_iter(sent.take_definitions(true));
         definitions.extend(accepted.take_definitions(true));
+        for (name, extension) in extensions {
+            let extension = definitions.remove(&extension).unwrap_or_default();
+            definitions.entry(name.to_owned()).and_modify(|base| extend(base, &extension));
+        }
         Self { definitions, tables: tables.into() }
     }
 
@@ -142,6 +157,15 @@ impl Bundle {
         };
         let table = |table: &Table| (table.name, Value::from_iter(table.rows.iter().map(entry)));
         self.tables.iter().map(table).collect()
+    }
+}
+
+/// Gives a struct's definition the members of its extension, as only Rust keeps the two apart.
+fn extend(base: &mut Value, extension: &Value) {
+    for (name, member) in extension["properties"].as_object().into_iter().flatten() {
+        if base["properties"].get(name).is_none() {
+            base["properties"][name] = member.clone();
+        }
     }
 }
 

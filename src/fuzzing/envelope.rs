@@ -4,9 +4,11 @@ use serde::de::IgnoredAny;
 
 use crate::{
     model::Json,
-    protocol::ErrorKind,
-    rpc::envelope::{Input, Message, parse, reply, too_long},
-    service::Line,
+    protocol::{Error, ErrorKind},
+    wire::{
+        Line,
+        envelope::{Input, Message, parse, reply, too_long},
+    },
 };
 
 /// Reads `bytes` as a message, and as the start of one that is too long.
@@ -23,6 +25,7 @@ pub fn envelope(bytes: &[u8]) {
             Message::Call { id, params, .. } => echo(&id.unwrap_or_default(), Ok(params)),
             Message::Answer { id, outcome } => echo(&id, outcome),
             Message::Invalid { id, error } => {
+                let error = Error::from(error);
                 assert!(!(is_json && error.kind == ErrorKind::ParseError), "{error}");
                 echo(&id, Err(Json::of(&error)));
             }

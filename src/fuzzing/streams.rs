@@ -1,7 +1,10 @@
 //! Whatever a model streams, the outcome is an error or messages that can be stored, and it does
 //! not depend on how the bytes arrive.
 
-use crate::provider::{Delta, ModelApi, ModelError, Reader, Reply, project};
+use crate::{
+    config::ModelApi,
+    provider::{Delta, ModelError, Reader, Reply, project},
+};
 
 /// Reads `bytes` as a stream of each API, whole and in pieces.
 pub fn streams(bytes: &[u8]) {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::{
     model::{ThreadId, TurnId},
-    service::recall::Allowance,
+    recall::Allowance,
 };
 
 /// A session that nobody records into never shows a new turn, so a pause this long counts as one.

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use super::{ToolError, session::Visit};
-use crate::{model::Thread, protocol::*, service::recall};
+use crate::{model::Thread, protocol::*, recall};
 
 /// How many threads an answer lists.
 const LISTED: usize = 8;

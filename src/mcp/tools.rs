@@ -15,8 +15,8 @@ use super::{Server, ToolError};
 use crate::{
     model::{Json, ThreadId},
     protocol::{HandoverContent, ThreadHandoverParams},
+    recall::{self, ReadArgs, SearchArgs},
     rpc::VERSION,
-    service::recall::{self, ReadArgs, SearchArgs},
 };
 
 const INSTRUCTIONS: &str = "The whole history of this session, and of earlier ones in this folder. \

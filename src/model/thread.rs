@@ -117,3 +117,22 @@ pub struct GitInfo {
     /// The remote's address.
     pub origin_url: Option<String>,
 }
+
+/// How a thread came to be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum ThreadStartReason {
+    /// By `thread/start`.
+    Start,
+    /// By `thread/fork`.
+    Fork,
+    /// From another tool's session.
+    Import,
+    /// From a handover or a backup.
+    Restore,
+    /// In a way that this version does not know.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}

@@ -25,7 +25,7 @@ pub(crate) struct Table {
     pub rows: Vec<Row>,
 }
 
-fn describe<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
+pub(super) fn describe<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
     generator.subschema_for::<T>()
 }
 

@@ -13,6 +13,12 @@ pub struct ThreadAuditParams {
     pub thread_id: ThreadId,
 }
 
+/// The members that [`ThreadAuditParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadAuditParamsExt {}
+
 /// Result of `thread/audit`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -22,6 +28,12 @@ pub struct ThreadAuditResponse {
     /// How far the verdicts can be trusted, for people.
     pub caveat: String,
 }
+
+/// The members that [`ThreadAuditResponse`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadAuditResponseExt {}
 
 /// What one compaction kept and dropped.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -93,6 +105,12 @@ pub struct ThreadCompactPreviewParams {
     pub context_window: Option<u64>,
 }
 
+/// The members that [`ThreadCompactPreviewParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadCompactPreviewParamsExt {}
+
 /// Result of `thread/compact/preview`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -112,3 +130,9 @@ pub struct ThreadCompactPreviewResponse {
     /// The calls that have no result.
     pub pending_tool_calls: Vec<ItemId>,
 }
+
+/// The members that [`ThreadCompactPreviewResponse`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadCompactPreviewResponseExt {}

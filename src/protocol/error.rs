@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::model::{InvalidId, InvalidJson};
+use crate::{
+    model::{InvalidId, InvalidJson},
+    wire::envelope::{Refusal, RefusalKind},
+};
 
 /// The outcome of a method.
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -42,7 +45,7 @@ impl Error {
     }
 
     /// The JSON-RPC error's `data`.
-    fn wire_data(&self) -> ErrorData {
+    pub(crate) fn wire_data(&self) -> ErrorData {
         ErrorData { kind: self.kind, more: self.data.as_deref().cloned().unwrap_or_default() }
     }
 }
@@ -50,6 +53,17 @@ impl Error {
 impl From<InvalidJson> for Error {
     fn from(cause: InvalidJson) -> Self {
         Self::new(ErrorKind::InvalidParams, cause.to_string())
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(Refusal { kind, message }: Refusal) -> Self {
+        let kind = match kind {
+            RefusalKind::ParseError => ErrorKind::ParseError,
+            RefusalKind::InvalidRequest => ErrorKind::InvalidRequest,
+            RefusalKind::TooLarge => ErrorKind::TooLarge,
+        };
+        Self::new(kind, message)
     }
 }
 

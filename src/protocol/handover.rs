@@ -25,6 +25,12 @@ pub struct ThreadHandoverParams {
     pub strategy: Option<CompactionStrategy>,
 }
 
+/// The members that [`ThreadHandoverParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadHandoverParamsExt {}
+
 /// The forms of a handover.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -44,6 +50,12 @@ pub struct ThreadHandoverResponse {
     /// The handover, in the form asked for.
     pub handover: HandoverContent,
 }
+
+/// The members that [`ThreadHandoverResponse`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadHandoverResponseExt {}
 
 /// A handover in either form.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -108,6 +120,12 @@ pub struct Handover {
     #[serde(default)]
     pub resume_prompt: String,
 }
+
+/// The members that [`Handover`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct HandoverExt {}
 
 /// A line of a handover.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -9,6 +9,7 @@ mod compact;
 mod continuity;
 mod environment;
 mod error;
+mod extension;
 mod handover;
 mod handshake;
 mod list;
@@ -33,10 +34,10 @@ mod turn_events;
 use serde::{Deserialize, Deserializer};
 
 pub use self::{
-    care::*, compact::*, continuity::*, environment::*, error::*, handover::*, handshake::*,
-    list::*, live::*, manage::*, methods::*, notifications::*, open::*, record::*, relay::*,
-    search::*, server_requests::*, settings::*, stream::*, thread_events::*, transfer::*, tree::*,
-    turn_events::*,
+    care::*, compact::*, continuity::*, environment::*, error::*, extension::*, handover::*,
+    handshake::*, list::*, live::*, manage::*, methods::*, notifications::*, open::*, record::*,
+    relay::*, search::*, server_requests::*, settings::*, stream::*, thread_events::*, transfer::*,
+    tree::*, turn_events::*,
 };
 
 /// Declares results that only report the `seq` of a write.

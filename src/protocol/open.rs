@@ -161,10 +161,27 @@ with_settings! {
     }
 }
 
+/// The members that [`ThreadForkParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadForkParamsExt {
+    /// Whether the items that stay on the path keep the pins and labels that they have now.
+    /// Default: they get those that they had at that point.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_pins: Option<bool>,
+}
+
 opened! {
     /// Result of `thread/fork`.
     pub struct ThreadForkResponse {}
 }
+
+/// The members that [`ThreadForkResponse`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadForkResponseExt {}
 
 /// Params of `thread/read`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

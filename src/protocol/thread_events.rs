@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ThreadSettings;
+pub use crate::model::ThreadStartReason;
 use crate::model::{Seq, Thread, ThreadGoal, ThreadId, ThreadStatus, TurnId};
 
 /// Params of `thread/started`.
@@ -16,21 +17,6 @@ pub struct ThreadStartedNotification {
     pub reason: ThreadStartReason,
     /// The thread's `seq`.
     pub seq: Seq,
-}
-
-/// How a thread came to be.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub enum ThreadStartReason {
-    /// By `thread/start`.
-    Start,
-    /// By `thread/fork`.
-    Fork,
-    /// From another tool's session.
-    Import,
-    /// From a handover or a backup.
-    Restore,
 }
 
 /// Params of `thread/updated`.

@@ -28,6 +28,12 @@ pub struct ThreadImportParams {
     pub cursor: Option<String>,
 }
 
+/// The members that [`ThreadImportParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadImportParamsExt {}
+
 /// Result of `thread/import`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -41,6 +47,12 @@ pub struct ThreadImportResponse {
     /// The thread's `seq` after the write.
     pub seq: Option<Seq>,
 }
+
+/// The members that [`ThreadImportResponse`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadImportResponseExt {}
 
 /// Params of `thread/export`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

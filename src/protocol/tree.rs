@@ -29,6 +29,17 @@ pub struct ThreadRevertParams {
     pub expected_seq: Option<Seq>,
 }
 
+/// The members that [`ThreadRevertParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadRevertParamsExt {
+    /// Whether the items that stay on the path keep the pins and labels that they have now.
+    /// Default: they get those that they had at that point.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_pins: Option<bool>,
+}
+
 /// Result of `thread/revert`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -42,6 +53,12 @@ pub struct ThreadRevertResponse {
     /// The thread's `seq` after the write.
     pub seq: Seq,
 }
+
+/// The members that [`ThreadRevertResponse`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadRevertResponseExt {}
 
 /// Params of `thread/checkout`. Give `itemId` or `beforeItemId`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -66,6 +83,17 @@ pub struct ThreadCheckoutParams {
     pub expected_seq: Option<Seq>,
 }
 
+/// The members that [`ThreadCheckoutParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadCheckoutParamsExt {
+    /// Whether the items that stay on the path keep the pins and labels that they have now.
+    /// Default: they get those that they had at that point.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_pins: Option<bool>,
+}
+
 /// Result of `thread/checkout`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -75,6 +103,12 @@ pub struct ThreadCheckoutResponse {
     /// The thread's `seq` after the write.
     pub seq: Seq,
 }
+
+/// The members that [`ThreadCheckoutResponse`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadCheckoutResponseExt {}
 
 /// Params of `thread/tree`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

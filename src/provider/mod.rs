@@ -1,7 +1,6 @@
 //! Model APIs: their message formats, and streaming calls to them.
 
 mod call;
-mod config;
 mod object;
 mod project;
 mod render;
@@ -9,7 +8,6 @@ mod usage;
 
 #[cfg(any(test, fuzzing))]
 pub(crate) use self::call::Reader;
-pub use self::config::{ApiKey, ModelApi, ModelConfig, UnknownModelApi};
 pub(crate) use self::{
     call::{Channel, Delta, Model, ModelError, Options, Progress, Reply, Tool, complete},
     project::project,

@@ -1,26 +1,17 @@
-//! What stands behind a door.
+//! The server that a command talks to.
 
 use std::sync::Arc;
 
-use tokio::net::UnixStream;
+use super::{Link, Server, ServerError, daemon};
+use crate::config::Options;
 
-use super::{Options, Server, ServerError, daemon};
-
-/// The server that a door's connections go to.
+/// The server that a process's connections go to.
 #[derive(Clone)]
 pub(crate) enum Backend {
     /// The home's daemon, which is started when need be.
     Daemon(Arc<Options>),
     /// A server in this process.
     Embedded(Arc<Server>),
-}
-
-/// A connection to a server.
-#[derive(Debug)]
-pub(crate) struct Link {
-    pub socket: UnixStream,
-    /// Something about the server that its user should know.
-    pub warning: Option<String>,
 }
 
 impl Backend {

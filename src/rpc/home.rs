@@ -9,7 +9,8 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{ServerError, platform};
+use super::ServerError;
+use crate::platform;
 
 /// How long an owner that is on its way out is waited for.
 const HANDOVER_PATIENCE: Duration = Duration::from_secs(30);
@@ -23,9 +24,12 @@ pub(crate) struct Home(PathBuf);
 
 /// The process that holds a home's lock, as it wrote into the lock's file.
 #[derive(Debug, Default, Serialize, Deserialize)]
-struct Owner {
+struct LockHolder {
     pid: u32,
     daemon: bool,
+    /// Whether it is on its way out, and so worth waiting for.
+    #[serde(default)]
+    leaving: bool,
 }
 
 /// A held lock. The system frees it when the process dies, so it is never stale.
@@ -64,14 +68,15 @@ impl Home {
         let began = Instant::now();
         loop {
             if let Some(lock) = try_lock(&self.owner_lock())? {
-                let owner = Owner { pid: std::process::id(), daemon };
+                let owner = LockHolder { pid: std::process::id(), daemon, leaving: false };
                 // The note only serves error messages, so a full disk need not keep the store shut.
                 let _ = lock.note(&owner);
                 return Ok(lock);
             }
-            let Owner { pid, daemon } = self.owner();
+            let LockHolder { pid, daemon, leaving } = self.holder();
             let home = self.0.clone();
-            if !daemon && began.elapsed() > EXCLUSIVE_PATIENCE {
+            let patience = if leaving { HANDOVER_PATIENCE } else { EXCLUSIVE_PATIENCE };
+            if !daemon && began.elapsed() > patience {
                 return Err(ServerError::HomeInUse { home, pid });
             }
             if began.elapsed() > HANDOVER_PATIENCE
@@ -86,7 +91,7 @@ impl Home {
     /// Waits until the daemon `pid` no longer owns the home.
     pub(super) async fn released_by(&self, pid: u32) -> Result<(), ServerError> {
         let began = Instant::now();
-        while self.owner().pid == pid && try_lock(&self.owner_lock())?.is_none() {
+        while self.holder().pid == pid && try_lock(&self.owner_lock())?.is_none() {
             if began.elapsed() > HANDOVER_PATIENCE {
                 let why = format!("the daemon has not stopped; it is safe to `kill -9 {pid}`");
                 return Err(ServerError::Refused(why));
@@ -100,18 +105,24 @@ impl Home {
         self.0.join("owner.lock")
     }
 
-    fn owner(&self) -> Owner {
+    fn holder(&self) -> LockHolder {
         serde_json::from_slice(&fs::read(self.owner_lock()).unwrap_or_default()).unwrap_or_default()
     }
 
-    /// Becomes the one door that may start a daemon, unless another is doing so.
+    /// Becomes the one client that may start a daemon, unless another is doing so.
     pub(super) fn try_lead_start(&self) -> Result<Option<Lock>, ServerError> {
         try_lock(&self.0.join("start.lock"))
     }
 }
 
 impl Lock {
-    fn note(&self, owner: &Owner) -> io::Result<()> {
+    /// Tells whoever wants the home next that it is about to be free.
+    pub fn announce_release(&self) {
+        // Without the note they only give up sooner.
+        let _ = self.note(&LockHolder { pid: std::process::id(), daemon: false, leaving: true });
+    }
+
+    fn note(&self, owner: &LockHolder) -> io::Result<()> {
         self.0.set_len(0)?;
         (&self.0).write_all(&serde_json::to_vec(owner)?)
     }

@@ -1,28 +1,23 @@
-//! JSON-RPC: the envelope, the connection loop, the daemon and its doors.
+//! Dispatch, the transports, and the daemon.
 //!
-//! A [`Server`] speaks one framing, a message a line on a unix socket. Every transport is a door
-//! that carries those lines, so it works alike on the daemon and on a server in its own process.
+//! A [`Server`] hands each message of a connection to the service. The daemon is a server behind a
+//! local socket, and the stdio and websocket transports carry their clients' messages to a server,
+//! so they work alike on the daemon and on one in their own process.
 
 mod backend;
 mod connection;
 pub(crate) mod daemon;
-pub(crate) mod envelope;
+mod dispatch;
 mod error;
 mod home;
-pub(crate) mod limits;
-pub(crate) mod lines;
-mod options;
-pub(crate) mod platform;
-mod registry;
+mod limits;
+mod output;
 mod server;
 pub(crate) mod stdio;
 pub(crate) mod ws;
 
-pub(crate) use backend::{Backend, Link};
-pub use error::ServerError;
-pub(crate) use home::Home;
-pub use options::Options;
-pub use server::Server;
+pub(crate) use self::{backend::Backend, daemon::Link, home::Home, output::ServerOutput};
+pub use self::{error::ServerError, server::Server};
 
 /// This build's version.
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");

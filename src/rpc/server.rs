@@ -2,13 +2,18 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::net::UnixStream;
+use tokio::runtime::Handle;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
-    Home, Options, ServerError, connection, home::Lock, limits::MAX_CONNECTIONS, registry::Registry,
+    Home, ServerError, connection::stream, dispatch::Dispatcher, home::Lock,
+    limits::MAX_CONNECTIONS,
 };
-use crate::service::{Door, Service, ServiceConfig};
+use crate::{
+    config::{ClientConfig, Options},
+    platform::LocalStream,
+    service::{Service, ServiceConfig},
+};
 
 /// How long a shutdown waits for requests in progress, and for clients to read their replies.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
@@ -16,13 +21,31 @@ const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
 /// A server inside this process. While it is open, no other process can use its home.
 ///
 /// Connect to it with [`Client::embedded`](crate::client::Client::embedded), and end it with
-/// [`shutdown`](Self::shutdown). It needs Tokio's multi-threaded runtime.
+/// [`shutdown`](Self::shutdown). One that is dropped shuts down in the background, and opening its
+/// home again waits for that. It needs Tokio's multi-threaded runtime.
 pub struct Server {
-    registry: Arc<Registry>,
-    door: Door,
+    running: Arc<Running>,
+    client: ClientConfig,
+    runtime: Handle,
+}
+
+/// What has to last until a shutdown is over.
+struct Running {
+    dispatcher: Arc<Dispatcher>,
     connections: TaskTracker,
     stop: CancellationToken,
-    _owner: Lock,
+    lock: Lock,
+}
+
+impl Running {
+    async fn close(&self) {
+        self.stop.cancel();
+        self.connections.close();
+        if tokio::time::timeout(SHUTDOWN_PATIENCE, self.connections.wait()).await.is_err() {
+            tracing::warn!(connections = self.connections.len(), "closing without waiting longer");
+        }
+        self.dispatcher.service().shutdown().await;
+    }
 }
 
 impl Server {
@@ -36,17 +59,17 @@ impl Server {
         home: &Home,
         daemon: bool,
     ) -> Result<Self, ServerError> {
-        let owner = home.own(daemon).await?;
+        let lock = home.own(daemon).await?;
         let config =
             ServiceConfig { home: home.path().to_owned(), store_url: options.store_url.clone() };
         let service = Service::open(config).await.map_err(ServerError::Store)?;
-        Ok(Self {
-            registry: Arc::new(Registry::new(service, home)),
-            door: options.door(),
+        let running = Arc::new(Running {
+            dispatcher: Arc::new(Dispatcher::new(service, home)),
             connections: TaskTracker::new(),
             stop: CancellationToken::new(),
-            _owner: owner,
-        })
+            lock,
+        });
+        Ok(Self { running, client: options.client_config(), runtime: Handle::current() })
     }
 
     /// Answers the requests in progress, ends every connection, and closes the store.
@@ -55,19 +78,14 @@ impl Server {
     }
 
     pub(super) async fn close(&self) {
-        self.stop.cancel();
-        self.connections.close();
-        if tokio::time::timeout(SHUTDOWN_PATIENCE, self.connections.wait()).await.is_err() {
-            tracing::warn!(connections = self.connections(), "closing without waiting longer");
-        }
-        self.registry.service().shutdown().await;
+        self.running.close().await;
     }
 
     /// A new connection from this process.
-    pub(crate) fn connect(&self) -> Result<UnixStream, ServerError> {
+    pub(crate) fn connect(&self) -> Result<LocalStream, ServerError> {
         self.check_room()?;
-        let (ours, theirs) = UnixStream::pair().map_err(ServerError::io("open a connection"))?;
-        self.serve(ours, self.door.clone());
+        let (ours, theirs) = LocalStream::pair().map_err(ServerError::io("open a connection"))?;
+        self.serve(ours, self.client.clone());
         Ok(theirs)
     }
 
@@ -80,24 +98,31 @@ impl Server {
         )))
     }
 
-    pub(super) fn serve(&self, socket: UnixStream, door: Door) {
-        let (registry, stop) = (self.registry.clone(), self.stop.clone());
-        self.connections
-            .spawn(async move { connection::serve(registry, socket, door, &stop).await });
+    pub(super) fn serve(&self, socket: LocalStream, client: ClientConfig) {
+        let Running { dispatcher, connections, stop, .. } = &*self.running;
+        let (dispatcher, stop) = (dispatcher.clone(), stop.clone());
+        connections.spawn(async move {
+            stream::serve(dispatcher, socket.into_split(), client, &stop).await
+        });
     }
 
     pub(super) fn connections(&self) -> usize {
-        self.connections.len()
+        self.running.connections.len()
     }
 
     /// Whether it has no connection, running turn or ephemeral thread.
     pub(super) fn is_idle(&self) -> bool {
-        self.connections.is_empty() && !self.registry.service().is_busy()
+        self.connections() == 0 && !self.running.dispatcher.service().is_busy()
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.stop.cancel();
+        if !self.running.stop.is_cancelled() {
+            self.running.lock.announce_release();
+            let running = self.running.clone();
+            // The task holds the home's lock. A runtime that has ended drops it, and all the others.
+            self.runtime.spawn(async move { running.close().await });
+        }
     }
 }

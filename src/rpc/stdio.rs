@@ -1,9 +1,8 @@
-//! The stdio door: bytes in, bytes out, and nothing parsed.
+//! The stdio transport: bytes in, bytes out, and nothing parsed.
 
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
     net::Shutdown,
-    os::unix::net::UnixStream,
     thread,
 };
 
@@ -11,8 +10,9 @@ use tokio::sync::oneshot;
 
 use super::{
     ServerError,
-    lines::{FAREWELL, ending},
+    output::{FAREWELL, ending},
 };
+use crate::platform::{BlockingStream, LocalStream};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -21,7 +21,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// Each direction has a plain thread, as a blocking read is the shortest way from a pipe to a
 /// socket. A read of a terminal or a pipe cannot be cancelled, so the process's exit ends them.
 pub(crate) async fn relay(
-    server: tokio::net::UnixStream,
+    server: LocalStream,
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> Result<(), ServerError> {
@@ -37,7 +37,7 @@ pub(crate) async fn relay(
     ended.await.unwrap_or_else(|_| ending(None))
 }
 
-fn send(input: impl Read, mut server: &UnixStream) {
+fn send(input: impl Read, mut server: &BlockingStream) {
     let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
     // A failure on the server's side is reported by the thread that reads from it.
     while let Some(bytes) = next_bytes(&mut input) {
@@ -50,7 +50,7 @@ fn send(input: impl Read, mut server: &UnixStream) {
     let _ = server.shutdown(Shutdown::Write);
 }
 
-fn deliver(server: &UnixStream, mut output: impl Write) -> Result<(), ServerError> {
+fn deliver(server: &BlockingStream, mut output: impl Write) -> Result<(), ServerError> {
     let mut server = BufReader::with_capacity(BUFFER_BYTES, server);
     while let Some(bytes) = next_bytes(&mut server) {
         let farewell = memchr::memchr(FAREWELL, bytes);

@@ -4,10 +4,9 @@
 //! by checksum when the index is opened, and rebuilt from the store.
 
 use std::{
-    fs::{self, DirBuilder, File},
+    fs::{self, File},
     io::{self, BufWriter, Write},
     ops::Range,
-    os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -21,6 +20,8 @@ use tantivy::{
     },
 };
 
+use crate::platform;
+
 /// Postings are most of an index, and what is touched of a mapped file stays resident. So a larger
 /// file of them is read, a term at a time.
 const MAX_MAPPED_POSTINGS: usize = 2 << 20;
@@ -33,17 +34,12 @@ pub(super) struct Unsynced {
 
 impl Unsynced {
     pub fn open(root: &Path) -> tantivy::Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(root)?;
+        platform::create_private_folders(root)?;
         Ok(Self { root: root.to_owned(), mapped: MmapDirectory::open(root)? })
     }
 
     fn create(&self, path: &Path) -> io::Result<File> {
-        File::options()
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .mode(0o600)
-            .open(self.root.join(path))
+        platform::private_file().write(true).truncate(true).open(self.root.join(path))
     }
 }
 
@@ -113,7 +109,7 @@ impl HasLen for Unmapped {
 impl FileHandle for Unmapped {
     fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
         let mut bytes = vec![0; range.len()];
-        self.file.read_exact_at(&mut bytes, range.start as u64)?;
+        platform::read_at(&self.file, &mut bytes, range.start as u64)?;
         Ok(OwnedBytes::new(bytes))
     }
 }

@@ -1,52 +1,35 @@
 //! What each method does.
 //!
-//! A handler finds its thread ([`Live`]), and then either reads a snapshot ([`Path`]) or makes a
-//! [`Draft`] and commits it. Committing is the only way that anything changes.
+//! Each folder is a layer, and uses only those below it in `docs/architecture.md`. [`Service`]
+//! holds one part from each, and only the handlers in [`methods`] see it.
 
-mod agents;
-mod blocking;
-mod care;
-mod compact;
-mod continuity;
-mod draft;
+mod background;
+mod backup;
+mod compaction;
+mod connections;
 mod error;
-mod follow;
 mod history;
-mod hub;
-mod incoming;
-mod live;
-mod methods;
-mod news;
-mod path;
-mod peer;
-mod redact;
-mod registry;
-mod relay;
-mod runner;
-mod running;
-mod search;
+mod indexing;
+pub(crate) mod methods;
+mod redaction;
+mod tasks;
+mod thread;
 mod transfer;
-mod upkeep;
-mod window;
+mod turns;
 
-use std::{ops::Deref, path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
-use tokio::sync::Notify;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
-
-use self::{agents::Agents, hub::Hub, registry::Registry, relay::Awaited, window::WindowCache};
-pub(crate) use self::{
-    draft::{Draft, Repeats, preview_of},
-    error::*,
-    history::*,
-    incoming::{Incoming, append_key},
-    live::{Control, Live, Owner},
-    methods::{absolute, opened},
-    path::*,
-    peer::*,
-    registry::NewThread,
-    running::RunningTurn,
-    search::recall,
+pub(crate) use self::connections::{Caller, Identity, Peer};
+use self::{
+    background::{Replication, Sweeper},
+    backup::Backups,
+    compaction::Compactor,
+    connections::Hub,
+    indexing::Indexer,
+    redaction::Redactor,
+    tasks::{Tasks, off_thread},
+    thread::{Answer, Threads, TurnOwner},
+    turns::Broker,
 };
 use crate::{
     protocol::Result,
@@ -58,72 +41,76 @@ pub(crate) struct ServiceConfig {
     pub store_url: Option<String>,
 }
 
-/// The server's state. Cloning is cheap.
-#[derive(Clone)]
-pub(crate) struct Service(Arc<Shared>);
-
-pub(crate) struct Shared {
-    store: Arc<dyn Store>,
-    threads: Registry,
+/// The server's state.
+pub(crate) struct Service {
+    broker: Arc<Broker>,
+    compactor: Compactor,
+    redactor: Redactor,
+    backups: Backups,
+    indexer: Arc<Indexer>,
+    sweeper: Arc<Sweeper>,
+    threads: Arc<Threads>,
     hub: Arc<Hub>,
-    indexer: search::Indexer,
-    agents: Agents,
-    awaited: Awaited,
-    care: care::Care,
-    redacting: tokio::sync::Mutex<()>,
-    /// Wakes the sweeper.
-    deleted: Notify,
-    /// Every task of the service. Shutdown waits for them.
-    tasks: TaskTracker,
-    stopping: CancellationToken,
-}
-
-impl Deref for Service {
-    type Target = Shared;
-
-    fn deref(&self) -> &Shared {
-        &self.0
-    }
+    tasks: Tasks,
+    store: Arc<dyn Store>,
 }
 
 impl Service {
     pub async fn open(config: ServiceConfig) -> Result<Self> {
         let store = open_store(&config).await?;
-        let service = Self(Arc::new(Shared {
-            indexer: search::Indexer::new(config.home.join("index")),
+        let (tasks, hub) = (Tasks::default(), Arc::<Hub>::default());
+        let threads = Arc::new(Threads::new(store.clone(), hub.clone()));
+        let sweeper = Arc::new(Sweeper::new(threads.clone(), tasks.clone()));
+        let indexer =
+            Arc::new(Indexer::new(config.home.join("index"), threads.clone(), sweeper.clone()));
+        let compactor = Compactor::new(tasks.clone());
+        let broker =
+            Broker::new(threads.clone(), compactor.clone(), indexer.clone(), tasks.clone());
+        let service = Self {
+            broker: Arc::new(broker),
+            compactor,
+            redactor: Redactor::new(threads.clone()),
+            backups: Backups::new(threads.clone(), sweeper.clone()),
+            indexer,
+            sweeper,
+            threads,
+            hub,
+            tasks,
             store,
-            threads: Registry::default(),
-            hub: Arc::default(),
-            agents: Agents::default(),
-            awaited: Awaited::default(),
-            care: care::Care::default(),
-            redacting: tokio::sync::Mutex::default(),
-            deleted: Notify::new(),
-            tasks: TaskTracker::new(),
-            stopping: CancellationToken::new(),
-        }));
-        service.tasks.spawn(service.clone().keep_up());
-        service.tasks.spawn(service.clone().keep_indexing(service.hub.commits()));
-        if service.store.is_shared() {
-            service.tasks.spawn(service.clone().follow());
-        }
+        };
+        service.start_background_work();
         Ok(service)
+    }
+
+    fn start_background_work(&self) {
+        self.tasks.spawn(self.sweeper.clone().run());
+        let (tasks, indexer, commits) =
+            (self.tasks.clone(), self.indexer.clone(), self.hub.commits());
+        self.tasks.spawn(async move { tasks.unless_stopped(indexer.run(commits)).await });
+        if self.store.is_shared() {
+            let (threads, tasks) = (self.threads.clone(), self.tasks.clone());
+            self.tasks.spawn(Replication { threads, tasks }.run());
+        }
     }
 
     pub fn connect(&self, peer: &Arc<Peer>) {
         self.hub.join(peer);
     }
 
+    /// Takes a client's answer to a request from the server.
+    pub fn on_answer(&self, peer: &Arc<Peer>, id: u64, answer: Answer) {
+        self.broker.take_answer(peer, id, answer);
+    }
+
     /// Forgets a connection, and interrupts the turns that it owns.
     pub async fn disconnect(&self, peer: &Arc<Peer>) {
         let id = peer.id();
-        self.agents.remove(id);
-        self.awaited.forget_agent(id);
-        self.care.forget(id);
-        for live in self.threads.all() {
-            live.unsubscribe(id);
-            if live.is_owned_by(id) {
-                interrupt_if(&live, || live.is_owned_by(id)).await;
+        self.broker.forget(id);
+        self.backups.forget(id);
+        for loaded in self.threads.all_in_memory() {
+            loaded.unsubscribe(id);
+            if loaded.is_owned_by(id) {
+                loaded.interrupt_if(|| loaded.is_owned_by(id)).await;
             }
         }
         self.hub.leave(id);
@@ -131,22 +118,22 @@ impl Service {
 
     /// Whether stopping would end a running turn or an ephemeral thread.
     pub fn is_busy(&self) -> bool {
-        self.threads.all().iter().any(|live| live.is_busy())
+        self.threads.all_in_memory().iter().any(|loaded| loaded.is_busy())
     }
 
     /// Interrupts the running turns, waits for every task, and closes the store.
     pub async fn shutdown(&self) {
-        self.stopping.cancel();
-        for live in self.threads.all() {
-            let is_owned = || live.owner().is_some_and(|owner| !matches!(owner, Owner::Nobody));
+        self.tasks.stop();
+        for loaded in self.threads.all_in_memory() {
+            let is_owned =
+                || loaded.owner().is_some_and(|owner| !matches!(owner, TurnOwner::Nobody));
             if is_owned() {
-                interrupt_if(&live, is_owned).await;
+                loaded.interrupt_if(is_owned).await;
             }
-            if let Some(Owner::Task(control)) = live.owner() {
+            if let Some(TurnOwner::Task(control)) = loaded.owner() {
                 control.ended.cancel();
             }
         }
-        self.tasks.close();
         self.tasks.wait().await;
         self.indexer.close().await;
         self.store.close().await;
@@ -158,19 +145,5 @@ async fn open_store(config: &ServiceConfig) -> Result<Arc<dyn Store>> {
         return Ok(store::open_postgres(url, &config.home.join("node")).await?);
     }
     let path = config.home.join("store");
-    Ok(blocking::off_thread(move || store::open_sled(&path)).await??)
-}
-
-/// Interrupts the open turn if `still_due` holds under the thread's lock.
-async fn interrupt_if(live: &Arc<Live>, still_due: impl Fn() -> bool) {
-    let interrupted = async {
-        let mut draft = live.edit().await?;
-        if still_due() {
-            draft.interrupt_turn().await?;
-        }
-        draft.commit().await
-    };
-    if let Err(error) = interrupted.await {
-        tracing::warn!(thread = %live.id(), kind = ?error.kind, "cannot interrupt a turn");
-    }
+    Ok(off_thread(move || store::open_sled(&path)).await??)
 }

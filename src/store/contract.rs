@@ -6,13 +6,10 @@ use async_trait::async_trait;
 use uuid::Uuid;
 
 use super::{
-    Change, Claim, Entry, Hold, Job, Key, Lane, LaneId, NodeId, Position, Segment, ThreadRecord,
-    Written,
+    Change, Claim, Entry, Hold, Key, Lane, LaneId, NodeId, Position, Segment, SharedLock,
+    ThreadRecord, Written,
 };
-use crate::{
-    model::{Depth, Seq, ThreadId},
-    protocol::ThreadStartReason,
-};
+use crate::model::{Depth, Seq, ThreadId, ThreadStartReason};
 
 pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -39,9 +36,9 @@ pub(crate) trait Store: Send + Sync {
         Ok(node == self.node())
     }
 
-    /// Waits until no other server is at this job, so that their commits do not conflict. The lock
+    /// Waits until no other server holds this lock, so that their commits do not conflict. The lock
     /// can be lost, as when a database restarts: only a commit's own condition is certain.
-    async fn lock(&self, _: Job) -> Result<Claim> {
+    async fn lock(&self, _: SharedLock) -> Result<Claim> {
         Ok(Claim::default())
     }
 

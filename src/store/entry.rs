@@ -110,12 +110,12 @@ pub(crate) struct ItemRef {
     /// Whether this leaves the item in progress.
     pub open: bool,
     /// Set where this finishes an item, and does not begin one.
-    pub finishes: Option<Origin>,
+    pub finishes: Option<Beginning>,
 }
 
 /// Where an item was begun.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Origin {
+pub(crate) struct Beginning {
     pub depth: Depth,
     pub turn: Depth,
 }

@@ -1,5 +1,6 @@
-//! Durable history: the [`Store`] contract, its backends, and [`Trail`], which walks a path.
+//! Durable history: the [`Store`] contract, its backends, and [`Ancestry`], which walks a path.
 
+mod ancestry;
 mod body;
 mod contract;
 mod disk;
@@ -16,9 +17,8 @@ mod stored;
 mod survey;
 #[cfg(test)]
 mod tests;
-mod trail;
 
 pub(crate) use self::{
-    body::*, contract::*, disk::open_sled, entry::*, lane::*, layered::Layered, migrate::*,
-    postgres::open_postgres, record::*, shared::*, survey::*, trail::*,
+    ancestry::*, body::*, contract::*, disk::open_sled, entry::*, lane::*, layered::Layered,
+    migrate::*, postgres::open_postgres, record::*, shared::*, survey::*,
 };

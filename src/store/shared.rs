@@ -1,14 +1,11 @@
 //! What servers that share a store need of each other.
 
 use super::NodeId;
-use crate::{
-    model::{Seq, ThreadId},
-    protocol::ThreadStartReason,
-};
+use crate::model::{Seq, ThreadId, ThreadStartReason};
 
 /// What one server at a time may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Job {
+pub(crate) enum SharedLock {
     /// Read this thread and commit to it.
     Write(ThreadId),
     /// Read entries and give them new bodies.
@@ -42,11 +39,11 @@ pub(crate) struct Written {
     pub forked_from: Option<ThreadId>,
     pub seq_before: Seq,
     pub seq: Seq,
-    pub deed: Deed,
+    pub kind: WriteKind,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Deed {
+pub(crate) enum WriteKind {
     Created(ThreadStartReason),
     /// It only added entries, which is news for the thread's subscribers alone.
     Extended,

@@ -76,11 +76,11 @@ impl Writer {
         info.family = from.map_or(info.id, |(source, _)| source.record.info.family);
         let lane = LaneId { thread: info.id, number: 0 };
         let head = match from {
-            Some((source, depth)) => source.trail().position(depth).await.unwrap(),
+            Some((source, depth)) => source.ancestry().position(depth).await.unwrap(),
             None => lane.at(0),
         };
-        let mut trail = Trail::new(Arc::clone(store), info.family, head);
-        trail.stage_lane(lane).await.unwrap();
+        let mut ancestry = Ancestry::new(Arc::clone(store), info.family, head);
+        ancestry.stage_lane(lane).await.unwrap();
         let state = ThreadState {
             seq: 0,
             head,
@@ -95,7 +95,7 @@ impl Writer {
             after: ThreadRecord { info: Arc::new(info), state },
             started: None,
             source: from.map(|(source, _)| source.record.id()),
-            lanes: trail.take_staged().lanes.into_iter().collect(),
+            lanes: ancestry.take_staged().lanes.into_iter().collect(),
             entries: Vec::new(),
             redacted: Vec::new(),
             changes: Vec::new(),
@@ -129,8 +129,8 @@ impl Writer {
         LaneId { thread: self.record.id(), number: 0 }
     }
 
-    fn trail(&self) -> Trail {
-        Trail::new(Arc::clone(&self.store), self.record.info.family, self.record.state.head)
+    fn ancestry(&self) -> Ancestry {
+        Ancestry::new(Arc::clone(&self.store), self.record.info.family, self.record.state.head)
     }
 
     fn appending(&self, texts: &[&str]) -> Commit {
@@ -165,8 +165,8 @@ impl Writer {
     }
 
     pub async fn texts(&self, direction: Direction) -> Vec<String> {
-        let (trail, mut texts) = (self.trail(), Vec::new());
-        let mut scan = trail.scan(0..=Depth::MAX, direction);
+        let (ancestry, mut texts) = (self.ancestry(), Vec::new());
+        let mut scan = ancestry.scan(0..=Depth::MAX, direction);
         while let Some((_, entry)) = scan.next().await.unwrap() {
             texts.push(entry.body.parse().unwrap());
         }
@@ -199,9 +199,9 @@ async fn entries_read_back_in_both_directions(store: &Arc<dyn Store>) {
         thread.texts(Direction::Backward).await,
         texts.into_iter().rev().collect::<Vec<_>>()
     );
-    assert_eq!(thread.trail().find(Key::item(&ItemId::adopt("7\0")), None).await.unwrap(), [8]);
+    assert_eq!(thread.ancestry().find(Key::item(&ItemId::adopt("7\0")), None).await.unwrap(), [8]);
     assert!(
-        thread.trail().find(Key::item(&ItemId::adopt("7\0")), Some(3)).await.unwrap().is_empty()
+        thread.ancestry().find(Key::item(&ItemId::adopt("7\0")), Some(3)).await.unwrap().is_empty()
     );
 }
 
@@ -345,7 +345,7 @@ async fn a_sweep_leaves_exactly_what_forks_reach(store: &Arc<dyn Store>) {
     assert_eq!(grandchild.texts(Direction::Forward).await, ["a", "b", "d", "f"]);
     assert!(
         grandchild
-            .trail()
+            .ancestry()
             .find_anywhere(Key::item(&ItemId::adopt("c")), None)
             .await
             .unwrap()
@@ -367,9 +367,12 @@ async fn a_deep_chain_of_forks_finds_every_ancestor(store: &Arc<dyn Store>) {
     }
     let last = chain.last().unwrap();
     for (depth, ancestor) in (1..).zip(&chain) {
-        assert_eq!(last.trail().position(depth).await.unwrap(), ancestor.lane().at(depth));
+        assert_eq!(last.ancestry().position(depth).await.unwrap(), ancestor.lane().at(depth));
     }
-    assert_eq!(last.trail().find(Key::item(&ItemId::adopt("unseen")), None).await.unwrap(), [41]);
+    assert_eq!(
+        last.ancestry().find(Key::item(&ItemId::adopt("unseen")), None).await.unwrap(),
+        [41]
+    );
 }
 
 async fn a_restored_fragment_reads_as_written(store: &Arc<dyn Store>) {

@@ -13,12 +13,13 @@ use super::{
     output::{self, BOLD, CYAN, DIM, GREEN, YELLOW, count, number, paint, short_id},
     tree,
 };
+use crate::platform;
 use crate::{
-    Options,
     client::Client,
+    config::Options,
     model::{ThreadId, TurnId},
     protocol::*,
-    rpc::{Home, daemon, platform},
+    rpc::{Home, daemon},
 };
 
 pub(super) async fn run(context: &Context) -> Result<()> {

@@ -5,9 +5,10 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::{
+    config::ApiKey,
     model::{InvalidJson, Json, TurnError},
     protocol::{self, ErrorKind},
-    provider::{ApiKey, object::Object},
+    provider::object::Object,
 };
 
 const MAX_MESSAGE_CHARS: usize = 1000;

@@ -15,7 +15,7 @@ use reqwest::{
 use rustls_platform_verifier::BuilderVerifierExt;
 
 use super::error::{Cause, ModelError, Retry};
-use crate::provider::{ModelApi, ModelConfig};
+use crate::config::{ModelApi, ModelConfig};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_ERROR_BYTES: usize = 64 * 1024;

@@ -24,10 +24,13 @@ use self::{
     http::Endpoint,
 };
 use super::{
-    ModelApi, ModelConfig, project,
+    project,
     render::{Replay, render_with},
 };
-use crate::model::{ItemBody, ItemId, Json, Part, Projected, Step, ThreadItem, UserMessage, View};
+use crate::{
+    config::{ModelApi, ModelConfig},
+    model::{ItemBody, ItemId, Json, Part, Projected, Step, ThreadItem, UserMessage, View},
+};
 
 const MAX_RETRIES: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);

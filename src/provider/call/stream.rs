@@ -5,9 +5,9 @@ use super::{
     sse::{Event, Parser},
 };
 use crate::{
+    config::ModelApi,
     model::{Json, TokenUsage},
     provider::{
-        ModelApi,
         object::{Object, tidy_json},
         project,
     },

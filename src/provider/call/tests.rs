@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::{io::AsyncWriteExt, net::TcpListener};
 
 use super::{http::retry_after, sse, *};
-use crate::provider::ApiKey;
+use crate::config::ApiKey;
 
 const APIS: [ModelApi; 3] = [ModelApi::Responses, ModelApi::Chat, ModelApi::Anthropic];
 

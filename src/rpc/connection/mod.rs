@@ -1,62 +1,34 @@
-//! The life of one connection: read, dispatch, drain, close.
+//! One client's conversation, whatever carries it.
+//!
+//! A transport hands [`Connection::receive`] what the client sent, and writes out what appears in
+//! the peer's outbox. [`stream`] is that for a byte stream.
 
 mod order;
 mod reply;
-mod writer;
+pub(super) mod stream;
+#[cfg(test)]
+mod tests;
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use futures_util::FutureExt;
 use serde::Deserialize;
-use tokio::net::{UnixStream, unix::OwnedReadHalf};
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::task::TaskTracker;
 
 use self::{
     order::{Admission, Order},
     reply::{Batch, Responder},
 };
-use super::{
-    envelope::{self, Input, Message},
-    limits::MAX_MESSAGE_BYTES,
-    lines::{Frame, Lines},
-    registry::Registry,
-};
+use super::dispatch::Dispatcher;
 use crate::{
     model::{Json, ThreadId},
     protocol::{Error, ErrorKind, InitializeParams, Request, Result, TurnInterruptParams},
-    service::{Door, Peer},
+    service::Peer,
+    wire::envelope::{self, Input, Message},
 };
 
-/// Serves `socket` until its client ends, falls too far behind, or `stop` fires. Every call that
-/// was read runs to its end, whichever it is.
-pub(super) async fn serve(
-    registry: Arc<Registry>,
-    socket: UnixStream,
-    door: Door,
-    stop: &CancellationToken,
-) {
-    let peer = Peer::new(door);
-    let (input, output) = socket.into_split();
-    let mut connection = Connection {
-        registry,
-        peer: peer.clone(),
-        order: Order::default(),
-        admission: Admission::default(),
-        calls: TaskTracker::new(),
-    };
-    let converse = async {
-        tokio::select! {
-            () = connection.read(input) => {}
-            () = peer.closed() => tracing::warn!(peer = %peer.id(), "dropped a client that lagged"),
-            () = stop.cancelled() => {}
-        }
-        connection.close().await;
-    };
-    tokio::join!(biased; writer::write_out(&peer, output, stop), converse);
-}
-
-struct Connection {
-    registry: Arc<Registry>,
+pub(super) struct Connection {
+    dispatcher: Arc<Dispatcher>,
     peer: Arc<Peer>,
     order: Order,
     admission: Admission,
@@ -64,28 +36,27 @@ struct Connection {
 }
 
 impl Connection {
-    async fn read(&mut self, input: OwnedReadHalf) {
-        let mut lines = Lines::new(input, MAX_MESSAGE_BYTES);
-        while let Ok(Some(frame)) = lines.next().await {
-            let input = match frame {
-                Frame::Whole(line) | Frame::Unterminated(line) => envelope::parse(&line),
-                Frame::TooLong(start) => Input::Single(envelope::too_long(&start)),
-            };
-            match input {
-                Input::Blank => {}
-                Input::Single(message) => self.receive(message, None).await,
-                Input::Batch(messages) => {
-                    let batch = Batch::new(self.peer.clone());
-                    for (index, message) in messages.into_iter().enumerate() {
-                        self.receive(message, Some((batch.clone(), index))).await;
-                    }
-                }
-            }
-            self.peer.outbox().room().await;
-        }
+    pub fn new(dispatcher: Arc<Dispatcher>, peer: Arc<Peer>) -> Self {
+        let (order, admission, calls) = Default::default();
+        Self { dispatcher, peer, order, admission, calls }
     }
 
-    async fn receive(&mut self, message: Message, batch: Option<(Arc<Batch>, usize)>) {
+    /// Starts the calls in `input`, and returns once the client may send more.
+    pub async fn receive(&mut self, input: Input) {
+        match input {
+            Input::Blank => {}
+            Input::Single(message) => self.take(message, None).await,
+            Input::Batch(messages) => {
+                let batch = Batch::new(self.peer.clone());
+                for (index, message) in messages.into_iter().enumerate() {
+                    self.take(message, Some((batch.clone(), index))).await;
+                }
+            }
+        }
+        self.peer.outbox().room().await;
+    }
+
+    async fn take(&mut self, message: Message, batch: Option<(Arc<Batch>, usize)>) {
         match message {
             Message::Call { id, method, params } => {
                 self.call(method, params, Responder { id, batch }).await;
@@ -93,11 +64,11 @@ impl Connection {
             Message::Answer { id, outcome } => {
                 // An id that this server never gave out is a stray answer, and needs no reply.
                 if let (Ok(id), true) = (id.parse(), self.peer.is_initialized()) {
-                    self.registry.service().on_answer(&self.peer, id, outcome);
+                    self.dispatcher.service().on_answer(&self.peer, id, outcome);
                 }
             }
             Message::Invalid { id, error } => {
-                Responder { id: Some(id), batch }.fail(&self.peer, &error);
+                Responder { id: Some(id), batch }.fail(&self.peer, &error.into());
             }
         }
     }
@@ -118,7 +89,7 @@ impl Connection {
         };
         let (before, precedence) = self.order.join(thread_of(&params));
         let caller = Arc::new(responder.caller(&self.peer, precedence));
-        let registry = self.registry.clone();
+        let dispatcher = self.dispatcher.clone();
         self.calls.spawn(async move {
             if is_interrupt {
                 before.done_or_slow().await;
@@ -127,7 +98,7 @@ impl Connection {
                 caller.peer().outbox().room().await;
             }
             let id = responder.id.clone().unwrap_or_default();
-            let work = AssertUnwindSafe(registry.call(&caller, id, &method, params));
+            let work = AssertUnwindSafe(dispatcher.call(&caller, &id, &method, params));
             let reply = work.catch_unwind().await;
             responder.send(&caller, |id| {
                 reply.unwrap_or_else(|_| envelope::failure(id, &crashed(&method)))
@@ -140,8 +111,8 @@ impl Connection {
     }
 
     fn check(&self, method: &str, responder: &Responder) -> Result<()> {
-        if responder.id.is_some() && !self.registry.has(method) {
-            return Err(Registry::unknown(method));
+        if responder.id.is_some() && !self.dispatcher.has(method) {
+            return Err(Dispatcher::unknown(method));
         }
         if !self.peer.is_initialized() {
             return Err(Error::new(ErrorKind::NotInitialized, "Not initialized"));
@@ -153,15 +124,16 @@ impl Connection {
     fn initialize(&self, params: &Json, responder: Responder) {
         let caller = responder.caller(&self.peer, ());
         caller.reply_next();
-        let outcome = self.registry.initialize(&self.peer, params);
+        let outcome = self.dispatcher.initialize(&self.peer, params);
         responder.send(&caller, |id| envelope::reply(id, outcome));
     }
 
-    async fn close(&self) {
+    /// Waits for every call to end, and then ends the outbox.
+    pub async fn close(&self) {
         self.order.settled().await;
         self.peer.close();
         if self.peer.is_initialized() {
-            self.registry.service().disconnect(&self.peer).await;
+            self.dispatcher.service().disconnect(&self.peer).await;
         }
         self.calls.close();
         self.calls.wait().await;

@@ -7,8 +7,9 @@ use parking_lot::Mutex;
 use crate::{
     model::Json,
     protocol::{Error, ErrorKind},
-    rpc::{envelope, limits::MAX_BATCH_REPLY_BYTES},
-    service::{Caller, Line, Peer},
+    rpc::limits::MAX_BATCH_REPLY_BYTES,
+    service::{Caller, Peer},
+    wire::{Line, envelope},
 };
 
 /// The replies to a batch. They are sent, in the order of their requests, when the last is in.

@@ -1,34 +1,37 @@
-//! The first line each way on the daemon's socket. Doors and daemons of different versions meet
+//! The first line each way on the daemon's socket. Clients and daemons of different versions meet
 //! here, so these shapes may only gain optional members.
 
 use std::{io, time::Duration};
 
+use semver::Version;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use tokio::{io::AsyncWriteExt, net::UnixStream};
+use tokio::io::AsyncWriteExt;
 
 use crate::{
     model::Json,
-    rpc::lines::{Frame, Lines},
-    service::Line,
+    platform::LocalStream,
+    wire::{Frame, Line, Lines},
 };
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const MAX_BYTES: usize = 64 << 10;
 
-/// A door's first line.
+/// A client's first line.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Hello {
     pub version: String,
-    pub wish: Wish,
+    #[serde(rename = "wish")]
+    pub kind: HelloKind,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) enum Wish {
-    /// To speak the protocol. `door` stays unread until the versions have been compared.
+pub(super) enum HelloKind {
+    /// To speak the protocol. `client` stays unread until the versions have been compared.
     Serve {
         store: Option<String>,
-        door: Json,
+        #[serde(rename = "door")]
+        client: Json,
     },
     Status,
     Stop,
@@ -39,7 +42,7 @@ pub(super) enum Wish {
 #[serde(rename_all = "camelCase")]
 pub(super) enum Greeting {
     Welcome(Status),
-    /// It is exiting, to make way for the door's newer version.
+    /// It is exiting, to make way for the client's newer version.
     Retiring,
     Refused(String),
 }
@@ -64,20 +67,17 @@ pub(super) fn store_fingerprint(url: Option<&str>) -> Option<String> {
     url.map(|url| blake3::hash(url.as_bytes()).to_string())
 }
 
-/// Whether version `a` is a later release than `b`.
+/// Whether version `a` is later than `b`. One that is no version is the earliest.
 pub(super) fn is_newer(a: &str, b: &str) -> bool {
-    let release = |version: &str| -> Vec<u64> {
-        version.split(['.', '-', '+']).take(3).map(|part| part.parse().unwrap_or(0)).collect()
-    };
-    release(a) > release(b)
+    Version::parse(a).ok() > Version::parse(b).ok()
 }
 
-pub(super) async fn send(socket: &mut UnixStream, message: &impl Serialize) -> io::Result<()> {
+pub(super) async fn send(socket: &mut LocalStream, message: &impl Serialize) -> io::Result<()> {
     socket.write_all(Line::of(message).bytes()).await
 }
 
 /// Reads one line. Each side then waits for the other, so nothing behind it is read by mistake.
-pub(super) async fn receive<T: DeserializeOwned>(socket: &mut UnixStream) -> io::Result<T> {
+pub(super) async fn receive<T: DeserializeOwned>(socket: &mut LocalStream) -> io::Result<T> {
     match tokio::time::timeout(PATIENCE, Lines::new(socket, MAX_BYTES).next()).await?? {
         // The parser's own message could quote a key.
         Some(Frame::Whole(line)) => {

@@ -1,6 +1,6 @@
 //! Starting a daemon that keeps nothing of its starter's.
 //!
-//! A door runs a go-between, which starts the daemon and exits at once. So the daemon is nobody's
+//! A client runs a go-between, which starts the daemon and exits at once. So the daemon is nobody's
 //! child, and outlives an editor that kills its whole process tree. Its standard output is a socket
 //! made for the purpose, on which it says whether it came up.
 
@@ -8,20 +8,20 @@ use std::{
     env,
     ffi::OsStr,
     io::{self, Write},
-    os::{fd::OwnedFd, unix::net},
     process::{self, Stdio},
     time::Duration,
 };
 
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
-    net::UnixStream,
     process::Command,
 };
 
+use crate::platform;
 use crate::{
-    rpc::{Home, Options, ServerError, platform},
-    service::Line,
+    config::Options,
+    rpc::{Home, ServerError},
+    wire::Line,
 };
 
 /// The `daemon` subcommand of the go-between.
@@ -42,7 +42,7 @@ pub(super) async fn start(options: &Options, home: &Home) -> Result<(), ServerEr
 }
 
 async fn run_go_between(options: &Options, home: &Home) -> io::Result<String> {
-    let (ours, theirs) = net::UnixStream::pair()?;
+    let (ours, theirs) = platform::stream_from_child()?;
     let idle = options.idle_timeout.unwrap_or(DEFAULT_IDLE_TIMEOUT);
     let mut go_between = Command::new(&options.executable)
         .args(["daemon", DETACH])
@@ -52,12 +52,11 @@ async fn run_go_between(options: &Options, home: &Home) -> io::Result<String> {
         .env("THREADLE_IDLE_SECONDS", idle.as_secs().max(1).to_string())
         .envs(options.store_url.iter().map(|url| ("THREADLE_STORE", url)))
         .stdin(Stdio::null())
-        .stdout(OwnedFd::from(theirs))
+        .stdout(theirs)
         .stderr(Stdio::null())
         .spawn()?;
-    ours.set_nonblocking(true)?;
     let mut report = String::new();
-    BufReader::new(UnixStream::from_std(ours)?).read_line(&mut report).await?;
+    BufReader::new(ours).read_line(&mut report).await?;
     go_between.wait().await?;
     Ok(report)
 }
@@ -77,13 +76,13 @@ pub(crate) fn detach() -> io::Result<()> {
     daemon.args(["daemon", DETACHED]).current_dir("/").spawn().map(drop)
 }
 
-/// Tells the door that started this daemon whether to connect, or what went wrong.
-pub(crate) fn report_start(mut door: impl Write, outcome: Result<(), &ServerError>) {
+/// Tells the client that started this daemon whether to connect, or what went wrong.
+pub(crate) fn report_start(mut client: impl Write, outcome: Result<(), &ServerError>) {
     let outcome = match outcome {
         // One that was started by hand got there first, and serves as well.
         Ok(()) | Err(ServerError::DaemonOwnsHome { .. }) => Ok(()),
         Err(error) => Err(error.to_string()),
     };
-    // A door that has gone needs no report.
-    let _ = door.write_all(Line::of(&outcome).bytes());
+    // A client that has gone needs no report.
+    let _ = client.write_all(Line::of(&outcome).bytes());
 }

@@ -6,7 +6,8 @@ use std::{
     path::PathBuf,
 };
 
-use crate::rpc::{Home, platform};
+use crate::platform;
+use crate::rpc::Home;
 
 const MAX_BYTES: u64 = 1 << 20;
 

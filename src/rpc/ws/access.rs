@@ -13,7 +13,8 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
-use crate::rpc::{Home, ServerError, platform};
+use crate::platform;
+use crate::rpc::{Home, ServerError};
 
 /// A browser cannot set headers on a websocket, so it offers its token as a subprotocol.
 const TOKEN_PROTOCOL: &str = "bearer.";

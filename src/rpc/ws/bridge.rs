@@ -8,19 +8,17 @@ use futures_util::{
     stream::{SplitSink, SplitStream},
 };
 use tokio::{
-    io::AsyncWriteExt,
-    net::{
-        UnixStream,
-        unix::{OwnedReadHalf, OwnedWriteHalf},
-    },
+    io::{AsyncRead, AsyncWrite, AsyncWriteExt},
     time::{Instant, interval_at, timeout},
 };
 use tokio_tungstenite::tungstenite;
 
 use crate::{
     model::Json,
+    platform::LocalStream,
     protocol::{Error, ErrorKind},
-    rpc::{envelope, lines::ServerOutput},
+    rpc::ServerOutput,
+    wire::envelope,
 };
 
 /// Pings keep proxies from closing a quiet connection, and make TCP notice a vanished client.
@@ -37,7 +35,7 @@ struct Close {
     error: Option<Error>,
 }
 
-pub(super) async fn bridge(client: WebSocket, server: UnixStream) {
+pub(super) async fn bridge(client: WebSocket, server: LocalStream) {
     let (mut to_client, from_client) = client.split();
     let (from_server, to_server) = server.into_split();
     let close = tokio::select! {
@@ -60,7 +58,10 @@ pub(super) async fn bridge(client: WebSocket, server: UnixStream) {
     let _unheard = timeout(CLOSE_PATIENCE, goodbye).await;
 }
 
-async fn carry_in(mut client: SplitStream<WebSocket>, mut server: OwnedWriteHalf) -> Option<Close> {
+async fn carry_in(
+    mut client: SplitStream<WebSocket>,
+    mut server: impl AsyncWrite + Unpin,
+) -> Option<Close> {
     loop {
         let mut line = match client.next().await? {
             Ok(message @ (Message::Text(_) | Message::Binary(_))) => Vec::from(message.into_data()),
@@ -80,7 +81,7 @@ async fn carry_in(mut client: SplitStream<WebSocket>, mut server: OwnedWriteHalf
 
 fn fatal(error: &axum::Error) -> Option<Close> {
     let (code, error) = match error.source()?.downcast_ref()? {
-        tungstenite::Error::Capacity(_) => (close_code::SIZE, envelope::too_long_error()),
+        tungstenite::Error::Capacity(_) => (close_code::SIZE, envelope::too_long_error().into()),
         tungstenite::Error::Utf8(_) => {
             let why = "Parse error: invalid UTF-8 in a text frame";
             (close_code::INVALID, Error::new(ErrorKind::ParseError, why))
@@ -91,7 +92,7 @@ fn fatal(error: &axum::Error) -> Option<Close> {
 }
 
 async fn carry_out(
-    server: OwnedReadHalf,
+    server: impl AsyncRead + Unpin,
     client: &mut SplitSink<WebSocket, Message>,
 ) -> Option<Close> {
     let mut server = ServerOutput::new(server);

@@ -1,4 +1,4 @@
-//! The websocket door, on TCP or on a unix socket.
+//! The websocket transport, on TCP or on a unix socket.
 
 mod access;
 mod bridge;
@@ -16,16 +16,15 @@ use axum::{
     routing::get,
     serve::IncomingStream,
 };
-use tokio::net::{TcpListener, UnixListener, UnixStream};
+use tokio::net::TcpListener;
 use tokio_util::task::TaskTracker;
 
 use self::access::Remote;
 pub(crate) use self::access::{Access, home_token, read_token};
-use super::{
-    Backend, ServerError,
-    limits::MAX_MESSAGE_BYTES,
-    lines::ServerOutput,
-    platform::{self, SocketFile},
+use super::{Backend, ServerError, ServerOutput};
+use crate::{
+    platform::{self, LocalListener, LocalStream, SocketFile},
+    wire::limits::MAX_MESSAGE_BYTES,
 };
 
 /// The subprotocol that is agreed to when a client offers it beside its token.
@@ -43,7 +42,7 @@ pub(crate) struct Listener(Socket);
 
 enum Socket {
     Tcp(TcpListener),
-    Unix(UnixListener, SocketFile),
+    Unix(LocalListener, SocketFile),
 }
 
 struct Shared {
@@ -72,7 +71,7 @@ impl Listener {
     pub async fn serve(
         self,
         backend: Backend,
-        watch: UnixStream,
+        watch: LocalStream,
         mut access: Access,
         pages: Router,
     ) -> Result<(), ServerError> {
@@ -117,8 +116,8 @@ impl Connected<IncomingStream<'_, TcpListener>> for Remote {
     }
 }
 
-impl Connected<IncomingStream<'_, UnixListener>> for Remote {
-    fn connect_info(stream: IncomingStream<'_, UnixListener>) -> Self {
+impl Connected<IncomingStream<'_, LocalListener>> for Remote {
+    fn connect_info(stream: IncomingStream<'_, LocalListener>) -> Self {
         Self::Unix { own_user: platform::is_own_user(stream.io()) }
     }
 }

@@ -1,9 +1,10 @@
 //! Where a path is cut for a fork, a revert or a checkout. Cuts fall between messages.
 
-use super::History;
+use super::{History, snapshot::ThreadSnapshot};
 use crate::{
     model::{Depth, TurnId},
-    protocol::Result,
+    protocol::{Result, ThreadForkParams},
+    service::error::{conflict, invalid},
     store::{Direction, EntryKind},
 };
 
@@ -38,7 +39,7 @@ impl History {
     /// with the end of its turn if no other item comes first.
     pub async fn through_message(&self, depth: Depth) -> Result<Self> {
         let mut last = depth;
-        let mut scan = self.trail.scan(depth + 1..=self.depth(), Direction::Forward);
+        let mut scan = self.ancestry.scan(depth + 1..=self.depth(), Direction::Forward);
         while let Some((next, entry)) = scan.next().await? {
             match entry.kind {
                 _ if entry.marks.item > depth || entry.marks.turn > depth => break,
@@ -55,12 +56,37 @@ impl History {
         let (mut shared, mut apart) = (0, self.depth().min(other.depth()) + 1);
         while shared + 1 < apart {
             let probe = shared.midpoint(apart);
-            if other.trail.contains(self.trail.position(probe).await?).await? {
+            if other.ancestry.contains(self.ancestry.position(probe).await?).await? {
                 shared = probe;
             } else {
                 apart = probe;
             }
         }
         Ok(shared)
+    }
+}
+
+impl ThreadSnapshot {
+    /// What a fork of this thread inherits.
+    pub async fn fork_point(&self, params: &ThreadForkParams) -> Result<History> {
+        match (&params.last_turn_id, &params.before_turn_id, &params.last_item_id) {
+            (None, None, None) => Ok(self.history.clone()),
+            (Some(turn), None, None) if self.running_turn() == Some(turn) => {
+                Err(conflict(format!(
+                    "turn {turn} is still running; wait for it, or fork at one of its items with lastItemId"
+                )))
+            }
+            (Some(turn), None, None) => self.history.through_turn(turn).await,
+            (None, Some(turn), None) => self.history.before_turn(turn).await,
+            (turn, None, Some(item)) => {
+                let (found, branch) = self
+                    .find_item_anywhere(item, params.turn_id.as_ref().or(turn.as_ref()))
+                    .await?;
+                branch.through_message(found.spot.depth).await
+            }
+            _ => Err(invalid(
+                "beforeTurnId cannot be combined with lastTurnId or lastItemId; give one branch point",
+            )),
+        }
     }
 }

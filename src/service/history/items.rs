@@ -6,7 +6,7 @@ use super::{History, steps::TurnIds};
 use crate::{
     model::{Depth, ItemId, Part, ThreadItem, TurnId},
     protocol::Result,
-    service::{invalid, no_item},
+    service::error::{invalid, no_item},
     store::{Direction, Entry, Key, Position, Scan},
 };
 
@@ -94,7 +94,7 @@ impl History {
         direction: Direction,
         extended: bool,
     ) -> Items<'_> {
-        let scan = self.trail.scan(spots.start().depth..=spots.end().depth, direction);
+        let scan = self.ancestry.scan(spots.start().depth..=spots.end().depth, direction);
         Items {
             history: self,
             scan,
@@ -149,11 +149,11 @@ impl History {
     }
 
     async fn bring_up_to_date(&self, found: &mut Found, turn: Depth) -> Result<()> {
-        let versions = self.trail.find(Key::item(found.item.id()), Some(turn)).await?;
+        let versions = self.ancestry.find(Key::item(found.item.id()), Some(turn)).await?;
         let Some(&depth) = versions.last().filter(|depth| **depth > found.spot.depth) else {
             return Ok(());
         };
-        let entry = self.trail.entry(depth).await?;
+        let entry = self.ancestry.entry(depth).await?;
         let parts = self.parts(&entry).await?;
         if let Some(item) = parts.iter().map(Part::item).rfind(|item| item.id() == found.item.id())
         {
@@ -170,8 +170,8 @@ impl History {
             None => None,
         };
         let mut on_path = Vec::new();
-        for position in self.trail.find_anywhere(Key::item(id), scope).await? {
-            if self.trail.contains(position).await? {
+        for position in self.ancestry.find_anywhere(Key::item(id), scope).await? {
+            if self.ancestry.contains(position).await? {
                 on_path.push(position);
             }
         }
@@ -197,14 +197,15 @@ impl History {
     ) -> Result<Option<Position>> {
         let mut best: Option<(TurnId, i64, Position)> = None;
         for position in positions {
-            let trail = self.trail.at(position);
-            let entry = trail.entry(position.depth).await?;
+            let ancestry = self.ancestry.at(position);
+            let entry = ancestry.entry(position.depth).await?;
             if entry.is_injected()
                 || !entry.items().iter().any(|item| item.id == *id && item.finishes.is_none())
             {
                 continue;
             }
-            let its_turn = History { trail, marks: entry.marks }.turn_id(entry.marks.turn).await?;
+            let its_turn =
+                History { ancestry, marks: entry.marks }.turn_id(entry.marks.turn).await?;
             match &best {
                 _ if turn.is_some_and(|turn| *turn != its_turn) => {}
                 Some((other, ..)) if *other != its_turn => {

@@ -1,23 +1,44 @@
-//! Reading a path's entries as steps, items and turns.
+//! Reading a path: its entries as steps, items, turns and pages. Nothing here writes or locks.
+//!
+//! A [`History`] is the path that ends at any entry. A [`ThreadSnapshot`] is a thread's record
+//! together with the history that ends at its head.
 
+mod branches;
+mod context;
+mod cursor;
 mod cuts;
+mod incoming;
 mod items;
+mod pages;
+mod retries;
+mod snapshot;
 mod steps;
 mod turns;
+mod window;
 
 use std::collections::BTreeMap;
 
-pub(crate) use self::{items::*, steps::CompactionBody, turns::*};
+pub(crate) use self::{
+    branches::*,
+    cursor::*,
+    incoming::*,
+    items::*,
+    pages::*,
+    retries::*,
+    snapshot::*,
+    steps::{CompactionBody, ExactCut},
+    window::WindowCache,
+};
 use crate::{
     model::{Depth, ItemId, Settings, ThreadGoal, TokenUsage, TurnId},
     protocol::{Error, Result},
-    store::{Entry, EntryKind, Key, Marks, Position, StoreError, Trail},
+    store::{Ancestry, Entry, EntryKind, Key, Marks, Position, StoreError},
 };
 
 /// The history that ends at one entry. It never changes.
 #[derive(Clone)]
 pub(crate) struct History {
-    pub trail: Trail,
+    pub ancestry: Ancestry,
     /// Those of the last entry.
     pub marks: Marks,
 }
@@ -41,23 +62,23 @@ pub(crate) struct Usage {
 }
 
 impl History {
-    pub async fn load(trail: Trail) -> Result<Self> {
-        let marks = trail.entry(trail.head().depth).await?.marks;
-        Ok(Self { trail, marks })
+    pub async fn load(ancestry: Ancestry) -> Result<Self> {
+        let marks = ancestry.entry(ancestry.head().depth).await?.marks;
+        Ok(Self { ancestry, marks })
     }
 
     /// The history that ends at any entry of the family.
     pub async fn at(&self, position: Position) -> Result<Self> {
-        Self::load(self.trail.at(position)).await
+        Self::load(self.ancestry.at(position)).await
     }
 
     /// The history as it stood at an entry of this path.
     pub async fn up_to(&self, depth: Depth) -> Result<Self> {
-        self.at(self.trail.position(depth).await?).await
+        self.at(self.ancestry.position(depth).await?).await
     }
 
     pub fn head(&self) -> Position {
-        self.trail.head()
+        self.ancestry.head()
     }
 
     pub fn depth(&self) -> Depth {
@@ -66,7 +87,7 @@ impl History {
 
     /// The entry that a mark points at, if it is set.
     async fn marked(&self, mark: Depth) -> Result<Option<Entry>> {
-        Ok(if mark == 0 { None } else { Some(self.trail.entry(mark).await?) })
+        Ok(if mark == 0 { None } else { Some(self.ancestry.entry(mark).await?) })
     }
 
     pub async fn read_settings(&self) -> Result<Settings> {
@@ -104,7 +125,7 @@ impl History {
 
     /// The id of the turn that was opened at `opened`.
     pub async fn turn_id(&self, opened: Depth) -> Result<TurnId> {
-        match self.trail.entry(opened).await?.kind {
+        match self.ancestry.entry(opened).await?.kind {
             EntryKind::TurnOpened { id } => Ok(id),
             _ => Err(mismarked(opened)),
         }
@@ -115,10 +136,10 @@ impl History {
         if self.marks.annotation == 0 {
             return Ok(Annotation::default());
         }
-        let Some(depth) = self.trail.find(Key::annotation(id), Some(begun)).await?.pop() else {
+        let Some(depth) = self.ancestry.find(Key::annotation(id), Some(begun)).await?.pop() else {
             return Ok(Annotation::default());
         };
-        match self.trail.entry(depth).await? {
+        match self.ancestry.entry(depth).await? {
             Entry { kind: EntryKind::Annotation { pinned, .. }, body, .. } => {
                 Ok(Annotation { pinned, label: body.parse()? })
             }

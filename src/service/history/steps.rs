@@ -19,6 +19,13 @@ pub(crate) struct CompactionBody {
     pub cut: Cut,
 }
 
+/// A compaction's cut in an export. A cut counts entries, so it holds only at the same depth.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ExactCut {
+    pub depth: Depth,
+    pub cut: Cut,
+}
+
 /// A projection, before a result is joined to its call.
 enum Loose {
     Item(ThreadItem),
@@ -55,7 +62,7 @@ impl History {
     /// The messages at `depths`, decoded. Compactions are not among them.
     pub async fn steps(&self, depths: RangeInclusive<Depth>) -> Result<Vec<Arc<Step>>> {
         let (mut steps, mut turns) = (Vec::new(), TurnIds::default());
-        let mut scan = self.trail.scan(depths, Direction::Forward);
+        let mut scan = self.ancestry.scan(depths, Direction::Forward);
         while let Some((depth, entry)) = scan.next().await? {
             turns.note(depth, &entry);
             let EntryKind::Message(head) = &entry.kind else { continue };
@@ -103,7 +110,7 @@ impl History {
     }
 
     async fn call(&self, depth: Depth, id: &ItemId) -> Result<ThreadItem> {
-        let entry = self.trail.entry(depth).await?;
+        let entry = self.ancestry.entry(depth).await?;
         let call =
             project(&entry, &entry.body.text()?)?.into_iter().find_map(|loose| match loose {
                 Loose::Item(item) if item.id() == id => Some(item),

@@ -6,7 +6,7 @@ use super::{History, items::begins_items, mismarked};
 use crate::{
     model::{Depth, ItemBody, ThreadItem, Turn, TurnId, TurnItemsView, TurnStatus, seconds},
     protocol::Result,
-    service::{blocking::crashed, no_turn},
+    service::{error::no_turn, tasks::crashed},
     store::{Direction, Entry, EntryKind, ItemRole, Key, Marks},
 };
 
@@ -28,7 +28,7 @@ pub(crate) struct Span {
 impl History {
     /// Where the turn of this id was opened.
     pub async fn find_turn(&self, id: &TurnId) -> Result<Option<Depth>> {
-        Ok(self.trail.find(Key::turn(id), Some(0)).await?.pop())
+        Ok(self.ancestry.find(Key::turn(id), Some(0)).await?.pop())
     }
 
     pub async fn require_turn(&self, id: &TurnId) -> Result<Depth> {
@@ -53,14 +53,14 @@ impl History {
         let (mut inside, mut outside, mut stride) = (opened.max(1), self.marks.turn, 2);
         while inside + 1 < outside {
             let probe = (inside + stride).min(inside.midpoint(outside));
-            let marks = self.trail.entry(probe).await?.marks;
+            let marks = self.ancestry.entry(probe).await?.marks;
             if marks.turn == opened {
                 (inside, stride) = (probe, stride * 2);
             } else {
                 outside = marks.turn.min(probe);
             }
         }
-        Ok(Span { opened, last: inside, marks: self.trail.entry(inside).await?.marks })
+        Ok(Span { opened, last: inside, marks: self.ancestry.entry(inside).await?.marks })
     }
 
     /// The span of the next turn in `direction`.
@@ -89,7 +89,7 @@ impl History {
                 .pop()
                 .ok_or_else(|| mismarked(span.opened));
         }
-        let opening = self.trail.entry(span.opened).await?;
+        let opening = self.ancestry.entry(span.opened).await?;
         let mut turn = opened_turn(&opening).ok_or_else(|| mismarked(span.opened))?;
         if let Some(closing) = self.marked(span.marks.turn_end).await? {
             apply(&mut turn, opening.at_ms, &closing)?;
@@ -111,7 +111,7 @@ impl History {
         if self.depth() < WORTH_SPLITTING {
             return self.turns(1, self.depth(), extended).await;
         }
-        let middle = self.trail.entry(self.depth() / 2).await?.marks.turn.max(1);
+        let middle = self.ancestry.entry(self.depth() / 2).await?.marks.turn.max(1);
         let history = self.clone();
         let later = async move { history.turns(middle, history.depth(), extended).await };
         let later = AbortOnDropHandle::new(tokio::spawn(later));
@@ -125,7 +125,7 @@ impl History {
     /// The whole turns that open between two depths, in one pass.
     async fn turns(&self, first: Depth, last: Depth, extended: bool) -> Result<Vec<Turn>> {
         let (mut turns, mut opened_at_ms) = (Vec::new(), 0);
-        let mut scan = self.trail.scan(first..=last, Direction::Forward);
+        let mut scan = self.ancestry.scan(first..=last, Direction::Forward);
         while let Some((depth, entry)) = scan.next().await? {
             if let Some(turn) = opened_turn(&entry) {
                 turns.push(turn);
@@ -154,9 +154,9 @@ impl History {
     ) -> Result<Option<ThreadItem>> {
         let mut scan = match role {
             ItemRole::UserMessage => self
-                .trail
+                .ancestry
                 .scan(span.opened..=span.last.min(span.opened + SUMMARY_REACH), Direction::Forward),
-            _ => self.trail.scan(
+            _ => self.ancestry.scan(
                 span.opened.max(span.last.saturating_sub(SUMMARY_REACH))..=span.last,
                 Direction::Backward,
             ),

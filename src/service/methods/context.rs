@@ -1,97 +1,139 @@
-//! What a model should be sent.
+//! What a model should be sent, and making that smaller.
 
 use std::sync::Arc;
 
 use crate::{
-    context::{self, Policy},
-    model::{Depth, Format, Json, Seq, ThreadItem, View, Window},
+    context::{self, Policy, Request},
+    model::{Compacted, CompactionStrategy, Cut, Part, TurnId},
     protocol::*,
-    provider,
-    service::{Caller, Path, Service, blocking::off_thread},
-    store::Change,
+    service::{
+        Service,
+        compaction::{CompactionOrder, Summariser, overtaken, planner},
+        connections::Caller,
+        tasks::off_thread,
+        thread::{Control, TurnOwner},
+        turns::{RunningTurn, compact_in_turn},
+    },
 };
 
-/// After more changes than this, the whole context is sent.
-const CHANGES_COMPARED: Seq = 20_000;
-
-impl Service {
-    pub(crate) async fn thread_context(
-        &self,
-        caller: &Caller,
-        params: ThreadContextParams,
-    ) -> Result<ThreadContextResponse> {
-        let (live, peer) = (self.thread(params.thread_id).await?, caller.peer());
-        self.compact_if_needed(&live, peer.door()).await?;
-        let path = live.path().await?;
-        let window = path.window().await?;
-        let known = match params.after_seq {
-            Some(after) => depth_at(&path, after).await?,
-            None => None,
-        };
-        let (format, extended) = (params.format.unwrap_or_default(), peer.extended_items());
-        let context_window = Policy::new(&path.settings, peer.door().context_window).window();
-        let (seq, asked_for_extension) = (path.seq(), params.after_seq.is_some());
-        // Counting and rendering a large context is too slow for an async thread.
-        let respond = move || {
-            let view = context::view(&window);
-            let mut rendered = provider::render(format, &view, window.settings.model.as_deref());
-            let kept = known
-                .and_then(|depth| shared_prefix(&window, &view, depth, format, &rendered.items));
-            let mut items = rendered.items.split_off(kept.unwrap_or(0));
-            if format == Format::Items && !extended {
-                items.retain(|item| {
-                    !ThreadItem::try_from(item.clone()).is_ok_and(|item| item.body().is_extended())
-                });
-            }
-            ThreadContextResponse {
-                items,
-                instructions: rendered.instructions,
-                tokens: context::tokens(&window, &view),
-                context_window,
-                pending_tool_calls: rendered.pending_tool_calls,
-                seq,
-                reset: asked_for_extension && kept.is_none(),
-            }
-        };
-        off_thread(respond).await
-    }
+pub(crate) async fn thread_context(
+    service: &Service,
+    caller: &Caller,
+    params: ThreadContextParams,
+) -> Result<ThreadContextResponse> {
+    let loaded = service.threads.load(params.thread_id).await?;
+    service.compactor.compact_if_needed(&loaded, caller.config()).await?;
+    loaded.snapshot().await?.context(params, caller.peer()).await
 }
 
-/// How long the path was at `seq`, if it has only grown since, with the same compaction and pins.
-async fn depth_at(path: &Path, seq: Seq) -> Result<Option<Depth>> {
-    let Some(count) = path.seq().checked_sub(seq).filter(|count| *count <= CHANGES_COMPARED) else {
-        return Ok(None);
-    };
-    let mut depth = path.depth();
-    for (_, change) in path.trail.store().changes(path.id(), seq, count as usize).await? {
-        match change {
-            // A client that has seen a part of a message has not had the message.
-            Change::Added { depth: added, .. } => depth = depth.min(added - 1),
-            Change::Reverted | Change::CheckedOut | Change::Redacted { .. } => return Ok(None),
-            Change::Renamed | Change::MetadataUpdated | Change::Archived | Change::Unarchived => {}
+pub(crate) async fn thread_compact(
+    service: &Service,
+    caller: &Caller,
+    params: ThreadCompactParams,
+) -> Result<ThreadCompactResponse> {
+    let loaded = service.threads.load(params.thread_id).await?;
+    service.compactor.compact(caller, &loaded, params).await
+}
+
+pub(crate) async fn thread_compact_start(
+    service: &Service,
+    caller: &Caller,
+    params: ThreadCompactStartParams,
+) -> Result<ThreadCompactStartResponse> {
+    let (loaded, client) = (service.threads.load(params.thread_id).await?, caller.config());
+    let mut draft = loaded.edit().await?;
+    draft.expect_active(params.expected_seq)?;
+    // An agent may compact the turn that it is recording. Any other ends, as it does in Codex.
+    if !loaded.is_owned_by(caller.peer().id()) && !matches!(loaded.owner(), Some(TurnOwner::Nobody))
+    {
+        draft.interrupt_turn().await?;
+    }
+    let by_model = Policy::new(draft.settings(), None).strategy() == CompactionStrategy::Model;
+    let prepared = if !by_model {
+        let strategy = Some(CompactionStrategy::Extractive);
+        service
+            .compactor
+            .prepare(
+                draft.snapshot().clone(),
+                client,
+                &CompactionOrder { strategy, ..CompactionOrder::default() },
+            )
+            .await?
+    } else if draft.snapshot().running_turn().is_some() {
+        // The model may take minutes, and an interrupt must not wait for it.
+        drop(draft);
+        let prepared = service
+            .compactor
+            .prepare(loaded.snapshot().await?, client, &CompactionOrder::default())
+            .await?;
+        draft = prepared.edit(&loaded).await?.ok_or_else(|| overtaken(loaded.id()))?;
+        prepared
+    } else {
+        Summariser::new(client)?;
+        let (id, control) = (TurnId::generate(), Arc::<Control>::default());
+        draft.open_turn(id.clone(), TurnOwner::Task(Arc::clone(&control))).await?;
+        let seq = draft.commit_for(caller).await?.seq();
+        RunningTurn {
+            broker: service.broker.clone(),
+            thread: loaded,
+            id,
+            client: client.clone(),
+            control,
         }
-    }
-    let marks = path.marks;
-    let repinned = marks.compaction != 0
-        && marks.annotation > depth
-        && path.up_to(depth).await?.pinned().await? != path.pinned().await?;
-    Ok((marks.compaction <= depth && !repinned).then_some(depth))
+        .spawn(compact_in_turn);
+        return Ok(ThreadCompactStartResponse { seq });
+    };
+    prepared.record(&mut draft).await?;
+    Ok(ThreadCompactStartResponse { seq: draft.commit_for(caller).await?.seq() })
 }
 
-/// How many of `items` the context had when the path ended at `depth`, if it has only grown.
-fn shared_prefix(
-    window: &Window,
-    view: &View,
-    depth: Depth,
-    format: Format,
-    items: &[Json],
-) -> Option<usize> {
-    let steps: Vec<_> =
-        view.steps.iter().filter(|step| step.depth <= depth).map(Arc::clone).collect();
-    if steps.len() == view.steps.len() {
-        return Some(items.len());
+pub(crate) async fn thread_compact_preview(
+    service: &Service,
+    caller: &Caller,
+    params: ThreadCompactPreviewParams,
+) -> Result<ThreadCompactPreviewResponse> {
+    let snapshot = service.threads.snapshot(params.thread_id).await?;
+    let policy =
+        Policy::new(&snapshot.settings, params.context_window.or(caller.config().context_window));
+    let (window, planner) =
+        (snapshot.window().await?, planner(&snapshot, policy.clone(), Request::default()).await?);
+    off_thread(move || {
+        let (tokens, steps) = (planner.tokens_before(), context::view(&window).steps);
+        let mut preview = ThreadCompactPreviewResponse {
+            tokens,
+            context_window: policy.window(),
+            limit_tokens: policy.limit(),
+            tokens_after: tokens,
+            pending_tool_calls: context::pending_calls(&steps),
+            ..Default::default()
+        };
+        if let Some(compaction) = planner.extractive()? {
+            let folded = steps.iter().filter(|step| !compaction.cut.keeps(step.depth));
+            let parts = folded.flat_map(|step| &step.parts);
+            preview.folded_items =
+                parts.filter(|part| matches!(part, Part::Begin(_))).count() as u64;
+            preview.dropped = context::dropped(&steps, &compaction.cut, &compaction.body);
+            preview.tokens_after = compaction.tokens_after;
+        }
+        Ok(preview)
+    })
+    .await?
+}
+
+pub(crate) async fn thread_audit(
+    service: &Service,
+    _: &Caller,
+    params: ThreadAuditParams,
+) -> Result<ThreadAuditResponse> {
+    let snapshot = service.threads.snapshot(params.thread_id).await?;
+    let steps = snapshot.history.steps(1..=snapshot.history.marks.compaction).await?;
+    let (mut compactions, mut history) = (Vec::new(), snapshot.history);
+    while let Some(compaction) = history.compaction().await? {
+        history = history.up_to(compaction.depth - 1).await?;
+        // The verdicts do not need the record, which is most of a cut.
+        compactions.push(Compacted { cut: Cut { record: None, ..compaction.cut }, ..compaction });
     }
-    let earlier =
-        provider::render(format, &View { steps, ..view.clone() }, window.settings.model.as_deref());
-    items.starts_with(&earlier.items).then_some(earlier.items.len())
+    compactions.reverse();
+    let compactions = off_thread(move || context::audit(&steps, &compactions)).await?;
+    Ok(ThreadAuditResponse { compactions, caveat: context::AUDIT_CAVEAT.to_owned() })
 }

@@ -1,19 +1,17 @@
-//! The handlers of the methods on threads, turns and items, by subject.
+//! Every handler, and nothing else. Each has the name that its row in the protocol's table gives.
 
+mod agent;
+mod codex;
 mod context;
-mod cursor;
-mod environment;
-mod fork;
-mod goal;
+mod handover;
 mod item;
-mod list;
-mod live;
-mod manage;
-mod open;
-mod page;
 mod record;
-mod settings;
-mod tree;
+mod search;
+mod store;
+mod thread;
+mod turn;
 
-pub(super) use self::{list::Listing, manage::fitting_name, open::own_keys};
-pub(crate) use self::{open::opened, settings::absolute};
+pub(crate) use self::{
+    agent::*, codex::*, context::*, handover::*, item::*, record::*, search::*, store::*,
+    thread::*, turn::*,
+};

@@ -1,11 +1,15 @@
-//! `thread/export`
+//! A thread's events, a page at a time.
 
-use super::{ExactCut, branches};
+use super::branches;
 use crate::{
-    harness::Harness,
-    model::*,
-    protocol::*,
-    service::{Caller, CompactionBody, History, Path, Service, conflict, invalid},
+    model::{Depth, Format, Json, ThreadItem},
+    protocol::{
+        Result, ThreadChange, ThreadEvent, ThreadExportParams, ThreadExportResponse, ThreadHeader,
+    },
+    service::{
+        error::{conflict, invalid},
+        history::{CompactionBody, ExactCut, History, ThreadSnapshot},
+    },
     store::{Direction, Entry, EntryKind, MessageHead},
 };
 
@@ -19,42 +23,41 @@ struct Cursor {
     depth: Depth,
 }
 
-impl Service {
-    pub(crate) async fn thread_export(
-        &self,
-        _: &Caller,
-        params: ThreadExportParams,
-    ) -> Result<ThreadExportResponse> {
-        let path = self.path(params.thread_id).await?;
-        let ends =
-            if params.flatten { vec![path.history.clone()] } else { branches::ends(&path).await? };
-        let layout = layout(&ends);
-        let mut cursor = match &params.cursor {
-            Some(text) => Cursor::parse(text).ok_or_else(|| {
-                invalid("cursor is not one that thread/export gave; leave it out to start again")
-            })?,
-            None => Cursor { layout: layout.clone(), branch: 0, depth: 1 },
-        };
-        if cursor.layout != layout {
-            return Err(conflict(format!(
-                "the head of thread {} moved during the export; export it again",
-                path.id()
-            )));
-        }
-        let mut page = Page { flatten: params.flatten, events: Vec::new(), bytes: 0 };
-        while let Some(branch) = ends.get(cursor.branch).filter(|_| !page.is_full()) {
-            cursor.depth = page.fill(branch, cursor.depth).await?;
-            if cursor.depth > branch.depth() {
-                cursor.branch += 1;
-                if let Some(next) = ends.get(cursor.branch) {
-                    cursor.depth = page.turn_back(branch, next).await? + 1;
-                }
+pub(crate) async fn export(
+    snapshot: &ThreadSnapshot,
+    params: ThreadExportParams,
+) -> Result<ThreadExportResponse> {
+    let ends = if params.flatten {
+        vec![snapshot.history.clone()]
+    } else {
+        branches::ends(snapshot).await?
+    };
+    let layout = layout(&ends);
+    let mut cursor = match &params.cursor {
+        Some(text) => Cursor::parse(text).ok_or_else(|| {
+            invalid("cursor is not one that thread/export gave; leave it out to start again")
+        })?,
+        None => Cursor { layout: layout.clone(), branch: 0, depth: 1 },
+    };
+    if cursor.layout != layout {
+        return Err(conflict(format!(
+            "the head of thread {} moved during the export; export it again",
+            snapshot.id()
+        )));
+    }
+    let mut page = Page { flatten: params.flatten, events: Vec::new(), bytes: 0 };
+    while let Some(branch) = ends.get(cursor.branch).filter(|_| !page.is_full()) {
+        cursor.depth = page.fill(branch, cursor.depth).await?;
+        if cursor.depth > branch.depth() {
+            cursor.branch += 1;
+            if let Some(next) = ends.get(cursor.branch) {
+                cursor.depth = page.turn_back(branch, next).await? + 1;
             }
         }
-        let next_cursor = (cursor.branch < ends.len())
-            .then(|| format!("{layout}.{}.{}", cursor.branch, cursor.depth));
-        Ok(ThreadExportResponse { header: header(&path), events: page.events, next_cursor })
     }
+    let next_cursor = (cursor.branch < ends.len())
+        .then(|| format!("{layout}.{}.{}", cursor.branch, cursor.depth));
+    Ok(ThreadExportResponse { header: header(snapshot), events: page.events, next_cursor })
 }
 
 impl Cursor {
@@ -75,13 +78,14 @@ fn layout(ends: &[History]) -> String {
     blake3::hash(Json::of(&lanes).as_str().as_bytes()).to_hex()[..16].to_owned()
 }
 
-fn header(path: &Path) -> ThreadHeader {
-    let info = (*path.record.info).clone();
+fn header(snapshot: &ThreadSnapshot) -> ThreadHeader {
+    let info = (*snapshot.record.info).clone();
     ThreadHeader {
         name: info.name,
         created_at_ms: Some(info.created_at_ms),
         originator: info.originator,
-        parent_external_id: info.parent.map(|id| Harness::Threadle.external_id(&id.to_string())),
+        // The key that the parent gets when its own export is imported.
+        parent_external_id: info.parent.map(|id| format!("threadle:{id}")),
         thread_source: info.thread_source,
         project_id: info.project_id,
         git_info: info.git_info,
@@ -103,7 +107,7 @@ impl Page {
 
     /// Adds the branch's entries from `depth` on, and gives the first that found no room.
     async fn fill(&mut self, branch: &History, mut depth: Depth) -> Result<Depth> {
-        let mut scan = branch.trail.scan(depth..=branch.depth(), Direction::Forward);
+        let mut scan = branch.ancestry.scan(depth..=branch.depth(), Direction::Forward);
         while !self.is_full()
             && let Some((at, entry)) = scan.next().await?
         {
@@ -122,7 +126,7 @@ impl Page {
     async fn turn_back(&mut self, from: &History, to: &History) -> Result<Depth> {
         let entries = from.shared_depth(to).await?;
         if entries < from.depth() {
-            let at_ms = from.trail.entry(from.depth()).await?.at_ms;
+            let at_ms = from.ancestry.entry(from.depth()).await?.at_ms;
             self.events.push(ThreadEvent { at_ms, change: ThreadChange::Rewound { entries } });
         }
         Ok(entries)
@@ -167,7 +171,13 @@ impl Page {
                 let mut kept = Vec::new();
                 for &depth in cut.kept.iter().filter(|kept| (1..depth).contains(kept)) {
                     kept.extend(
-                        branch.trail.entry(depth).await?.items().iter().map(|item| item.id.clone()),
+                        branch
+                            .ancestry
+                            .entry(depth)
+                            .await?
+                            .items()
+                            .iter()
+                            .map(|item| item.id.clone()),
                     );
                 }
                 ThreadChange::Compacted {
@@ -178,7 +188,7 @@ impl Page {
             }
             EntryKind::Annotation { begun, id, pinned, .. } => {
                 let turn_id =
-                    Some(branch.turn_id(branch.trail.entry(begun).await?.marks.turn).await?);
+                    Some(branch.turn_id(branch.ancestry.entry(begun).await?.marks.turn).await?);
                 ThreadChange::Annotated {
                     item_id: id,
                     turn_id,

@@ -1,84 +1,82 @@
-//! `thread/import`
+//! Applying a batch of events to the thread with an `externalId`.
 
 use crate::{
-    model::{Json, Settings, ThreadId},
+    model::{Json, Settings, ThreadId, ThreadStartReason},
     protocol::*,
     service::{
-        Caller, Draft, NewThread, Service, conflict, invalid,
-        methods::{fitting_name, own_keys},
+        connections::Caller,
+        error::invalid,
+        thread::{NewThread, Threads, fitting_name, import_cursor, own_keys},
     },
-    store::{Change, Lease, ThreadInfo, ThreadRecord},
+    store::{Change, ThreadInfo, ThreadRecord},
 };
 
 const MAX_CURSOR_BYTES: usize = 4096;
 
-impl Service {
-    pub(crate) async fn thread_import(
-        &self,
-        caller: &Caller,
-        params: ThreadImportParams,
-    ) -> Result<ThreadImportResponse> {
-        let ThreadImportParams { external_id, mut header, events, expected_cursor, cursor } =
-            params;
-        header.name = header.name.map(fitting_name);
-        if cursor.as_ref().is_some_and(|cursor| cursor.len() > MAX_CURSOR_BYTES) {
-            return Err(invalid(format!("cursor takes up to {MAX_CURSOR_BYTES} bytes")));
-        }
-        let keys = own_keys(caller, Some(external_id.clone()), header.metadata.clone())?;
-        let stored = self.store.thread_by_external_id(&external_id).await?;
-        let parent = self.new_parent(&header, stored.as_ref()).await?;
-        let is_batch = !events.is_empty() || cursor.is_some();
-        let mut draft = match &stored {
-            Some(record) if is_batch || parent.is_some() => self.edit(record.id()).await?,
-            None if is_batch => self.create(new_thread(caller, keys, &header, &events)).await?,
-            _ => return Ok(stored.as_ref().map(response).unwrap_or_default()),
-        };
-        let mut newest_ms = draft.record.state.updated_at_ms;
-        if is_batch {
-            draft.expect_import(expected_cursor.as_deref())?;
-            draft.info_mut().import_cursor = cursor.as_ref().map(Json::of);
-        }
-        for (index, event) in events.into_iter().enumerate() {
-            newest_ms = newest_ms.max(event.at_ms);
-            let at_fault = |error: Error| Error {
-                message: format!("events[{index}]: {}", error.message),
-                ..error
-            };
-            draft.replay(event).await.map_err(at_fault)?;
-        }
-        if header.name.is_some() && header.name != draft.record.info.name {
-            draft.info_mut().name = header.name;
-            draft.log(Change::Renamed);
-        }
-        if parent.is_some() {
-            draft.info_mut().parent = parent;
-            draft.log(Change::MetadataUpdated);
-        }
-        draft.end_batch(newest_ms);
-        Ok(response(&draft.commit_for(caller).await?.record))
+pub(crate) async fn import(
+    threads: &Threads,
+    caller: &Caller,
+    params: ThreadImportParams,
+) -> Result<ThreadImportResponse> {
+    let ThreadImportParams { external_id, mut header, events, expected_cursor, cursor } = params;
+    header.name = header.name.map(fitting_name);
+    if cursor.as_ref().is_some_and(|cursor| cursor.len() > MAX_CURSOR_BYTES) {
+        return Err(invalid(format!("cursor takes up to {MAX_CURSOR_BYTES} bytes")));
     }
+    let keys = own_keys(caller, Some(external_id.clone()), header.metadata.clone())?;
+    let stored = threads.store.thread_by_external_id(&external_id).await?;
+    let parent = new_parent(threads, &header, stored.as_ref()).await?;
+    let is_batch = !events.is_empty() || cursor.is_some();
+    let mut draft = match &stored {
+        Some(record) if is_batch || parent.is_some() => threads.edit(record.id()).await?,
+        None if is_batch => threads.create(new_thread(caller, keys, &header, &events)).await?,
+        _ => return Ok(stored.as_ref().map(response).unwrap_or_default()),
+    };
+    let mut newest_ms = draft.record().state.updated_at_ms;
+    if is_batch {
+        draft.expect_import(expected_cursor.as_deref())?;
+        draft.info_mut().import_cursor = cursor.as_ref().map(Json::of);
+    }
+    for (index, event) in events.into_iter().enumerate() {
+        newest_ms = newest_ms.max(event.at_ms);
+        let at_fault = |error: Error| Error {
+            message: format!("events[{index}]: {}", error.message),
+            ..error
+        };
+        draft.replay(event).await.map_err(at_fault)?;
+    }
+    if header.name.is_some() && header.name != draft.record().info.name {
+        draft.info_mut().name = header.name;
+        draft.log(Change::Renamed);
+    }
+    if parent.is_some() {
+        draft.info_mut().parent = parent;
+        draft.log(Change::MetadataUpdated);
+    }
+    draft.end_batch(newest_ms);
+    Ok(response(&draft.commit_for(caller).await?.record))
+}
 
-    /// The parent that the header names, if the thread has none yet and is not its ancestor.
-    async fn new_parent(
-        &self,
-        header: &ThreadHeader,
-        thread: Option<&ThreadRecord>,
-    ) -> Result<Option<ThreadId>> {
-        let is_orphan = thread.is_none_or(|thread| thread.info.parent.is_none());
-        let Some(key) = header.parent_external_id.as_deref().filter(|_| is_orphan) else {
+/// The parent that the header names, if the thread has none yet and is not its ancestor.
+async fn new_parent(
+    threads: &Threads,
+    header: &ThreadHeader,
+    thread: Option<&ThreadRecord>,
+) -> Result<Option<ThreadId>> {
+    let is_orphan = thread.is_none_or(|thread| thread.info.parent.is_none());
+    let Some(key) = header.parent_external_id.as_deref().filter(|_| is_orphan) else {
+        return Ok(None);
+    };
+    let parent = threads.store.thread_by_external_id(key).await?.map(|parent| parent.id());
+    let (mut line, mut next) = (Vec::from_iter(thread.map(ThreadRecord::id)), parent);
+    while let Some(ancestor) = next {
+        if line.contains(&ancestor) {
             return Ok(None);
-        };
-        let parent = self.store.thread_by_external_id(key).await?.map(|parent| parent.id());
-        let (mut line, mut next) = (Vec::from_iter(thread.map(ThreadRecord::id)), parent);
-        while let Some(ancestor) = next {
-            if line.contains(&ancestor) {
-                return Ok(None);
-            }
-            line.push(ancestor);
-            next = self.store.thread(ancestor).await?.and_then(|record| record.info.parent);
         }
-        Ok(parent)
+        line.push(ancestor);
+        next = threads.store.thread(ancestor).await?.and_then(|record| record.info.parent);
     }
+    Ok(parent)
 }
 
 fn new_thread(
@@ -89,7 +87,7 @@ fn new_thread(
 ) -> NewThread {
     let settings = match events.first().map(|event| &event.change) {
         Some(ThreadChange::Settings(settings)) => (**settings).clone(),
-        _ => Settings { cwd: caller.peer().door().cwd.clone(), ..Settings::default() },
+        _ => Settings { cwd: caller.config().cwd.clone(), ..Settings::default() },
     };
     let header = header.clone();
     let info = ThreadInfo {
@@ -109,30 +107,7 @@ fn response(record: &ThreadRecord) -> ThreadImportResponse {
     ThreadImportResponse {
         thread_id: Some(record.id()),
         parent_thread_id: record.info.parent,
-        cursor: cursor_of(record),
+        cursor: import_cursor(record),
         seq: Some(record.state.seq),
-    }
-}
-
-fn cursor_of(record: &ThreadRecord) -> Option<String> {
-    record.info.import_cursor.as_ref()?.parse().ok()
-}
-
-impl Draft {
-    /// Fails unless the last batch had this cursor, and nobody is at work in the thread.
-    fn expect_import(&self, expected: Option<&str>) -> Result<()> {
-        let id = self.id();
-        if cursor_of(&self.record).as_deref() != expected {
-            return Err(conflict(format!(
-                "thread {id} is not at `expectedCursor`; ask for its cursor, and go on from there"
-            )));
-        }
-        match self.record.state.open_turn {
-            Some(Lease::Node(_)) => Err(Error::new(
-                ErrorKind::Busy,
-                format!("thread {id} has a running turn; import it again once that has ended"),
-            )),
-            _ => Ok(()),
-        }
     }
 }

@@ -14,7 +14,7 @@ use super::{
     failure::Failure,
     sql::Param,
 };
-use crate::store::{Claim, Job, Result};
+use crate::store::{Claim, Result, SharedLock};
 
 /// Requests wait out this much of an outage. Once it has lasted longer, they fail at once.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -95,12 +95,12 @@ impl Database {
     }
 
     /// Waits for an advisory lock. Nodes get it in the order in which they asked.
-    pub async fn lock(&self, job: Job) -> Result<Claim> {
+    pub async fn lock(&self, job: SharedLock) -> Result<Claim> {
         let sql = match job {
-            Job::Write(thread) => {
+            SharedLock::Write(thread) => {
                 format!("BEGIN; SELECT pg_advisory_xact_lock(uuid_hash_extended('{thread}', 0))")
             }
-            Job::Redact => "BEGIN; SELECT threadle_take_turn('threadle_entries')".to_owned(),
+            SharedLock::Redact => "BEGIN; SELECT threadle_take_turn('threadle_entries')".to_owned(),
         };
         let attempt = || async {
             let transaction = Transaction(self.locks.get().await?);

@@ -11,8 +11,8 @@ use super::{
     sql::{Id, bigint, column, count},
 };
 use crate::{
-    protocol::ThreadStartReason::{Fork, Import, Restore, Start},
-    store::{Deed, NodeId, Result, StoreError, Touched, Written},
+    model::ThreadStartReason::{Fork, Import, Restore, Start, Unknown},
+    store::{NodeId, Result, StoreError, Touched, WriteKind, Written},
 };
 
 pub(super) const FILE_INBOX: &str = "SELECT threadle_file_inbox()";
@@ -77,9 +77,9 @@ async fn read(database: &Database, after: u64, limit: usize) -> Result<(Vec<Writ
 fn written(row: &Row) -> Result<Written> {
     let name: &str = column(row, "deed")?;
     let deed = [Start, Fork, Import, Restore]
-        .map(Deed::Created)
+        .map(WriteKind::Created)
         .into_iter()
-        .chain([Deed::Extended, Deed::Changed, Deed::Deleted])
+        .chain([WriteKind::Extended, WriteKind::Changed, WriteKind::Deleted])
         .find(|deed| deed_name(*deed) == name)
         .ok_or_else(|| StoreError::damaged(format!("the journal has an unknown deed, `{name}`")))?;
     Ok(Written {
@@ -88,18 +88,18 @@ fn written(row: &Row) -> Result<Written> {
         forked_from: column::<Option<Id>>(row, "forked_from")?.map(Into::into),
         seq_before: count(row, "seq_before")?,
         seq: count(row, "seq")?,
-        deed,
+        kind: deed,
     })
 }
 
-pub(super) fn deed_name(deed: Deed) -> &'static str {
+pub(super) fn deed_name(deed: WriteKind) -> &'static str {
     match deed {
-        Deed::Created(Start) => "started",
-        Deed::Created(Fork) => "forked",
-        Deed::Created(Import) => "imported",
-        Deed::Created(Restore) => "restored",
-        Deed::Extended => "extended",
-        Deed::Changed => "changed",
-        Deed::Deleted => "deleted",
+        WriteKind::Created(Start | Unknown) => "started",
+        WriteKind::Created(Fork) => "forked",
+        WriteKind::Created(Import) => "imported",
+        WriteKind::Created(Restore) => "restored",
+        WriteKind::Extended => "extended",
+        WriteKind::Changed => "changed",
+        WriteKind::Deleted => "deleted",
     }
 }

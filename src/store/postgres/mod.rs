@@ -83,7 +83,7 @@ impl Store for Postgres {
         self.presence.is_alive(node).await
     }
 
-    async fn lock(&self, job: Job) -> Result<Claim> {
+    async fn lock(&self, job: SharedLock) -> Result<Claim> {
         self.database.lock(job).await
     }
 

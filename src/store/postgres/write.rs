@@ -17,8 +17,8 @@ use super::{
     sql::{Id, Param, bigint, column, hash},
 };
 use crate::{
+    model::ThreadStartReason,
     model::{Json, Seq, ThreadId},
-    protocol::ThreadStartReason,
     store::*,
 };
 
@@ -35,9 +35,9 @@ impl Postgres {
         let Commit { before, after, started, source, lanes, entries, redacted, changes } = commit;
         let is_extension = changes.iter().all(|change| matches!(change, Change::Added { .. }));
         let deed = match &before {
-            None => Deed::Created(started.unwrap_or(ThreadStartReason::Start)),
-            Some(_) if is_extension => Deed::Extended,
-            Some(_) => Deed::Changed,
+            None => WriteKind::Created(started.unwrap_or(ThreadStartReason::Start)),
+            Some(_) if is_extension => WriteKind::Extended,
+            Some(_) => WriteKind::Changed,
         };
         let changes = vec![(after.id(), after.state.seq, changes)];
         let call = Call::new("threadle_commit", self.node())
@@ -58,7 +58,7 @@ impl Postgres {
 
     pub(super) async fn write_deletion(&self, thread: &ThreadRecord) -> Result<()> {
         let call = Call::new("threadle_delete", self.node()).with_deed(
-            Deed::Deleted,
+            WriteKind::Deleted,
             Some(thread),
             thread,
         );
@@ -119,7 +119,12 @@ impl Call {
     }
 
     /// The write's condition, and its line in the journal.
-    fn with_deed(self, deed: Deed, before: Option<&ThreadRecord>, thread: &ThreadRecord) -> Self {
+    fn with_deed(
+        self,
+        deed: WriteKind,
+        before: Option<&ThreadRecord>,
+        thread: &ThreadRecord,
+    ) -> Self {
         self.with("_deed", deed_name(deed))
             .with("_thread", Id::from(thread.id()))
             .with(
@@ -128,7 +133,7 @@ impl Call {
             )
             .with("_state_before", before.map(|before| encode(&before.state)))
             .with("_seq_before", bigint(before.map_or(0, |before| before.state.seq)))
-            .with("_seq", bigint(thread.state.seq + u64::from(deed == Deed::Deleted)))
+            .with("_seq", bigint(thread.state.seq + u64::from(deed == WriteKind::Deleted)))
     }
 
     fn with_record(self, before: Option<&ThreadRecord>, after: &ThreadRecord) -> Self {

@@ -1,0 +1,13 @@
+//! What a process is set up with: its home, its store and its model.
+
+mod client;
+mod model;
+mod options;
+pub(crate) mod settings;
+
+pub(crate) use self::client::ClientConfig;
+pub use self::{
+    model::{ApiKey, ModelApi, ModelConfig, UnknownModelApi},
+    options::Options,
+    settings::SettingsError,
+};

@@ -1,0 +1,155 @@
+//! Fields that the wire has gained since a struct was released.
+//!
+//! A released struct never gains a field, since a program may name all that it has. The field goes
+//! into a `#[non_exhaustive]` struct beside it, named for it with `Ext`, and the pair is listed here.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::{
+    catalog::{Describe, describe},
+    *,
+};
+use crate::model::{Json, JsonObject};
+
+/// A struct whose JSON has more members than it has fields.
+pub trait Extensible: private::Sealed {
+    /// The other members. Each is optional.
+    type Ext: std::fmt::Debug + Clone + Default + PartialEq + Serialize + de::DeserializeOwned;
+
+    /// This value, with the other members that `set` gives it.
+    ///
+    /// ```
+    /// use threadle::protocol::{Extensible, ThreadForkParams};
+    ///
+    /// let fork = ThreadForkParams::default().extended(|ext| ext.keep_pins = Some(true));
+    /// assert_eq!(serde_json::to_value(fork).unwrap()["keepPins"], true);
+    /// ```
+    fn extended(self, set: impl FnOnce(&mut Self::Ext)) -> Extended<Self> {
+        let mut extended = Extended::from(self);
+        set(&mut extended.ext);
+        extended
+    }
+}
+
+mod private {
+    pub trait Sealed: Sized {}
+}
+
+/// A struct together with the members that later releases gave it. On the wire they are one object.
+///
+/// Extended params are a [`Request`] too, whose result comes back extended.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Extended<T: Extensible> {
+    /// The fields that it was released with.
+    pub base: T,
+    /// The later ones.
+    pub ext: T::Ext,
+}
+
+impl<T: Extensible> From<T> for Extended<T> {
+    fn from(base: T) -> Self {
+        Self { base, ext: T::Ext::default() }
+    }
+}
+
+impl<T: Extensible + Default> Default for Extended<T> {
+    fn default() -> Self {
+        T::default().into()
+    }
+}
+
+impl<P: Request<Response: Extensible> + Extensible> Request for Extended<P> {
+    const METHOD: &'static str = P::METHOD;
+    type Response = Extended<P::Response>;
+}
+
+impl<T: Extensible + Serialize> Serialize for Extended<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.ext == T::Ext::default() {
+            return self.base.serialize(serializer);
+        }
+        merge(&Json::of(&self.base), &Json::of(&self.ext)).serialize(serializer)
+    }
+}
+
+// `#[serde(flatten)]` would lose the text of each `Json`, and the name of a field that is wrong.
+impl<'de, T: Extensible + de::DeserializeOwned> Deserialize<'de> for Extended<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Json::deserialize(deserializer)?;
+        let base = json.parse().map_err(de::Error::custom)?;
+        Ok(Self { base, ext: json.parse().map_err(de::Error::custom)? })
+    }
+}
+
+/// Where both have a member, `ext`'s holds the extension of the struct, or of each struct, in it.
+fn merge(base: &Json, ext: &Json) -> Json {
+    if let (Ok(mut members), Ok(more)) = (base.parse::<JsonObject>(), ext.parse::<JsonObject>()) {
+        for (name, value) in more {
+            members.entry(name).and_modify(|own| *own = merge(own, &value)).or_insert(value);
+        }
+        return Json::of(&members);
+    }
+    if let (Ok(mut elements), Ok(more)) = (base.parse::<Vec<Json>>(), ext.parse::<Vec<Json>>()) {
+        elements.iter_mut().zip(&more).for_each(|(own, value)| *own = merge(own, value));
+        return Json::of(&elements);
+    }
+    base.clone()
+}
+
+macro_rules! extensions {
+    ($($base:ident + $ext:ident,)*) => {
+        $(
+            impl private::Sealed for $base {}
+            impl Extensible for $base {
+                type Ext = $ext;
+            }
+        )*
+
+        /// The name of each struct that has an extension, and the extension.
+        pub(crate) const EXTENSIONS: &[(&str, Describe)] = &[$((stringify!($base), describe::<$ext>)),*];
+    };
+}
+
+// A method's params and its result are listed together, so that the type of the result stays.
+extensions! {
+    Handover + HandoverExt,
+    ThreadAuditParams + ThreadAuditParamsExt,
+    ThreadAuditResponse + ThreadAuditResponseExt,
+    ThreadCheckoutParams + ThreadCheckoutParamsExt,
+    ThreadCheckoutResponse + ThreadCheckoutResponseExt,
+    ThreadCompactPreviewParams + ThreadCompactPreviewParamsExt,
+    ThreadCompactPreviewResponse + ThreadCompactPreviewResponseExt,
+    ThreadForkParams + ThreadForkParamsExt,
+    ThreadForkResponse + ThreadForkResponseExt,
+    ThreadHandoverParams + ThreadHandoverParamsExt,
+    ThreadHandoverResponse + ThreadHandoverResponseExt,
+    ThreadImportParams + ThreadImportParamsExt,
+    ThreadImportResponse + ThreadImportResponseExt,
+    ThreadRevertParams + ThreadRevertParamsExt,
+    ThreadRevertResponse + ThreadRevertResponseExt,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_extension_reaches_into_nested_structs_and_changes_no_released_member() {
+        let base = r#"{"data":[{"id":1e400},{"id":2}],"seq":1}"#.parse().unwrap();
+        let ext = r#"{"data":[{},{"owner":"a"}],"seq":null,"more":true}"#.parse().unwrap();
+        let merged = r#"{"data":[{"id":1e400},{"id":2,"owner":"a"}],"seq":1,"more":true}"#;
+        assert_eq!(merge(&base, &ext).as_str(), merged);
+    }
+
+    #[test]
+    fn both_halves_round_trip_and_an_error_names_its_field() {
+        let fork = ThreadForkParams::default().extended(|ext| ext.keep_pins = Some(true));
+        assert_eq!(Json::of(&fork).parse(), Ok(fork.clone()));
+        assert_eq!(Json::of(&fork).parse(), Ok(fork.base.clone()));
+
+        let wrong: Json = Json::of(&fork).as_str().replace("true", "1").parse().unwrap();
+        let error = wrong.parse::<Extended<ThreadForkParams>>().unwrap_err();
+        assert!(error.to_string().starts_with("keepPins: invalid type"), "{error}");
+    }
+}

@@ -1,0 +1,123 @@
+//! Reaching the daemon from a client process.
+
+use std::{
+    io::ErrorKind,
+    time::{Duration, Instant},
+};
+
+use tokio::time::sleep;
+
+use super::{
+    handshake::{self, Greeting, Hello, HelloKind, Status, is_newer, store_fingerprint},
+    launch,
+};
+use crate::platform::{self, LocalStream};
+use crate::{
+    config::Options,
+    model::Json,
+    rpc::{Home, ServerError, VERSION},
+};
+
+/// How long a client waits for a daemon that another client is starting. Recovering a large store
+/// takes seconds.
+const START_PATIENCE: Duration = Duration::from_secs(120);
+const POLL: Duration = Duration::from_millis(5);
+
+/// A connection to a server.
+#[derive(Debug)]
+pub(crate) struct Link {
+    pub socket: LocalStream,
+    /// Something about the server that its user should know.
+    pub warning: Option<String>,
+}
+
+/// Connects to the home's daemon, and starts it if there is none.
+pub(crate) async fn connect(options: &Options) -> Result<Link, ServerError> {
+    let home = Home::prepare(&options.home)?;
+    let began = Instant::now();
+    let mut lead = None;
+    while began.elapsed() < START_PATIENCE {
+        let store = store_fingerprint(options.store_url.as_deref());
+        match greet(&home, HelloKind::Serve { store, client: Json::of(&options.client_config()) })
+            .await?
+        {
+            Some((socket, Greeting::Welcome(daemon))) => {
+                return Ok(Link { socket, warning: outdated(&daemon) });
+            }
+            Some((_, Greeting::Refused(why))) => return Err(ServerError::Refused(why)),
+            Some((_, Greeting::Retiring)) => {}
+            None if lead.is_some() => launch::start(options, &home).await?,
+            // With the lead, look once more: its last holder may have started a daemon just now.
+            None => {
+                lead = home.try_lead_start()?;
+                if lead.is_none() {
+                    sleep(POLL).await;
+                }
+            }
+        }
+    }
+    let log = home.log();
+    Err(ServerError::Refused(format!("the daemon did not come up; see {}", log.display())))
+}
+
+fn outdated(daemon: &Status) -> Option<String> {
+    is_newer(VERSION, &daemon.version).then(|| {
+        format!(
+            "the daemon is version {}, older than this command's {VERSION}, and is busy; \
+             it is replaced once idle, or after `threadle daemon stop`",
+            daemon.version
+        )
+    })
+}
+
+/// The home's daemon, if it has one.
+pub(crate) async fn status(home: &Home) -> Result<Option<Status>, ServerError> {
+    ask(home, HelloKind::Status).await
+}
+
+/// Ends the home's daemon, if it has one, and waits until it has let go of the store.
+pub(crate) async fn stop(home: &Home) -> Result<Option<Status>, ServerError> {
+    let daemon = ask(home, HelloKind::Stop).await?;
+    if let Some(daemon) = &daemon {
+        home.released_by(daemon.pid).await?;
+    }
+    Ok(daemon)
+}
+
+async fn ask(home: &Home, kind: HelloKind) -> Result<Option<Status>, ServerError> {
+    match greet(home, kind).await? {
+        Some((_, Greeting::Welcome(daemon))) => Ok(Some(daemon)),
+        Some((_, Greeting::Refused(why))) => Err(ServerError::Refused(why)),
+        Some((_, Greeting::Retiring)) | None => Ok(None),
+    }
+}
+
+/// Says hello. There is no greeting if no daemon listens, or if it was on its way out.
+async fn greet(
+    home: &Home,
+    kind: HelloKind,
+) -> Result<Option<(LocalStream, Greeting)>, ServerError> {
+    let failed = || ServerError::io(format!("reach the daemon at {}", home.socket().display()));
+    let mut socket = match platform::connect(&home.socket()).await {
+        Ok(socket) => socket,
+        Err(error) if platform::is_nobody_listening(&error) => return Ok(None),
+        Err(error) => return Err(failed()(error)),
+    };
+    // The hello holds the model's key.
+    if !platform::is_own_user(&socket) {
+        return Err(ServerError::OtherUser(home.socket()));
+    }
+    let exchange = async {
+        handshake::send(&mut socket, &Hello { version: VERSION.to_owned(), kind }).await?;
+        handshake::receive(&mut socket).await
+    };
+    match exchange.await {
+        Ok(greeting) => Ok(Some((socket, greeting))),
+        Err(error) => match error.kind() {
+            ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => {
+                Ok(None)
+            }
+            _ => Err(failed()(error)),
+        },
+    }
+}

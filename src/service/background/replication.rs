@@ -1,0 +1,200 @@
+//! Keeping up with the other servers on a shared store.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::{StreamExt, stream};
+use indexmap::IndexMap;
+use tokio::time::sleep;
+
+use crate::{
+    model::{Seq, ThreadId, ThreadStartReason},
+    protocol::{
+        ErrorKind, Result, ThreadDeletedNotification, ThreadStartedNotification,
+        ThreadTreeChangedNotification,
+    },
+    service::{
+        connections::Notice,
+        error::was_swept,
+        history::ThreadSnapshot,
+        tasks::Tasks,
+        thread::{Event, LoadedThread, Threads},
+    },
+    store::{Change, WriteKind, Written},
+};
+
+/// How many threads are caught up with at once.
+const WIDTH: usize = 4;
+const ROUND: Duration = Duration::from_secs(1);
+
+/// Tells this server's connections of what the others do.
+pub(crate) struct Replication {
+    pub threads: Arc<Threads>,
+    pub tasks: Tasks,
+}
+
+impl Replication {
+    /// Runs until the service stops.
+    pub async fn run(self) {
+        tokio::join!(self.follow_writes(), self.follow_deaths());
+    }
+
+    async fn follow_writes(&self) {
+        let work = async {
+            let mut identity = self.threads.store.identity();
+            loop {
+                // The store reports its own outages, and the journal waits.
+                let writes = self.threads.store.next_writes().await.unwrap_or_default();
+                let known = std::mem::replace(&mut identity, self.threads.store.identity());
+                if known != identity || !writes.is_empty() {
+                    self.threads.hub.note_commit();
+                }
+                let mut by_thread = IndexMap::<_, Vec<_>>::new();
+                for write in writes {
+                    by_thread.entry(write.thread).or_default().push(write);
+                }
+                stream::iter(by_thread.into_values())
+                    .for_each_concurrent(WIDTH, |writes| self.take_in(writes))
+                    .await;
+            }
+        };
+        self.tasks.unless_stopped(work).await;
+    }
+
+    /// Interrupts the turns of dead servers, where no request would come upon them.
+    async fn follow_deaths(&self) {
+        while self.tasks.unless_stopped(sleep(ROUND)).await.is_some() {
+            for loaded in self.threads.all_in_memory() {
+                if loaded.recover().await.is_err_and(|error| error.kind == ErrorKind::Storage) {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Takes in one thread's writes, in order. An outage is waited out, so that no event is lost.
+    async fn take_in(&self, mut writes: Vec<Written>) {
+        // What came before a deletion cannot be read any more.
+        let deletion = writes.iter().rposition(|write| write.kind == WriteKind::Deleted);
+        writes.drain(..deletion.unwrap_or(0));
+        // Catching up goes to the thread's end, so a run of additions is taken in at once.
+        writes.dedup_by(|next, run| {
+            let continues = next.kind == WriteKind::Extended && run.kind == WriteKind::Extended;
+            if continues {
+                run.seq = run.seq.max(next.seq);
+                // The run is this server's own only if all of it is.
+                if next.node != self.threads.store.node() {
+                    run.node = next.node;
+                }
+            }
+            continues
+        });
+        for write in &writes {
+            while let Err(error) = self.take_in_one(write).await {
+                if error.kind != ErrorKind::Storage {
+                    tracing::warn!(thread = %write.thread, kind = ?error.kind, "cannot follow a write");
+                    break;
+                }
+                sleep(ROUND).await;
+            }
+        }
+    }
+
+    async fn take_in_one(&self, write: &Written) -> Result<()> {
+        let is_foreign = write.node != self.threads.store.node();
+        if is_foreign && write.kind == WriteKind::Changed {
+            self.forget_redacted(write).await?;
+        }
+        if is_foreign && let WriteKind::Created(reason) = write.kind {
+            self.announce_start(write.thread, reason).await?;
+        }
+        match self.threads.in_memory(write.thread) {
+            // This server's own write counts too, if the reply to it was lost.
+            Some(loaded) => loaded.refresh(write.seq).await?,
+            None if is_foreign => {
+                let announced = self.announce(write).await;
+                if !was_swept(&*self.threads.store, write.thread, &announced).await? {
+                    announced?;
+                }
+            }
+            None => {}
+        }
+        match (write.kind, write.forked_from) {
+            (WriteKind::Created(_), Some(thread_id)) if is_foreign => {
+                self.threads
+                    .hub
+                    .broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id }));
+            }
+            (WriteKind::Deleted, source) if is_foreign => {
+                self.threads.announce_gap(&*self.threads.store, write.thread, source).await;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The redacting server knows nothing of the ephemeral forks here, which cache what they read.
+    async fn forget_redacted(&self, write: &Written) -> Result<()> {
+        let mut ephemeral = self.threads.all_in_memory();
+        ephemeral.retain(|loaded| loaded.is_ephemeral());
+        let is_redaction = |(_, change): &(Seq, Change)| matches!(change, Change::Redacted { .. });
+        if !ephemeral.is_empty() && self.changes_of(write).await?.iter().any(is_redaction) {
+            ephemeral.iter().for_each(|loaded| loaded.shrink(Duration::ZERO));
+        }
+        Ok(())
+    }
+
+    async fn announce_start(&self, id: ThreadId, reason: ThreadStartReason) -> Result<()> {
+        if self.threads.hub.has_peers()
+            && let Some(record) = self.threads.store.thread(id).await?
+        {
+            let (thread, seq) = (self.threads.describe(&record), record.state.seq);
+            self.threads.hub.broadcast(&Notice::new(&ThreadStartedNotification {
+                thread,
+                reason,
+                seq,
+            }));
+        }
+        Ok(())
+    }
+
+    /// Tells what every connection hears of, for a thread that is not in memory here.
+    async fn announce(&self, write: &Written) -> Result<()> {
+        let (thread_id, seq) = (write.thread, write.seq);
+        let has_events = match write.kind {
+            WriteKind::Deleted => {
+                self.threads
+                    .hub
+                    .broadcast(&Notice::new(&ThreadDeletedNotification { thread_id, seq }));
+                return Ok(());
+            }
+            WriteKind::Changed => self.threads.hub.has_peers(),
+            WriteKind::Created(_) | WriteKind::Extended => false,
+        };
+        if !has_events && !self.threads.hub.has_list_watchers() {
+            return Ok(());
+        }
+        let Some(record) = self.threads.store.thread(thread_id).await? else { return Ok(()) };
+        if has_events {
+            let snapshot =
+                ThreadSnapshot::load(Arc::clone(&self.threads.store), record.clone()).await?;
+            let passing = LoadedThread::stored(snapshot.clone(), Arc::clone(&self.threads.hub));
+            let events = passing.events(&snapshot, &self.changes_of(write).await?, false).await?;
+            // One who has resumed the thread meanwhile is past these changes.
+            if self.threads.in_memory(thread_id).is_none() {
+                for event in events {
+                    if let Event::Global(notice) = event {
+                        self.threads.hub.broadcast(&notice);
+                    }
+                }
+            }
+        }
+        self.threads.hub.list_changed(|| self.threads.describe(&record));
+        Ok(())
+    }
+
+    async fn changes_of(&self, write: &Written) -> Result<Vec<(Seq, Change)>> {
+        let count =
+            usize::try_from(write.seq.saturating_sub(write.seq_before)).unwrap_or(usize::MAX);
+        Ok(self.threads.store.changes(write.thread, write.seq_before, count).await?)
+    }
+}

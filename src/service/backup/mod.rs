@@ -1,0 +1,42 @@
+//! Backing up the whole store, restoring it, and verifying it.
+
+mod block;
+mod read;
+mod restore;
+mod verify;
+
+use std::{collections::HashMap, sync::Arc};
+
+use parking_lot::Mutex;
+
+pub(crate) use self::verify::verify;
+use self::{read::Backup, restore::Restore};
+use crate::{
+    model::ThreadId,
+    service::{background::Sweeper, connections::PeerId, thread::Threads},
+    store::ThreadRecord,
+};
+
+/// The backups and restores under way, one of each for a connection.
+pub(crate) struct Backups {
+    threads: Arc<Threads>,
+    sweeper: Arc<Sweeper>,
+    reading: Mutex<HashMap<PeerId, Backup>>,
+    restoring: Mutex<HashMap<PeerId, Restore>>,
+}
+
+impl Backups {
+    pub fn new(threads: Arc<Threads>, sweeper: Arc<Sweeper>) -> Self {
+        Self { threads, sweeper, reading: Mutex::default(), restoring: Mutex::default() }
+    }
+
+    /// Ends what a connection had under way.
+    pub fn forget(&self, peer: PeerId) {
+        self.reading.lock().remove(&peer);
+        self.restoring.lock().remove(&peer);
+    }
+}
+
+fn ids(threads: &[ThreadRecord]) -> Vec<ThreadId> {
+    threads.iter().map(ThreadRecord::id).collect()
+}

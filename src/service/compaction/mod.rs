@@ -1,0 +1,154 @@
+//! Compaction, asked for and automatic.
+//!
+//! It is planned on a snapshot, with no lock held, and recorded only if the snapshot still stands.
+
+mod handover;
+mod prepare;
+mod summarise;
+
+use std::sync::Arc;
+
+pub(crate) use self::{
+    handover::*,
+    prepare::{CompactionOrder, planner},
+    summarise::Summariser,
+};
+use crate::{
+    config::ClientConfig,
+    context::{self, Compaction, Policy, Request, Target},
+    model::{ItemId, ThreadId, ThreadItem},
+    protocol::{Error, Result, ThreadCompactParams, ThreadCompactResponse},
+    service::{
+        connections::Caller,
+        error::conflict,
+        tasks::{Tasks, crashed, off_thread},
+        thread::LoadedThread,
+    },
+};
+
+/// How often a compaction is planned anew because the thread changed under it.
+const ATTEMPTS: usize = 3;
+
+#[derive(Clone)]
+pub(crate) struct Compactor {
+    tasks: Tasks,
+}
+
+impl Compactor {
+    pub fn new(tasks: Tasks) -> Self {
+        Self { tasks }
+    }
+
+    /// Compacts as a request asks.
+    pub async fn compact(
+        &self,
+        caller: &Caller,
+        loaded: &Arc<LoadedThread>,
+        params: ThreadCompactParams,
+    ) -> Result<ThreadCompactResponse> {
+        let client = caller.config();
+        let (is_dry, expected) = (params.dry_run == Some(true), params.expected_seq);
+        let order = CompactionOrder::try_from(params)?;
+        if !is_dry {
+            // A refusal should come before a model is paid.
+            loaded.edit().await?.expect_active(expected)?;
+        }
+        for _ in 0..ATTEMPTS {
+            let prepared = self.prepare(loaded.snapshot().await?, client, &order).await?;
+            let mut response = ThreadCompactResponse {
+                compaction: None,
+                tokens_before: prepared.tokens_before,
+                tokens_after: prepared.tokens_before,
+                seq: prepared.base.seq(),
+            };
+            let Some(Compaction { body, cut, tokens_after }) = prepared.compaction.clone() else {
+                return Ok(response);
+            };
+            let item = ThreadItem::new(ItemId::generate(), body);
+            (response.compaction, response.tokens_after) = (Some(item.clone()), tokens_after);
+            if is_dry {
+                return Ok(response);
+            }
+            let mut draft = loaded.edit().await?;
+            draft.expect_active(expected)?;
+            // After a revert, the history that the caller meant is gone. Anything else is tried anew.
+            if !draft.history().ancestry.contains(prepared.base.history.head()).await? {
+                break;
+            }
+            if prepared.stands(draft.snapshot()).await? {
+                draft.compact(item, cut).await?;
+                let window = draft.snapshot().window().await?;
+                response.tokens_after = context::tokens(&window, &context::view(&window));
+                response.seq = draft.commit_for(caller).await?.seq();
+                return Ok(response);
+            }
+        }
+        Err(overtaken(loaded.id()))
+    }
+
+    /// Compacts the thread if its policy says that the context is too full. It may be cancelled.
+    pub async fn compact_if_needed(
+        &self,
+        loaded: &Arc<LoadedThread>,
+        client: &ClientConfig,
+    ) -> Result<()> {
+        self.compact_unasked(loaded, client, Target::Policy).await.map(drop)
+    }
+
+    /// Compacts a context that a provider found too large, and says whether it got smaller.
+    pub async fn compact_after_overflow(
+        &self,
+        loaded: &Arc<LoadedThread>,
+        client: &ClientConfig,
+    ) -> Result<bool> {
+        self.compact_unasked(loaded, client, Target::Overflowed).await
+    }
+
+    async fn compact_unasked(
+        &self,
+        loaded: &Arc<LoadedThread>,
+        client: &ClientConfig,
+        target: Target,
+    ) -> Result<bool> {
+        let order = CompactionOrder {
+            request: Request { target, keep_recent: None },
+            ..CompactionOrder::default()
+        };
+        for _ in 0..ATTEMPTS {
+            let snapshot = loaded.snapshot().await?;
+            let policy = Policy::new(&snapshot.settings, client.context_window);
+            let trigger = if target == Target::Overflowed {
+                policy.is_automatic().then_some(0)
+            } else {
+                policy.trigger()
+            };
+            let Some(trigger) = trigger.filter(|_| !snapshot.record.info.archived) else {
+                return Ok(false);
+            };
+            let window = snapshot.window().await?;
+            let measure = move || context::tokens(&window, &context::view(&window));
+            if off_thread(measure).await? <= trigger {
+                return Ok(false);
+            }
+            let prepared = self.prepare(snapshot, client, &order).await?;
+            // When what must stay is itself too large, a compaction at every write would not help.
+            let enough = trigger.max(prepared.tokens_before / 10 * 9);
+            if prepared.compaction.as_ref().is_none_or(|planned| planned.tokens_after > enough) {
+                return Ok(false);
+            }
+            // A commit must run to its end, even if the caller is interrupted.
+            let recorded = self.tasks.spawn(prepared.commit_unasked(Arc::clone(loaded)));
+            if recorded.await.map_err(crashed)?? {
+                return Ok(true);
+            }
+        }
+        Err(overtaken(loaded.id()))
+    }
+}
+
+pub(crate) fn overtaken(thread: ThreadId) -> Error {
+    conflict(format!(
+        "the history of thread {thread} changed while it was being compacted, so the summary was \
+         discarded; compact again"
+    ))
+}

@@ -1,0 +1,148 @@
+//! What a client sends to be recorded, checked.
+
+use crate::{
+    model::*,
+    protocol::{Error, ErrorKind, Result},
+    provider,
+    service::{connections::Peer, error::invalid},
+    store::{Entry, EntryKind, ItemRole},
+};
+
+/// The most messages that one call may record.
+pub(crate) const MAX_ITEMS_PER_CALL: usize = 100_000;
+
+/// A message that is known to be well-formed.
+pub(crate) enum Incoming {
+    Item {
+        item: ThreadItem,
+        /// Whether the client chose the id.
+        named: bool,
+    },
+    Provider {
+        message: Message,
+        projected: Vec<Projected>,
+    },
+}
+
+impl Incoming {
+    /// Checks a request's `items`. An error names the one at fault.
+    pub fn from_client(
+        items: Vec<Json>,
+        format: Format,
+        settings: &Settings,
+        peer: &Peer,
+    ) -> Result<Vec<Self>> {
+        if items.len() > MAX_ITEMS_PER_CALL {
+            let message = format!(
+                "{} items in one call is over the limit of {MAX_ITEMS_PER_CALL}; send them in parts",
+                items.len()
+            );
+            return Err(Error::new(ErrorKind::TooLarge, message));
+        }
+        let check = |json| match format {
+            Format::Items => {
+                Self::from_input(&ItemInput(json), &settings.cwd, peer.extended_items())
+            }
+            _ => Self::from_message(Message { format, json, model: settings.model.clone() }),
+        };
+        let name = |index, error: Error| {
+            Error::new(error.kind, format!("items[{index}]: {}", error.message))
+        };
+        items
+            .into_iter()
+            .enumerate()
+            .map(|(index, json)| check(json).map_err(|error| name(index, error)))
+            .collect()
+    }
+
+    fn from_input(input: &ItemInput, cwd: &str, extended: bool) -> Result<Self> {
+        let (item, named) = input.complete(cwd)?;
+        check_visible(&item, extended)?;
+        Ok(Self::Item { item, named })
+    }
+
+    pub fn from_message(message: Message) -> Result<Self> {
+        let projected = provider::project(message.format, message.json.as_str())
+            .map_err(|cause| invalid(cause.to_string()))?;
+        Ok(Self::Provider { message, projected })
+    }
+
+    /// The first id that the sender put in it.
+    pub(super) fn own_id(&self) -> Option<&ItemId> {
+        match self {
+            Self::Item { item, named } => named.then(|| item.id()),
+            Self::Provider { projected, .. } => {
+                projected.iter().find_map(|projected| match projected {
+                    Projected::Item { id, .. } => id.as_ref(),
+                    Projected::Result(result) => Some(&result.call_id),
+                })
+            }
+        }
+    }
+
+    /// Whether `entry` is this message, stored.
+    pub(super) fn is(&self, entry: &Entry) -> Result<bool> {
+        let EntryKind::Message(head) = &entry.kind else { return Ok(false) };
+        let json = match (self, head.format, head.items.first()) {
+            (Self::Item { item, named: true }, Format::Items, _) => item.json().clone(),
+            (Self::Item { item, named: false }, Format::Items, Some(stored)) => {
+                item.patched(&serde_json::json!({ "id": stored.id }))?.json().clone()
+            }
+            (Self::Provider { message, .. }, format, _) if message.format == format => {
+                message.json.clone()
+            }
+            _ => return Ok(false),
+        };
+        Ok(json.same_value(&entry.body.unpack()?))
+    }
+}
+
+impl From<ThreadItem> for Incoming {
+    fn from(item: ThreadItem) -> Self {
+        Self::Item { item, named: true }
+    }
+}
+
+/// Fails for an item that its writer could not read back.
+pub(crate) fn check_visible(item: &ThreadItem, extended: bool) -> Result<()> {
+    if extended || !item.body().is_extended() {
+        return Ok(());
+    }
+    let what = match item.body() {
+        ItemBody::UserMessage(_) | ItemBody::DynamicToolCall(_) => "a part's type".to_owned(),
+        body => format!("item type `{}`", body.type_name()),
+    };
+    Err(invalid(format!(
+        "{what} is not one of Codex's; initialize with capabilities.extendedItems: true to write it"
+    )))
+}
+
+pub(crate) fn role_of(body: &ItemBody) -> ItemRole {
+    match body {
+        ItemBody::UserMessage(_) => ItemRole::UserMessage,
+        ItemBody::AgentMessage(_) => ItemRole::AgentMessage,
+        _ if body.is_extended() => ItemRole::Extended,
+        _ => ItemRole::Other,
+    }
+}
+
+/// How a turn that a client ends has ended.
+pub(crate) fn final_status(status: Option<TurnStatus>, has_error: bool) -> Result<TurnStatus> {
+    match status {
+        Some(TurnStatus::InProgress) => Err(invalid(
+            "status: a turn cannot end as inProgress; turn/open starts one that stays open",
+        )),
+        Some(status) => Ok(status),
+        None if has_error => Ok(TurnStatus::Failed),
+        None => Ok(TurnStatus::Completed),
+    }
+}
+
+/// The tokens that a client reports, in any provider's shape.
+pub(crate) fn reported_usage(format: Format, usage: Option<&Json>) -> Result<Option<TokenUsage>> {
+    usage
+        .map(|usage| {
+            provider::usage(format, usage).map_err(|cause| invalid(format!("usage: {cause}")))
+        })
+        .transpose()
+}

@@ -1,0 +1,123 @@
+//! Gathering what a context is made from, and keeping it so that the next one reads only what is new.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use parking_lot::Mutex;
+
+use super::snapshot::ThreadSnapshot;
+use crate::{
+    model::{Compacted, Depth, ItemId, Step, Window},
+    protocol::Result,
+    store::{Key, Marks, Position},
+};
+
+/// The last window that was gathered for a thread. Clones share it.
+#[derive(Clone, Default)]
+pub(crate) struct WindowCache(Arc<Mutex<Option<Cached>>>);
+
+#[derive(Clone)]
+struct Cached {
+    head: Position,
+    marks: Marks,
+    window: Arc<Window>,
+}
+
+impl WindowCache {
+    /// A cache that starts as this one and then goes its own way, for a path that may never be
+    /// committed.
+    pub fn detached(&self) -> Self {
+        Self(Arc::new(Mutex::new(self.0.lock().clone())))
+    }
+
+    pub fn clear(&self) {
+        *self.0.lock() = None;
+    }
+}
+
+impl ThreadSnapshot {
+    /// Everything that the context is made from.
+    pub async fn window(&self) -> Result<Arc<Window>> {
+        let cached = self.window.0.lock().clone();
+        let earlier = match cached {
+            Some(cached) if cached.head == self.history.head() => return Ok(cached.window),
+            Some(cached) if self.history.ancestry.contains(cached.head).await? => Some(cached),
+            _ => None,
+        };
+        let window = Arc::new(self.gather(earlier).await?);
+        *self.window.0.lock() = Some(Cached {
+            head: self.history.head(),
+            marks: self.history.marks,
+            window: Arc::clone(&window),
+        });
+        Ok(window)
+    }
+
+    /// Builds on `earlier`, the window of a shorter stretch of this path.
+    async fn gather(&self, earlier: Option<Cached>) -> Result<Window> {
+        let unchanged = |mark: fn(&Marks) -> Depth| {
+            earlier
+                .as_ref()
+                .filter(|earlier| mark(&earlier.marks) == mark(&self.history.marks))
+                .map(|earlier| &earlier.window)
+        };
+        let compaction = match unchanged(|marks| marks.compaction) {
+            Some(earlier) => earlier.compaction.clone(),
+            None => self.history.compaction().await?.map(Arc::new),
+        };
+        let pinned = match unchanged(|marks| marks.annotation) {
+            Some(earlier) => earlier.pinned.clone(),
+            None => self.history.pinned().await?,
+        };
+        let known = earlier.as_ref().map(|earlier| &*earlier.window);
+        let steps = self.window_steps(compaction.as_deref(), &pinned, known).await?;
+        Ok(Window {
+            head: self.history.depth(),
+            settings: Arc::clone(&self.settings),
+            goal: self.goal().await?,
+            preamble_at: self.history.marks.preamble.max(self.record.info.redactions.depth + 1),
+            // An import reports a turn's tokens, and no call's.
+            usage: (self.history.usage().await?.map(|usage| (usage.depth, usage.last)))
+                .filter(|(_, last)| *last != Default::default()),
+            pinned,
+            compaction,
+            steps,
+        })
+    }
+
+    async fn window_steps(
+        &self,
+        compaction: Option<&Compacted>,
+        pinned: &[(Depth, ItemId)],
+        known: Option<&Window>,
+    ) -> Result<Vec<Arc<Step>>> {
+        let tail_of = |compaction: Option<&Compacted>| {
+            compaction.map_or(1, |compaction| compaction.cut.from.max(1))
+        };
+        let from = tail_of(compaction);
+        let known_steps = known.map_or(&[][..], |known| &known.steps);
+
+        let mut kept: BTreeSet<Depth> =
+            compaction.iter().flat_map(|compaction| compaction.cut.kept.iter().copied()).collect();
+        for (begun, id) in pinned.iter().filter(|(begun, _)| *begun < from) {
+            let turn = self.history.ancestry.entry(*begun).await?.marks.turn;
+            kept.extend(self.history.ancestry.find(Key::item(id), Some(turn)).await?);
+        }
+        let mut steps = Vec::new();
+        for &depth in kept.range(..from) {
+            match known_steps.binary_search_by_key(&depth, |step| step.depth) {
+                Ok(index) => steps.push(Arc::clone(&known_steps[index])),
+                Err(_) => steps.extend(self.history.steps(depth..=depth).await?),
+            }
+        }
+
+        let mut unread = from;
+        if let Some(known) = known.filter(|known| tail_of(known.compaction.as_deref()) <= from) {
+            steps.extend_from_slice(
+                &known_steps[known_steps.partition_point(|step| step.depth < from)..],
+            );
+            unread = unread.max(known.head + 1);
+        }
+        steps.extend(self.history.steps(unread..=self.history.depth()).await?);
+        Ok(steps)
+    }
+}

@@ -1,0 +1,292 @@
+//! The index's owner. A write only wakes it; a search waits until it has caught up.
+
+use std::{
+    collections::{HashSet, VecDeque},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use tokio::{
+    sync::{Mutex, OwnedMutexGuard, watch},
+    time::{Instant, sleep},
+};
+
+use super::feed::Feed;
+use crate::{
+    model::ThreadId,
+    protocol::{Error, ErrorKind, Result},
+    search::{self, Checkpoint, Edit, Index, Snapshot},
+    service::{background::Sweeper, thread::Threads},
+    store::LaneId,
+};
+
+/// How much text one commit takes, which bounds the memory that indexing needs.
+const BATCH_BYTES: usize = 4 << 20;
+const JOURNAL_PAGE: usize = 4096;
+/// Indexing starts once writes have paused this long, or have gone on for `PATIENCE`.
+const QUIET: Duration = Duration::from_secs(1);
+const PATIENCE: Duration = Duration::from_secs(15);
+/// While writes go on, indexing rests this many times as long as it has worked.
+const REST: u32 = 7;
+
+pub(crate) struct Indexer {
+    pub(super) threads: Arc<Threads>,
+    sweeper: Arc<Sweeper>,
+    folder: PathBuf,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Opened when first needed, which keeps it off the start-up path.
+    index: Option<Index>,
+    /// Raised whenever the index is opened, since it may have been emptied.
+    generation: u64,
+}
+
+type Locked = OwnedMutexGuard<State>;
+
+/// The threads that one catch-up has yet to look at. Several catch-ups may take turns, since what
+/// there is to do for a thread is read from the index each time.
+struct Pending {
+    threads: VecDeque<ThreadId>,
+    listed: HashSet<ThreadId>,
+    /// Where the index stands once they are done.
+    goal: Checkpoint,
+    generation: u64,
+}
+
+impl Pending {
+    fn push(&mut self, thread: ThreadId) {
+        if self.listed.insert(thread) {
+            self.threads.push_back(thread);
+        }
+    }
+}
+
+impl From<search::Error> for Error {
+    fn from(cause: search::Error) -> Self {
+        unusable(cause)
+    }
+}
+
+fn unusable(cause: impl std::fmt::Display) -> Error {
+    let message = format!(
+        "the search index cannot be used: {cause}; check that the home's disk is writable and not full"
+    );
+    Error::new(ErrorKind::Internal, message)
+}
+
+/// Runs index work off the asynchronous threads.
+pub(super) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> search::Result<T> + Send + 'static,
+) -> Result<T> {
+    Ok(tokio::task::spawn_blocking(work).await.map_err(|_| unusable("it is damaged"))??)
+}
+
+impl Indexer {
+    pub fn new(folder: PathBuf, threads: Arc<Threads>, sweeper: Arc<Sweeper>) -> Self {
+        Self { threads, sweeper, folder, state: Arc::default() }
+    }
+
+    async fn lock(&self) -> Locked {
+        Arc::clone(&self.state).lock_owned().await
+    }
+
+    // The lock travels with blocking work, so that it is held even if the caller is cancelled.
+    async fn open(&self, mut state: Locked) -> Result<Locked> {
+        if state.index.is_some() {
+            return Ok(state);
+        }
+        let folder = self.folder.clone();
+        blocking(move || {
+            state.index = Some(Index::open(&folder)?);
+            state.generation += 1;
+            Ok(state)
+        })
+        .await
+    }
+
+    async fn discard(&self, mut state: Locked) -> Result<Locked> {
+        let folder = self.folder.clone();
+        blocking(move || {
+            // Its own failure is no reason to keep it.
+            let _ = state.index.take().map(Index::close);
+            Index::erase(&folder)?;
+            Ok(state)
+        })
+        .await
+    }
+
+    async fn erase(&self) -> Result<()> {
+        self.discard(self.lock().await).await.map(drop)
+    }
+
+    /// Lets go of the index without catching up. A merge under way is abandoned.
+    pub async fn close(&self) {
+        self.lock().await.index = None;
+    }
+
+    /// Runs `read` on an index that holds every write acknowledged so far. An index that fails is
+    /// rebuilt, once.
+    pub(super) async fn read_index<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(Arc<Snapshot>) -> search::Result<T> + Clone + Send + 'static,
+    ) -> Result<T> {
+        match self.try_index(read.clone()).await {
+            Err(error) if error.kind == ErrorKind::Internal => {
+                tracing::warn!("rebuilding the search index, which failed");
+                self.erase().await?;
+                self.try_index(read).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn try_index<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(Arc<Snapshot>) -> search::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let snapshot = self.catch_up(None).await?;
+        blocking(move || read(snapshot)).await
+    }
+
+    /// Makes the index anew, so that the terms of deleted and redacted text leave the disk.
+    pub async fn rebuild(&self) -> Result<()> {
+        self.erase().await?;
+        self.catch_up(None).await.map(drop)
+    }
+
+    /// Indexes in the background, so that a search seldom has much to wait for.
+    pub async fn run(&self, mut commits: watch::Receiver<()>) {
+        while commits.changed().await.is_ok() {
+            let deadline = Instant::now() + PATIENCE;
+            sleep(QUIET).await;
+            while was_written(&mut commits) && Instant::now() < deadline {
+                sleep(QUIET).await;
+            }
+            if let Err(error) = self.catch_up(Some(commits.clone())).await {
+                tracing::warn!(kind = ?error.kind, "indexing failed; the next search tries again");
+            }
+        }
+    }
+
+    /// Indexes all that was written before the call. Given `commits`, it gives way to writes.
+    async fn catch_up(&self, mut commits: Option<watch::Receiver<()>>) -> Result<Arc<Snapshot>> {
+        let mut resumed: Option<Pending> = None;
+        loop {
+            let state = self.open(self.lock().await).await?;
+            let began = Instant::now();
+            let Some(index) = &state.index else { continue };
+            let pending =
+                match resumed.take().filter(|pending| pending.generation == state.generation) {
+                    Some(pending) => Some(pending),
+                    None => self.pending(index.checkpoint(), state.generation).await?,
+                };
+            let batch = match pending {
+                Some(pending) if pending.threads.is_empty() => {
+                    return Ok(Arc::clone(index.snapshot()));
+                }
+                Some(pending) => self.batch(index.snapshot(), pending).await?,
+                None => None,
+            };
+            let Some((edits, pending)) = batch else {
+                self.discard(state).await?;
+                continue;
+            };
+            commit(state, edits, &pending).await?;
+            if commits.as_mut().is_some_and(was_written) {
+                sleep(began.elapsed() * REST).await;
+            }
+            resumed = Some(pending);
+        }
+    }
+
+    /// The threads touched since `checkpoint`. None if that is no point of this store's past.
+    async fn pending(&self, checkpoint: Checkpoint, generation: u64) -> Result<Option<Pending>> {
+        let goal = Checkpoint { store: self.threads.store.identity(), ..checkpoint };
+        let is_foreign = checkpoint != goal && checkpoint != Checkpoint::default();
+        if is_foreign
+            || (goal.cursor > 0
+                && self.threads.store.touched(goal.cursor - 1, 1).await?.cursor < goal.cursor)
+        {
+            return Ok(None);
+        }
+        let mut pending =
+            Pending { threads: VecDeque::new(), listed: HashSet::new(), goal, generation };
+        loop {
+            let page = self.threads.store.touched(pending.goal.cursor, JOURNAL_PAGE).await?;
+            let is_last =
+                page.threads.is_empty() || page.cursor - pending.goal.cursor < JOURNAL_PAGE as u64;
+            pending.goal.cursor = pending.goal.cursor.max(page.cursor);
+            page.threads.into_iter().for_each(|thread| pending.push(thread));
+            if is_last {
+                return Ok(Some(pending));
+            }
+        }
+    }
+
+    /// The next edits, and what is left after them. None if the index is ahead of the store.
+    async fn batch(
+        &self,
+        indexed: &Snapshot,
+        mut pending: Pending,
+    ) -> Result<Option<(Vec<Edit>, Pending)>> {
+        let mut feed = Feed::new(&self.threads.store, indexed, BATCH_BYTES);
+        while let Some(&thread) = pending.threads.front() {
+            let (progress, earlier_edits) = (indexed.progress(thread)?, feed.edits.len());
+            match self.threads.store.thread(thread).await?.map(|record| record.state.seq) {
+                Some(seq) if progress > Some(seq) => return Ok(None),
+                Some(seq) => {
+                    feed.redactions(thread, progress.unwrap_or(0), seq).await?;
+                    feed.lanes(thread).await?;
+                    if feed.edits.len() > earlier_edits {
+                        feed.edits.push(Edit::Progress(thread, seq));
+                    }
+                }
+                None => {
+                    // After a sweep its lanes end where its forks do. Without one, hits are still checked.
+                    let _ = self.sweeper.sweep().await;
+                    feed.lanes(thread).await?;
+                }
+            }
+            if feed.is_full() {
+                break;
+            }
+            pending.threads.pop_front();
+            // What a new fork inherited may be a deleted thread's, which nothing else leads to.
+            if progress.is_none()
+                && let Some(base) = self
+                    .threads
+                    .store
+                    .lane(LaneId { thread, number: 0 })
+                    .await?
+                    .and_then(|lane| lane.parent)
+            {
+                pending.push(base.lane.thread);
+            }
+        }
+        Ok(Some((feed.edits, pending)))
+    }
+}
+
+async fn commit(mut state: Locked, edits: Vec<Edit>, pending: &Pending) -> Result<()> {
+    let Checkpoint { store, cursor } = pending.goal;
+    let reached = if pending.threads.is_empty() { cursor } else { 0 };
+    blocking(move || {
+        // It is put back only on success: half a batch must not be part of a later commit.
+        if let Some(mut index) = state.index.take() {
+            let cursor = index.checkpoint().cursor.max(reached);
+            index.commit(edits, Checkpoint { store, cursor })?;
+            state.index = Some(index);
+        }
+        Ok(())
+    })
+    .await
+}
+
+/// Whether there was a write since the last time that this was asked.
+fn was_written(commits: &mut watch::Receiver<()>) -> bool {
+    commits.borrow_and_update().has_changed()
+}

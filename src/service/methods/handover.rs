@@ -1,0 +1,89 @@
+//! Writing up a thread for another agent, and going on from that.
+
+use crate::{
+    context::{self, Dossier, Policy},
+    model::*,
+    protocol::*,
+    service::{
+        Service,
+        compaction::{HANDOVER_TOKENS, Summariser, read_handover},
+        connections::Caller,
+        error::invalid,
+        tasks::off_thread,
+        thread::{NewThread, TurnOwner, fitting_name},
+    },
+    store::ThreadInfo,
+};
+
+pub(crate) async fn thread_handover(
+    service: &Service,
+    caller: &Caller,
+    params: ThreadHandoverParams,
+) -> Result<ThreadHandoverResponse> {
+    let (loaded, client) = (service.threads.load(params.thread_id).await?, caller.config());
+    let summariser = match params.strategy.unwrap_or_default() {
+        CompactionStrategy::Extractive => None,
+        CompactionStrategy::Model => Some(Summariser::new(client)?),
+        CompactionStrategy::Provided => {
+            return Err(invalid("strategy: a handover is `extractive` or `model`"));
+        }
+    };
+    let snapshot = loaded.snapshot().await?;
+    let (thread, window, history) = (
+        loaded.describe(&snapshot),
+        snapshot.window().await?,
+        snapshot.history.steps(1..=snapshot.history.depth()).await?,
+    );
+    let mut dossier = off_thread(move || Dossier::new(&thread, &window, &history)).await?;
+    let tokens = params.max_tokens.unwrap_or(HANDOVER_TOKENS);
+    if let Some(summariser) = summariser {
+        let (policy, share) = (
+            Policy::new(&snapshot.settings, client.context_window),
+            (tokens / 3).clamp(1, HANDOVER_TOKENS),
+        );
+        let transcript = dossier.transcript(policy.window(), share);
+        dossier.add_summary(service.compactor.summarise(&summariser, transcript, share).await?);
+    }
+    let written =
+        off_thread(move || dossier.write(params.format.unwrap_or_default(), tokens)).await?;
+    Ok(ThreadHandoverResponse {
+        handover: written.map_err(|cause| invalid(format!("maxTokens: {cause}; raise it")))?,
+    })
+}
+
+pub(crate) async fn thread_restore(
+    service: &Service,
+    caller: &Caller,
+    params: ThreadRestoreParams,
+) -> Result<ThreadStartResponse> {
+    let mut handover = read_handover(&params.handover)?;
+    let (peer, client) = (caller.peer(), caller.config());
+    let cwd = client.absolute(params.cwd.as_ref().or(handover.cwd.as_ref()).unwrap_or(&client.cwd));
+    handover.cwd = Some(cwd.clone());
+    let info = ThreadInfo {
+        name: handover.name.clone().map(fitting_name),
+        originator: Some(peer.client_name().to_owned()),
+        ..ThreadInfo::default()
+    };
+    let settings = Settings {
+        cwd,
+        developer_instructions: handover.instructions.clone(),
+        ..Settings::default()
+    };
+    let reason = ThreadStartReason::Restore;
+    let mut draft =
+        service.threads.create(NewThread { info, settings, ephemeral: false, reason }).await?;
+    if let Some(objective) = &handover.goal {
+        draft
+            .set_goal(Some(&ThreadGoal::new(draft.id(), objective.clone(), seconds(now_ms()))))
+            .await?;
+    }
+    draft.open_turn(TurnId::generate(), TurnOwner::Nobody).await?;
+    for body in context::restored_items(&handover) {
+        draft.append_item(ThreadItem::new(ItemId::generate(), body)).await?;
+    }
+    draft.close_turn(TurnStatus::Completed, None).await?;
+    draft.start_log_here();
+    let (thread, settings) = draft.commit_and_subscribe(caller, false).await?;
+    Ok(ThreadStartResponse::new(thread, &settings))
+}

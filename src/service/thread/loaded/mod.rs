@@ -1,0 +1,275 @@
+//! A thread in memory: its latest snapshot, its write lock, and who is listening.
+
+mod publish;
+mod requests;
+mod stream;
+mod subscribers;
+mod turn;
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+
+use self::turn::ActiveTurn;
+pub(crate) use self::{
+    publish::Committed,
+    requests::{Answer, Question},
+    stream::Progress,
+    turn::{Control, TurnOwner},
+};
+use super::{Draft, draft::Basis};
+use crate::{
+    model::{Seq, Thread, ThreadId, ThreadStatus},
+    protocol::Result,
+    service::{
+        connections::{Hub, Peer},
+        error::{no_thread, was_swept},
+        history::{ThreadSnapshot, describe},
+    },
+    store::{Claim, Lease, SharedLock, Store},
+};
+
+pub(crate) struct LoadedThread {
+    id: ThreadId,
+    family: ThreadId,
+    store: Arc<dyn Store>,
+    ephemeral: bool,
+    hub: Arc<Hub>,
+    /// Held from the start of a write until its events are out, which is what orders both.
+    write: Arc<tokio::sync::Mutex<()>>,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// None before the thread's first commit, and after its deletion.
+    snapshot: Option<ThreadSnapshot>,
+    /// A write failed, and may yet have reached the store.
+    in_doubt: bool,
+    subscribers: Vec<Arc<Peer>>,
+    turn: Option<ActiveTurn>,
+    /// The status that was last told.
+    status: ThreadStatus,
+    last_used: Instant,
+}
+
+impl LoadedThread {
+    pub fn new(
+        id: ThreadId,
+        family: ThreadId,
+        store: Arc<dyn Store>,
+        ephemeral: bool,
+        hub: Arc<Hub>,
+    ) -> Self {
+        let state = State {
+            snapshot: None,
+            in_doubt: false,
+            subscribers: Vec::new(),
+            turn: None,
+            status: ThreadStatus::NotLoaded,
+            last_used: Instant::now(),
+        };
+        Self { id, family, store, ephemeral, hub, write: Arc::default(), state: Mutex::new(state) }
+    }
+
+    pub fn stored(snapshot: ThreadSnapshot, hub: Arc<Hub>) -> Self {
+        let mut loaded = Self::new(
+            snapshot.id(),
+            snapshot.record.info.family,
+            Arc::clone(snapshot.history.ancestry.store()),
+            false,
+            hub,
+        );
+        let state = loaded.state.get_mut();
+        if let Some(turn) = snapshot.running_turn() {
+            state.status = ThreadStatus::Active { active_flags: Vec::new() };
+            state.turn = (snapshot.record.state.open_turn == Some(Lease::Detached))
+                .then(|| ActiveTurn::new(turn.clone(), TurnOwner::Nobody));
+        }
+        state.snapshot = Some(snapshot);
+        loaded
+    }
+
+    pub fn id(&self) -> ThreadId {
+        self.id
+    }
+
+    pub fn family(&self) -> ThreadId {
+        self.family
+    }
+
+    pub fn is_ephemeral(&self) -> bool {
+        self.ephemeral
+    }
+
+    pub fn status(&self) -> ThreadStatus {
+        self.state.lock().status.clone()
+    }
+
+    /// The thread at `path`, as clients see it, without its turns.
+    pub fn describe(&self, snapshot: &ThreadSnapshot) -> Thread {
+        describe(&snapshot.record, self.status(), self.ephemeral)
+    }
+
+    /// The thread as this server last saw it, unless it is gone.
+    pub fn last_seen(&self) -> Option<ThreadSnapshot> {
+        self.state.lock().snapshot.clone()
+    }
+
+    /// The thread as it is now.
+    pub async fn snapshot(&self) -> Result<ThreadSnapshot> {
+        if let Some(snapshot) = self.last_seen()
+            && (!self.may_be_behind()
+                || self.store.thread(self.id).await?.as_ref() == Some(&snapshot.record))
+        {
+            return Ok(snapshot);
+        }
+        let _lock = self.write.lock().await;
+        self.catch_up().await
+    }
+
+    /// Waits for the writes ahead, and starts one.
+    pub async fn edit(self: &Arc<Self>) -> Result<Draft> {
+        // The store's lock comes first, so that no reader waits behind a writer that only waits.
+        let claim = self.store.lock(SharedLock::Write(self.id)).await?;
+        let lock = (claim, Arc::clone(&self.write).lock_owned().await);
+        let snapshot = self.catch_up().await?;
+        let basis = Basis::Stored(snapshot.record.clone());
+        Ok(Draft::new(Arc::clone(self), snapshot, basis, lock))
+    }
+
+    /// The draft that creates the thread.
+    pub async fn begin(self: &Arc<Self>, snapshot: ThreadSnapshot, basis: Basis) -> Draft {
+        // No other server knows of it yet.
+        let lock = (Claim::default(), Arc::clone(&self.write).lock_owned().await);
+        Draft::new(Arc::clone(self), snapshot, basis, lock)
+    }
+
+    pub fn doubt(&self) {
+        self.state.lock().in_doubt = true;
+    }
+
+    fn may_be_behind(&self) -> bool {
+        self.store.is_shared() || self.state.lock().in_doubt
+    }
+
+    /// Takes in a write that brought the stored thread to `seq`, unless it is known.
+    pub async fn refresh(&self, seq: Seq) -> Result<()> {
+        let is_behind = || self.last_seen().is_none_or(|known| known.seq() < seq);
+        if is_behind() {
+            let _lock = self.write.lock().await;
+            if is_behind() {
+                self.take_in(seq).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The thread as the store has it. The caller holds the write lock.
+    async fn catch_up(&self) -> Result<ThreadSnapshot> {
+        if self.may_be_behind() {
+            self.take_in(0).await?;
+        }
+        self.last_seen().ok_or_else(|| no_thread(self.id))
+    }
+
+    /// Publishes what others have written. A deletion gets no number below `reached`.
+    async fn take_in(&self, reached: Seq) -> Result<()> {
+        let known = self.last_seen();
+        if let Some(record) = self.store.thread(self.id).await? {
+            if known.as_ref().is_some_and(|known| known.record == record) {
+                return Ok(());
+            }
+            let published = self.publish_foreign(known.clone(), record).await;
+            if !was_swept(&*self.store, self.id, &published).await? {
+                return published;
+            }
+        }
+        if let Some(known) = known {
+            self.publish_deletion(reached.max(known.seq() + 1));
+        }
+        Ok(())
+    }
+
+    /// Interrupts the open turn if `still_due` holds under the thread's lock.
+    pub async fn interrupt_if(self: &Arc<Self>, still_due: impl Fn() -> bool) {
+        let interrupted = async {
+            let mut draft = self.edit().await?;
+            if still_due() {
+                draft.interrupt_turn().await?;
+            }
+            draft.commit().await
+        };
+        if let Err(error) = interrupted.await {
+            tracing::warn!(thread = %self.id(), kind = ?error.kind, "cannot interrupt a turn");
+        }
+    }
+
+    /// Interrupts a turn that was left open by a server or a connection that is gone.
+    pub async fn recover(self: &Arc<Self>) -> Result<()> {
+        if !self.is_orphaned().await? {
+            return Ok(());
+        }
+        let mut draft = self.edit().await?;
+        if self.is_orphaned().await? {
+            draft.set_time(draft.record().state.updated_at_ms);
+            draft.close_cut_turn().await?;
+            draft.commit().await?;
+        }
+        Ok(())
+    }
+
+    async fn is_orphaned(&self) -> Result<bool> {
+        let (lease, owner_is_here) = {
+            let state = self.state.lock();
+            let lease =
+                state.snapshot.as_ref().and_then(|snapshot| snapshot.record.state.open_turn);
+            (lease, state.turn.as_ref().is_some_and(|turn| turn.owner.is_present(&self.hub)))
+        };
+        Ok(match lease {
+            Some(Lease::Node(node)) if node == self.store.node() => !owner_is_here,
+            Some(Lease::Node(node)) => !self.store.is_alive(node).await?,
+            Some(Lease::Detached) | None => false,
+        })
+    }
+
+    pub fn touch(&self) {
+        self.state.lock().last_used = Instant::now();
+    }
+
+    /// How long nobody has used the thread. A subscriber or an owned turn is a use.
+    pub fn unused_for(&self) -> Duration {
+        let state = self.state.lock();
+        let in_use = !state.subscribers.is_empty()
+            || state.turn.as_ref().is_some_and(ActiveTurn::needs_memory);
+        if in_use { Duration::ZERO } else { state.last_used.elapsed() }
+    }
+
+    /// Lets go of the cached context if no request has come for `quiet`.
+    pub fn shrink(&self, quiet: Duration) {
+        let state = self.state.lock();
+        if let Some(snapshot) =
+            state.snapshot.as_ref().filter(|_| state.last_used.elapsed() > quiet)
+        {
+            snapshot.window.clear();
+        }
+    }
+
+    /// Frees what an ephemeral thread that has ended held, less what its forks stand on.
+    pub async fn discard(&self) -> Result<()> {
+        if let Some(snapshot) = self.last_seen() {
+            self.store.delete(&snapshot.record).await?;
+        }
+        while self.store.sweep(&[]).await? {}
+        Ok(())
+    }
+
+    /// Whether stopping the server would end a turn or lose the thread.
+    pub fn is_busy(&self) -> bool {
+        let state = self.state.lock();
+        (self.ephemeral && state.snapshot.is_some())
+            || state.turn.as_ref().is_some_and(ActiveTurn::needs_memory)
+    }
+}

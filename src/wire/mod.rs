@@ -1,0 +1,8 @@
+//! JSON-RPC's envelope and framing. Nothing here knows what a method means.
+
+pub(crate) mod envelope;
+pub(crate) mod json;
+pub(crate) mod limits;
+mod lines;
+
+pub(crate) use self::lines::{Frame, Line, Lines};
