@@ -6,8 +6,6 @@ mod id;
 mod item;
 mod members;
 mod message;
-mod message;
-mod record;
 mod record;
 mod request;
 pub(crate) mod scrub;
