@@ -1,11 +1,13 @@
 //! Keeping up with the other servers on a shared store.
 
-use std::{sync::Arc, time::Duration};
+mod backlog;
 
-use futures_util::{StreamExt, stream};
-use indexmap::IndexMap;
-use tokio::time::sleep;
+use std::{mem, pin::pin, sync::Arc, time::Duration};
 
+use futures_util::{FutureExt, StreamExt, stream, stream::FuturesUnordered};
+use tokio::{sync::Notify, time::sleep};
+
+use self::backlog::Backlog;
 use crate::{
     model::{Seq, ThreadId, ThreadStartReason},
     protocol::{
@@ -23,7 +25,9 @@ use crate::{
 };
 
 /// How many threads are caught up with at once.
-const WIDTH: usize = 4;
+const WIDTH: usize = 32;
+/// How many writes may wait in memory for their threads.
+const BACKLOG: usize = 1 << 16;
 const ROUND: Duration = Duration::from_secs(1);
 
 /// Tells this server's connections of what the others do.
@@ -35,39 +39,64 @@ pub(crate) struct Replication {
 impl Replication {
     /// Runs until the service stops.
     pub async fn run(self) {
-        tokio::join!(self.follow_writes(), self.follow_deaths());
+        let has_new_identity = Notify::new();
+        tokio::join!(
+            self.tasks.unless_stopped(self.follow_writes(&has_new_identity)),
+            self.tasks.unless_stopped(self.reload_on(&has_new_identity)),
+            self.follow_deaths(),
+        );
     }
 
-    async fn follow_writes(&self) {
-        let work = async {
-            let mut identity = self.threads.store.identity();
-            loop {
-                // The store reports its own outages, and the journal waits.
-                let writes = self.threads.store.next_writes().await.unwrap_or_default();
-                let known = std::mem::replace(&mut identity, self.threads.store.identity());
-                if known != identity || !writes.is_empty() {
-                    self.threads.hub.note_commit();
+    /// Each thread goes at its own pace, so one that is busy delays the events of no other.
+    async fn follow_writes(&self, has_new_identity: &Notify) {
+        let store = &self.threads.store;
+        let mut pages = pin!(stream::repeat(()).then(|()| store.next_writes()));
+        let (mut backlog, mut running) = (Backlog::default(), FuturesUnordered::new());
+        let mut identity = store.identity();
+        loop {
+            tokio::select! {
+                // When the backlog is full, the rest waits in the journal.
+                Some(page) = pages.next(), if backlog.writes < BACKLOG => {
+                    // The store reports its own outages.
+                    let writes = page.unwrap_or_default();
+                    let known = mem::replace(&mut identity, store.identity());
+                    if known != identity {
+                        has_new_identity.notify_one();
+                    }
+                    if known != identity || !writes.is_empty() {
+                        self.threads.hub.note_commit();
+                    }
+                    writes.into_iter().for_each(|write| backlog.push(write));
                 }
-                let mut by_thread = IndexMap::<_, Vec<_>>::new();
-                for write in writes {
-                    by_thread.entry(write.thread).or_default().push(write);
-                }
-                stream::iter(by_thread.into_values())
-                    .for_each_concurrent(WIDTH, |writes| self.take_in(writes))
-                    .await;
+                Some(thread) = running.next() => backlog.finish(thread),
             }
-        };
-        self.tasks.unless_stopped(work).await;
+            while running.len() < WIDTH
+                && let Some((thread, writes)) = backlog.start()
+            {
+                running.push(self.take_in(writes).map(move |()| thread));
+            }
+        }
+    }
+
+    /// After a failover the store may lack writes that the threads in memory have.
+    async fn reload_on(&self, has_new_identity: &Notify) {
+        loop {
+            has_new_identity.notified().await;
+            let reload = |loaded: Arc<LoadedThread>| async move {
+                loaded.shrink(Duration::ZERO);
+                // If this fails, the next request for the thread does the same.
+                drop(loaded.snapshot().await);
+            };
+            stream::iter(self.threads.all_in_memory()).for_each_concurrent(WIDTH, reload).await;
+        }
     }
 
     /// Interrupts the turns of dead servers, where no request would come upon them.
     async fn follow_deaths(&self) {
         while self.tasks.unless_stopped(sleep(ROUND)).await.is_some() {
-            for loaded in self.threads.all_in_memory() {
-                if loaded.recover().await.is_err_and(|error| error.kind == ErrorKind::Storage) {
-                    break;
-                }
-            }
+            // The next round tries again.
+            let recover = |loaded: Arc<LoadedThread>| async move { drop(loaded.recover().await) };
+            stream::iter(self.threads.all_in_memory()).for_each_concurrent(WIDTH, recover).await;
         }
     }
 
