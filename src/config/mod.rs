@@ -3,6 +3,7 @@
 mod client;
 mod model;
 mod options;
+pub(crate) mod postgres;
 pub(crate) mod settings;
 
 pub(crate) use self::client::ClientConfig;

@@ -11,7 +11,7 @@ use std::{
 use etcetera::BaseStrategy;
 
 use self::SettingsError::Invalid;
-use super::{ApiKey, ModelApi, ModelConfig, Options};
+use super::{ApiKey, ModelApi, ModelConfig, Options, postgres};
 
 /// The keys of `config.toml`. In the environment each is in capitals, after `THREADLE_`.
 const KEYS: [&str; 6] =
@@ -67,7 +67,7 @@ fn text_of(value: toml::Value) -> String {
 
 impl Options {
     /// The settings that the `threadle` command would use, from the `THREADLE_` variables and
-    /// `config.toml` in the home.
+    /// `config.toml` in the home. A store's URL is completed from libpq's variables and files.
     pub fn from_env() -> Result<Self, SettingsError> {
         let home = home()?;
         Settings::read(&home, &[])?.options(home)
@@ -99,6 +99,8 @@ struct Setting {
 pub(crate) struct Settings {
     values: HashMap<&'static str, Setting>,
     unknown: Vec<String>,
+    /// What libpq's variables and files have that is not used.
+    ignored: Vec<String>,
 }
 
 impl Settings {
@@ -109,7 +111,17 @@ impl Settings {
         for Override { key, value } in overrides {
             settings.set(key, value.clone(), format!("--config {key}"))?;
         }
+        settings.complete_store()?;
         Ok(settings)
+    }
+
+    fn complete_store(&mut self) -> Result<()> {
+        if let Some(Setting { value, .. }) = self.values.get_mut("store") {
+            let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
+            let completed = postgres::complete(value.trim(), variable).map_err(Invalid)?;
+            (*value, self.ignored) = (completed.url, completed.doubts);
+        }
+        Ok(())
     }
 
     fn add_file(&mut self, path: &Path) -> Result<()> {
@@ -199,6 +211,7 @@ impl Settings {
     pub fn doubts(&self) -> Vec<String> {
         let ignored = |source| format!("{source} is ignored; the settings are {}", KEYS.join(", "));
         let mut doubts: Vec<_> = self.unknown.iter().map(ignored).collect();
+        doubts.extend_from_slice(&self.ignored);
         if let (Some(url), None) = (self.values.get("model_url"), self.values.get("model")) {
             doubts.push(format!("{} is ignored until THREADLE_MODEL names a model", url.source));
         }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::io::AsyncWriteExt;
 
 use crate::{
+    config::postgres,
     model::Json,
     platform::LocalStream,
     wire::{Frame, Line, Lines},
@@ -64,7 +65,7 @@ pub(crate) struct Status {
 
 /// Stands for a store's URL, which may hold a password.
 pub(super) fn store_fingerprint(url: Option<&str>) -> Option<String> {
-    url.map(|url| blake3::hash(url.as_bytes()).to_string())
+    url.map(|url| blake3::hash(postgres::identify(url).as_bytes()).to_string())
 }
 
 /// Whether version `a` is later than `b`. One that is no version is the earliest.

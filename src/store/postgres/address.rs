@@ -1,15 +1,17 @@
-//! Reading a `postgres://` URL. Nothing that leaves this module as text holds its password.
+//! What a `postgres://` URL means to the driver. No text that leaves here holds its password.
 
 use std::{path::PathBuf, time::Duration};
 
-use percent_encoding::percent_decode_str;
 use tokio_postgres::{Config, config::Host};
 
 use super::{
     failure::with_cause,
     tls::{Mode, Tls},
 };
-use crate::store::{Result, StoreError};
+use crate::{
+    config::postgres::{Url, pair},
+    store::{Result, StoreError},
+};
 
 const POOL_SIZE: usize = 8;
 pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -25,70 +27,87 @@ pub(super) struct Address {
 
 impl Address {
     pub fn parse(url: &str) -> Result<Self> {
-        // With a stray `@`, part of the password would pass for the host, which errors show.
-        if let Some((login, rest)) = url.split_once('@')
-            && (rest.contains('@') || login.contains("password="))
-        {
-            return Err(malformed("write an `@` in the user's name or the password as %40"));
-        }
-        let host_at = url.find('@').unwrap_or(0);
-        let (base, query) =
-            url.split_at(url[host_at..].find('?').map_or(url.len(), |at| host_at + at));
-
+        let url = Url::parse(url).map_err(malformed)?;
         let (mut tls, mut pool_size, mut for_driver) = (Tls::default(), POOL_SIZE, Vec::new());
-        for pair in query.trim_start_matches('?').split('&').filter(|pair| !pair.is_empty()) {
-            let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
-            let value = percent_decode_str(value).decode_utf8_lossy();
-            match name {
-                "sslmode" => tls.mode = Some(mode(&value)?),
-                "sslrootcert" if value == "system" => tls.trusts_system = true,
-                "sslrootcert" => tls.roots = Some(file(name, &value)?),
-                "sslcert" => tls.certificate = Some(file(name, &value)?),
-                "sslkey" => tls.key = Some(file(name, &value)?),
-                "pool_size" => {
+        for (name, value) in url.params() {
+            match (name, &*value) {
+                ("sslmode", _) => tls.mode = Some(mode(&value)?),
+                ("sslrootcert", "system") => tls.trusts_system = true,
+                ("sslrootcert", _) => tls.roots = Some(file(name, &value)?),
+                ("sslcert", _) => tls.certificate = Some(file(name, &value)?),
+                ("sslkey", _) => tls.key = Some(file(name, &value)?),
+                ("pool_size", _) => {
                     let size = value.parse().ok().filter(|size| (2..=1024).contains(size));
                     pool_size = size.ok_or_else(|| malformed("`pool_size` must be 2 to 1024"))?;
                 }
-                _ => for_driver.push(pair),
+                ("host", hosts) => for_driver.extend(hosts.split(',').map(|host| pair(name, host))),
+                ("keepalives_count", _) => for_driver.push(pair("keepalives_retries", &value)),
+                ("target_session_attrs", _) => for_driver.push(pair(name, session_attrs(&value)?)),
+                // The password is set below, and the other two only say where settings came from.
+                ("password" | "passfile" | "service", _) => {}
+                ("gssencmode", "disable" | "prefer") => {}
+                _ => for_driver.push(pair(name, &value)),
             }
         }
-        let mut config: Config = format!("{base}?{}", for_driver.join("&"))
+        let mut config: Config = format!("postgres://?{}", for_driver.join("&"))
             .parse()
             .map_err(|error| malformed(with_cause(&error)))?;
         if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
             return Err(malformed(
-                "it names no host, as in postgres://USER:PASSWORD@HOST/DATABASE",
+                "it names no host, as in postgres://USER:PASSWORD@HOST/DATABASE, and neither does PGHOST",
             ));
         }
+        if let Some(password) = url.bytes("password") {
+            config.password(password);
+        }
         config.ssl_mode(tls.mode().for_driver());
-        fill_in_defaults(&mut config);
+        fill_in_defaults(&mut config, &url);
         Ok(Self { config, tls, pool_size })
     }
 
-    /// The first host and its port, for messages.
+    /// The hosts and their ports, for messages.
     pub fn place(&self) -> String {
-        let host = match self.config.get_hosts().first() {
-            Some(Host::Tcp(name)) => name.clone(),
-            Some(Host::Unix(folder)) => folder.display().to_string(),
-            None => self.config.get_hostaddrs().iter().take(1).map(ToString::to_string).collect(),
+        let name = |host: &Host| match host {
+            Host::Tcp(name) => name.clone(),
+            Host::Unix(folder) => folder.display().to_string(),
         };
-        format!("{host}:{}", self.config.get_ports().first().unwrap_or(&5432))
+        let mut hosts: Vec<_> = self.config.get_hosts().iter().map(name).collect();
+        if hosts.is_empty() {
+            hosts.extend(self.config.get_hostaddrs().iter().map(ToString::to_string));
+        }
+        let mut ports = self.config.get_ports().iter().cycle();
+        let place = |host| format!("{host}:{}", ports.next().unwrap_or(&5432));
+        hosts.iter().map(place).collect::<Vec<_>>().join(",")
     }
 }
 
 /// The driver's defaults would wait for hours on a server that has vanished.
-fn fill_in_defaults(config: &mut Config) {
+fn fill_in_defaults(config: &mut Config, url: &Url) {
     if config.get_application_name().is_none() {
         config.application_name("threadle");
     }
     if config.get_connect_timeout().is_none() {
         config.connect_timeout(CONNECT_TIMEOUT);
     }
-    if config.get_tcp_user_timeout().is_none() {
+    // This timeout would overrule the user's own count of probes.
+    if config.get_tcp_user_timeout().is_none() && config.get_keepalives_retries().is_none() {
         config.tcp_user_timeout(SILENCE);
     }
-    if config.get_keepalives_idle() == Config::new().get_keepalives_idle() {
-        config.keepalives_idle(SILENCE / 3).keepalives_interval(SILENCE / 3).keepalives_retries(2);
+    if url.get("keepalives_idle").is_none() {
+        config.keepalives_idle(SILENCE / 3);
+    }
+    config.keepalives_interval(config.get_keepalives_interval().unwrap_or(SILENCE / 3));
+    config.keepalives_retries(config.get_keepalives_retries().unwrap_or(2));
+}
+
+/// A node has no use for a primary that is read-only, so the two mean the same here.
+fn session_attrs(name: &str) -> Result<&'static str> {
+    match name {
+        "any" => Ok("any"),
+        "primary" | "read-write" => Ok("read-write"),
+        _ => Err(malformed(
+            "every node writes, so `target_session_attrs` must be primary, read-write or any",
+        )),
     }
 }
 

@@ -1,9 +1,8 @@
 //! Connections, and riding out the moments when there are none.
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 use deadpool_postgres::{Client, Hook, HookError, Manager, Pool, Runtime};
-use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 use tokio_postgres::{Config, Row};
@@ -14,7 +13,7 @@ use super::{
     failure::Failure,
     sql::Param,
 };
-use crate::store::{Claim, Result, SharedLock};
+use crate::store::{FORMAT_VERSION, Result, StoreError};
 
 /// Requests wait out this much of an outage. Once it has lasted longer, they fail at once.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -22,7 +21,7 @@ pub(super) const RETRY_PAUSE: Duration = Duration::from_millis(100);
 const POOL_WAIT: Duration = Duration::from_secs(30);
 
 /// What every connection needs, whatever the server's defaults are.
-pub(super) const SESSION: &str = "
+const SESSION: &str = "
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
     SET default_transaction_isolation = 'read committed';
     -- A node that hangs loses its locks on threads.
@@ -39,8 +38,9 @@ pub(super) struct Database {
     pub place: String,
     pub statements: Pool,
     /// Apart from the others, since whoever holds a lock needs one of those to get done.
-    locks: Pool,
+    pub locks: Pool,
     down_since: Mutex<Option<Instant>>,
+    newer_format: OnceLock<u32>,
 }
 
 impl Database {
@@ -55,6 +55,7 @@ impl Database {
             statements,
             locks,
             down_since: Mutex::default(),
+            newer_format: OnceLock::new(),
         })
     }
 
@@ -68,6 +69,9 @@ impl Database {
     where
         F: Future<Output = Result<T, Failure>>,
     {
+        if let Some(&format) = self.newer_format.get() {
+            return Err(StoreError::NewerFormat(format));
+        }
         let mut failing_since = None;
         loop {
             let failure = match attempt().await {
@@ -75,7 +79,7 @@ impl Database {
                     self.note_contact();
                     return Ok(outcome);
                 }
-                Err(Failure::Final(error)) => return Err(error),
+                Err(failure @ Failure::Final(_)) => return Err(self.explain(failure)),
                 Err(failure) => failure,
             };
             let mut since = *failing_since.get_or_insert_with(Instant::now);
@@ -94,20 +98,12 @@ impl Database {
         *self.down_since.lock() = None;
     }
 
-    /// Waits for an advisory lock. Nodes get it in the order in which they asked.
-    pub async fn lock(&self, job: SharedLock) -> Result<Claim> {
-        let sql = match job {
-            SharedLock::Write(thread) => {
-                format!("BEGIN; SELECT pg_advisory_xact_lock(uuid_hash_extended('{thread}', 0))")
-            }
-            SharedLock::Redact => "BEGIN; SELECT threadle_take_turn('threadle_entries')".to_owned(),
-        };
-        let attempt = || async {
-            let transaction = Transaction(self.locks.get().await?);
-            transaction.0.batch_execute(&sql).await?;
-            Ok(Claim::new(transaction))
-        };
-        self.patiently(attempt).await
+    /// The error for a user. Once that says that the store has a newer format, every request does.
+    pub fn explain(&self, failure: Failure) -> StoreError {
+        if let Failure::Final(StoreError::NewerFormat(format)) = failure {
+            self.newer_format.get_or_init(|| format);
+        }
+        failure.at(&self.place)
     }
 
     pub fn close(&self) {
@@ -124,9 +120,14 @@ pub(super) async fn query(
     Ok(client.query(&client.prepare_cached(sql).await?, params).await?)
 }
 
+/// The statements that start a connection. `threadle_check_format` reads the format that they name.
+pub(super) fn session() -> String {
+    format!("{SESSION}; SET threadle.format = {FORMAT_VERSION}")
+}
+
 fn pool(address: &Address, tls: &MakeRustlsConnect) -> Result<Pool> {
     let set_up = Hook::async_fn(|client: &mut deadpool_postgres::ClientWrapper, _| {
-        Box::pin(async move { client.batch_execute(SESSION).await.map_err(HookError::Backend) })
+        Box::pin(async move { client.batch_execute(&session()).await.map_err(HookError::Backend) })
     });
     let per_host = address.config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
     let hosts = u32::try_from(address.config.get_hosts().len()).unwrap_or(u32::MAX);
@@ -138,14 +139,4 @@ fn pool(address: &Address, tls: &MakeRustlsConnect) -> Result<Pool> {
         .post_create(set_up)
         .build()
         .map_err(malformed)
-}
-
-/// A transaction that exists to hold a lock. Unlike the driver's, it owns its connection.
-struct Transaction(Client);
-
-impl Drop for Transaction {
-    fn drop(&mut self) {
-        // The first poll queues the statement, ahead of those of the connection's next user.
-        let _ = tokio::task::coop::unconstrained(self.0.batch_execute("ROLLBACK")).now_or_never();
-    }
 }

@@ -5,7 +5,11 @@ use std::{error::Error as _, io};
 use deadpool_postgres::{PoolError, TimeoutType};
 use tokio_postgres::error::{DbError, SqlState};
 
+use super::certificate;
 use crate::store::StoreError;
+
+/// What `threadle_check_format` raises, with the store's format as the detail.
+const OTHER_FORMAT: &str = "TH001";
 
 #[derive(Debug)]
 pub(super) enum Failure {
@@ -35,6 +39,11 @@ impl Failure {
     }
 
     fn reported(error: &DbError) -> Self {
+        if error.code().code() == OTHER_FORMAT
+            && let Some(Ok(format)) = error.detail().map(str::parse)
+        {
+            return StoreError::NewerFormat(format).into();
+        }
         // The message alone: the detail and the context may quote what is stored.
         let message = error.message();
         let advice = match *error.code() {
@@ -53,13 +62,15 @@ impl Failure {
                 return StoreError::damaged(message).into();
             }
             SqlState::INVALID_PASSWORD | SqlState::INVALID_AUTHORIZATION_SPECIFICATION => {
-                "check the user, the password and `sslmode` in THREADLE_STORE"
+                "check the user, the password and `sslmode`, in THREADLE_STORE, the PG variables or ~/.pgpass"
             }
             SqlState::INVALID_CATALOG_NAME => "create it with `createdb`, or name another",
             SqlState::INSUFFICIENT_PRIVILEGE | SqlState::INVALID_SCHEMA_NAME => {
                 "make the user the owner of the database, or of a schema on its search_path"
             }
-            SqlState::READ_ONLY_SQL_TRANSACTION => "point THREADLE_STORE at the primary server",
+            SqlState::READ_ONLY_SQL_TRANSACTION => {
+                "point THREADLE_STORE at the primary server, or add `target_session_attrs=primary`"
+            }
             _ => "its own log says more",
         };
         StoreError::Unavailable(format!("PostgreSQL says: {message}; {advice}")).into()
@@ -77,7 +88,12 @@ impl From<tokio_postgres::Error> for Failure {
         if let Some(reported) = error.as_db_error() {
             return Self::reported(reported);
         }
-        if error.is_closed() || error.source().is_some_and(|cause| cause.is::<io::Error>()) {
+        let io_error = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+        if let Some(why) = io_error.and_then(certificate::refusal) {
+            return StoreError::Unavailable(format!("PostgreSQL's certificate is refused: {why}"))
+                .into();
+        }
+        if error.is_closed() || io_error.is_some() {
             return Self::Lost(with_cause(&error));
         }
         StoreError::Unavailable(format!("PostgreSQL: {}; check THREADLE_STORE", with_cause(&error)))

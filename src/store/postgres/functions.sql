@@ -1,12 +1,31 @@
 -- Each write is one call, so it takes one round trip, and no lock waits on a client.
+-- A migration installs this file whenever it raises the format.
+
+-- Refuses a node of another format, which each connection names. A migration locks the table
+-- that this reads, so it waits for the writes that have passed.
+CREATE OR REPLACE FUNCTION threadle_check_format() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    stored CONSTANT text := (SELECT format FROM threadle_store);
+BEGIN
+    IF current_setting('threadle.format', true) IS DISTINCT FROM stored THEN
+        RAISE 'the store now has format version %, so this node must be upgraded', stored
+        USING ERRCODE = 'TH001', DETAIL = stored;
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION threadle_admit() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM threadle_check_format();
+    RETURN NULL;
+END $$;
 
 -- Lets one transaction at a time do the job that a table stands for.
-CREATE FUNCTION threadle_take_turn(job regclass) RETURNS void LANGUAGE sql AS $$
+CREATE OR REPLACE FUNCTION threadle_take_turn(job regclass) RETURNS void LANGUAGE sql AS $$
     SELECT pg_advisory_xact_lock(job::oid::integer, 0)
 $$;
 
 -- Rows come as one array a column. Those that are there already are replaced.
-CREATE FUNCTION threadle_add_history(
+CREATE OR REPLACE FUNCTION threadle_add_history(
     _family uuid,
     _lane_threads uuid[], _lanes bigint[], _places bytea[],
     _parent_threads uuid[], _parent_lanes bigint[], _parent_depths bigint[],
@@ -35,7 +54,7 @@ BEGIN
 END $$;
 
 -- False means a conflict, and then nothing has changed.
-CREATE FUNCTION threadle_commit(
+CREATE OR REPLACE FUNCTION threadle_commit(
     _token uuid, _node uuid, _thread uuid, _forked_from uuid,
     _seq_before bigint, _seq bigint, _deed text, _state_before bytea, _family uuid,
     _source uuid, _parent uuid, _created_at_ms bigint, _updated_at_ms bigint, _archived boolean,
@@ -48,6 +67,7 @@ CREATE FUNCTION threadle_commit(
     _redacted_threads uuid[], _redacted_lanes bigint[], _redacted_depths bigint[], _redacted bytea[]
 ) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
+    PERFORM threadle_check_format();
     IF _source IS NOT NULL THEN
         -- The source's deletion now waits for this fork, so no sweep can miss its lane.
         PERFORM FROM threadle_threads WHERE id = _source FOR KEY SHARE;
@@ -83,7 +103,7 @@ BEGIN
     RETURN true;
 END $$;
 
-CREATE FUNCTION threadle_restore(
+CREATE OR REPLACE FUNCTION threadle_restore(
     _token uuid, _node uuid, _family uuid,
     _lane_threads uuid[], _lanes bigint[], _places bytea[],
     _parent_threads uuid[], _parent_lanes bigint[], _parent_depths bigint[],
@@ -92,6 +112,7 @@ CREATE FUNCTION threadle_restore(
     _change_threads uuid[], _seqs bigint[], _changes bytea[]
 ) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
+    PERFORM threadle_check_format();
     PERFORM threadle_take_turn('threadle_sweeps');
     PERFORM threadle_add_history(
         _family, _lane_threads, _lanes, _places, _parent_threads, _parent_lanes, _parent_depths,
@@ -102,11 +123,12 @@ BEGIN
     RETURN true;
 END $$;
 
-CREATE FUNCTION threadle_delete(
+CREATE OR REPLACE FUNCTION threadle_delete(
     _token uuid, _node uuid, _thread uuid, _forked_from uuid,
     _seq_before bigint, _seq bigint, _deed text, _state_before bytea, _family uuid
 ) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
+    PERFORM threadle_check_format();
     DELETE FROM threadle_threads WHERE id = _thread AND state = _state_before;
     IF NOT FOUND THEN RETURN false; END IF;
     INSERT INTO threadle_sweeps VALUES (_thread, _family) ON CONFLICT DO NOTHING;
@@ -117,9 +139,10 @@ END $$;
 
 -- Moves the writes that have committed to the journal, and wakes the nodes. NOTIFY is here and not
 -- in each write, because transactions that notify commit one at a time and share no sync.
-CREATE FUNCTION threadle_file_inbox() RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION threadle_file_inbox() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM threadle_inbox) THEN RETURN; END IF;
+    PERFORM threadle_check_format();
     PERFORM threadle_take_turn('threadle_journal');
     WITH filed AS (DELETE FROM threadle_inbox RETURNING *)
     INSERT INTO threadle_journal
@@ -127,84 +150,4 @@ BEGIN
            token, node, thread, forked_from, seq_before, seq, deed
     FROM filed;
     IF FOUND THEN NOTIFY threadle; END IF;
-END $$;
-
--- One bounded step of removing what a deleted thread left. False means that there is none to take.
-CREATE FUNCTION threadle_sweep(_node uuid, _spared uuid[]) RETURNS boolean LANGUAGE plpgsql AS $$
-DECLARE
-    step CONSTANT bigint := 2048;
-    job threadle_sweeps;
-    own threadle_lanes;
-    held bigint;
-    kept bigint;
-BEGIN
-    IF NOT EXISTS (SELECT FROM threadle_sweeps) THEN RETURN false; END IF;
-    -- Two sweeps at once could each leave a lane for the other to remove.
-    PERFORM threadle_take_turn('threadle_sweeps');
-    SELECT * INTO job FROM threadle_sweeps s
-    WHERE s.family <> ALL (_spared)
-        AND NOT EXISTS (
-            SELECT FROM threadle_nodes n
-            WHERE n.id <> _node AND (s.family = ANY (n.holds) OR n.holds_all))
-    LIMIT 1;
-    IF NOT FOUND THEN RETURN false; END IF;
-
-    -- A backup may have brought the thread back.
-    DELETE FROM threadle_sweeps
-    WHERE thread = job.thread AND EXISTS (SELECT FROM threadle_threads WHERE id = job.thread);
-    IF FOUND THEN RETURN true; END IF;
-
-    DELETE FROM threadle_changes
-    WHERE thread = job.thread
-        AND seq > (SELECT max(seq) - step FROM threadle_changes WHERE thread = job.thread);
-    IF FOUND THEN RETURN true; END IF;
-
-    -- Newest first, since a lane can hold only older ones.
-    FOR own IN SELECT * FROM threadle_lanes WHERE thread = job.thread ORDER BY lane DESC LOOP
-        SELECT max(parent_depth) INTO held FROM threadle_lanes
-        WHERE parent_thread = own.thread AND parent_lane = own.lane;
-        SELECT greatest(held, max(depth) - step) INTO kept FROM threadle_entries
-        WHERE thread = own.thread AND lane = own.lane;
-
-        DELETE FROM threadle_keys WHERE thread = own.thread AND lane = own.lane AND depth > kept;
-        DELETE FROM threadle_entries WHERE thread = own.thread AND lane = own.lane AND depth > kept;
-        IF FOUND THEN RETURN true; END IF;
-
-        IF held IS NULL THEN
-            DELETE FROM threadle_lanes WHERE thread = own.thread AND lane = own.lane;
-            INSERT INTO threadle_sweeps
-            SELECT own.parent_thread, job.family
-            WHERE own.parent_thread IS NOT NULL
-                AND NOT EXISTS (SELECT FROM threadle_threads WHERE id = own.parent_thread)
-            ON CONFLICT DO NOTHING;
-            RETURN true;
-        END IF;
-    END LOOP;
-    DELETE FROM threadle_sweeps WHERE thread = job.thread;
-    RETURN true;
-END $$;
-
--- Whether a node's own connection is open. It holds this lock for as long as it is.
-CREATE FUNCTION threadle_is_connected(_node uuid) RETURNS boolean LANGUAGE sql AS $$
-    SELECT NOT pg_try_advisory_xact_lock_shared(uuid_hash_extended(_node, 0))
-$$;
-
--- A node's sign of life. It also strikes off the nodes that have given none, but counts only time
--- in which it was in touch itself: an outage of the database is nobody's death.
-CREATE FUNCTION threadle_beat(_node uuid, _reconnected boolean) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    moment CONSTANT timestamptz := clock_timestamp();
-    steady timestamptz;
-BEGIN
-    PERFORM pg_try_advisory_lock(uuid_hash_extended(_node, 0));
-    INSERT INTO threadle_nodes AS n VALUES (_node, moment, moment)
-    ON CONFLICT (id) DO UPDATE
-    SET seen_at = moment,
-        steady_since = CASE WHEN _reconnected OR n.seen_at < moment - interval '3 seconds'
-                            THEN moment ELSE n.steady_since END
-    RETURNING steady_since INTO steady;
-
-    DELETE FROM threadle_nodes
-    WHERE id <> _node AND greatest(seen_at, steady) < moment -
-        CASE WHEN threadle_is_connected(id) THEN interval '20 seconds' ELSE interval '5 seconds' END;
 END $$;

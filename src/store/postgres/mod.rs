@@ -1,12 +1,15 @@
 //! PostgreSQL: a store that several servers share. `docs/postgres.md` describes it.
 
 mod address;
+mod certificate;
 mod database;
 mod failure;
 mod journal;
+mod locks;
+mod migrate;
 mod presence;
 mod read;
-mod schema;
+mod seen;
 mod sql;
 #[cfg(test)]
 pub(super) mod tests;
@@ -28,7 +31,9 @@ use self::{
     address::Address,
     database::Database,
     journal::Journal,
+    locks::Locks,
     presence::Presence,
+    seen::Seen,
     sql::{Id, column},
 };
 use super::*;
@@ -37,38 +42,47 @@ use crate::model::{Depth, Seq, ThreadId};
 struct Postgres {
     database: Arc<Database>,
     journal: Arc<Journal>,
+    locks: Locks,
     presence: Arc<Presence>,
     keeping_presence: AbortOnDropHandle<()>,
     first_identity: Uuid,
 }
 
-/// Joins the store at `url`, and creates its tables if there are none.
+pub(crate) async fn open_postgres(url: &str, seat: &Path) -> Result<Arc<dyn Store>> {
+    open(url, seat, &(Arc::new(drop) as OnProgress)).await
+}
+
+/// Joins the store at `url`, and creates or migrates its tables if need be.
 ///
 /// `seat` is a file of this server alone. It names the node that last ran here, whose turns can
-/// then be interrupted at once.
-pub(crate) async fn open_postgres(url: &str, seat: &Path) -> Result<Arc<dyn Store>> {
+/// then be interrupted at once. A file beside it says how much of the journal has been read here.
+pub(super) async fn open(url: &str, seat: &Path, progress: &OnProgress) -> Result<Arc<dyn Store>> {
     let database = Arc::new(Database::new(Address::parse(url)?)?);
-    let prepared = async { schema::prepare(&mut database.statements.get().await?).await };
+    let prepared =
+        async { migrate::prepare(&mut database.statements.get().await?, progress).await };
     let first_identity = prepared.await.map_err(|failure| failure.at(&database.place))?;
 
-    let journal = Arc::new(Journal::default());
-    let presence = Arc::new(Presence::new(Arc::clone(&database), Arc::clone(&journal)));
+    let node = NodeId::generate();
+    let journal = Arc::new(Journal::open(&database, Seen::load(seat.into(), node).await).await?);
+    let presence = Arc::new(Presence::new(node, Arc::clone(&database), Arc::clone(&journal)));
     if let Ok(Ok(predecessor)) = tokio::fs::read_to_string(seat).await.map(|id| id.parse()) {
         presence.succeed(NodeId(predecessor)).await?;
     }
-    tokio::fs::write(seat, presence.node.0.to_string()).await?;
+    tokio::fs::write(seat, node.0.to_string()).await?;
 
     let (joined, has_joined) = oneshot::channel();
     let keeping_presence = AbortOnDropHandle::new(tokio::spawn(Arc::clone(&presence).keep(joined)));
     has_joined.await.map_err(|_| StoreError::Unavailable("it is closed".to_owned()))??;
-    Ok(Arc::new(Postgres { database, journal, presence, keeping_presence, first_identity }))
+    let locks = Locks::new(Arc::clone(&database));
+    Ok(Arc::new(Postgres { database, journal, locks, presence, keeping_presence, first_identity }))
 }
 
 #[async_trait]
 impl Store for Postgres {
     fn identity(&self) -> Uuid {
         let vacuums = self.presence.vacuums.load(Ordering::Relaxed);
-        Uuid::from_u128(self.first_identity.as_u128().wrapping_add(vacuums.into()))
+        let (high, low) = self.first_identity.as_u64_pair();
+        Uuid::from_u64_pair(high.wrapping_add(self.journal.epoch()), low.wrapping_add(vacuums))
     }
 
     fn node(&self) -> NodeId {
@@ -83,8 +97,8 @@ impl Store for Postgres {
         self.presence.is_alive(node).await
     }
 
-    async fn lock(&self, job: SharedLock) -> Result<Claim> {
-        self.database.lock(job).await
+    async fn lock(&self, lock: SharedLock) -> Result<Claim> {
+        self.locks.take(lock).await
     }
 
     async fn hold(&self, held: Hold) -> Result<Claim> {
@@ -109,7 +123,7 @@ impl Store for Postgres {
 
     async fn sweep(&self, spared: &[ThreadId]) -> Result<bool> {
         let spared: Vec<_> = spared.iter().copied().map(Id::from).collect();
-        let sql = "SELECT threadle_sweep($1, $2) AS swept";
+        let sql = "SELECT threadle_sweep($1, $2) OR threadle_trim_journal() > 0 AS swept";
         let rows = self.database.query(sql, &[&Id::from(self.node()), &spared]).await?;
         rows.first().map_or(Ok(false), |row| column(row, "swept"))
     }
@@ -162,7 +176,11 @@ impl Store for Postgres {
     }
 
     async fn touched(&self, after: u64, limit: usize) -> Result<Touched> {
-        journal::touched(&self.database, after, limit).await
+        self.journal.touched(&self.database, after, limit).await
+    }
+
+    async fn journal_start(&self) -> Result<u64> {
+        journal::start(&self.database).await
     }
 
     async fn vacuum(&self) -> Result<()> {
@@ -173,7 +191,7 @@ impl Store for Postgres {
 
     async fn close(&self) {
         self.keeping_presence.abort();
-        if let Err(error) = self.presence.leave().await {
+        if let Err(error) = self.presence.leave().await.and(self.journal.close().await) {
             tracing::debug!(%error, "the store did not close cleanly");
         }
         self.database.close();

@@ -19,12 +19,12 @@ use tokio::{
 use tokio_postgres::{AsyncMessage, Client};
 
 use super::{
-    database::{Database, RETRY_PAUSE, SESSION},
+    database::{Database, RETRY_PAUSE, session},
     failure::Failure,
     journal::{FILE_INBOX, Journal},
     sql::{Id, column, count},
 };
-use crate::store::{Claim, Hold, NodeId, Result};
+use crate::store::{Claim, Hold, NodeId, Result, StoreError};
 
 /// `threadle_beat` reckons with this pace.
 const BEAT: Duration = Duration::from_secs(1);
@@ -35,14 +35,12 @@ const STALL: Duration = Duration::from_secs(15);
 
 const SET_HOLDS: &str = "UPDATE threadle_nodes SET holds = $2, holds_all = $3
                          WHERE id = $1 AND (holds <> $2 OR holds_all <> $3)";
-const SURVEY: &str = "
-    SELECT vacuums, ARRAY(SELECT id FROM threadle_nodes) AS nodes,
-        (SELECT coalesce(max(number), 0) FROM threadle_journal) AS journal_end
-    FROM threadle_store";
+const SURVEY: &str =
+    "SELECT vacuums, ARRAY(SELECT id FROM threadle_nodes) AS nodes FROM threadle_store";
 
 pub(super) struct Presence {
     pub node: NodeId,
-    /// How often the store has been vacuumed, by any node.
+    /// Raised by each vacuum, on any node.
     pub vacuums: AtomicU64,
     database: Arc<Database>,
     journal: Arc<Journal>,
@@ -58,21 +56,25 @@ type Holds = HashMap<Hold, Weak<()>>;
 type Joined = Option<oneshot::Sender<Result<()>>>;
 
 impl Presence {
-    pub fn new(database: Arc<Database>, journal: Arc<Journal>) -> Self {
+    pub fn new(node: NodeId, database: Arc<Database>, journal: Arc<Journal>) -> Self {
         let (vacuums, living, holds) = Default::default();
-        Self { node: NodeId::generate(), vacuums, database, journal, living, holds }
+        Self { node, vacuums, database, journal, living, holds }
     }
 
-    /// Stays connected until it is dropped. It gives up only if the first connection fails.
+    /// Stays connected until it is dropped. It gives up only if the first connection fails, or the
+    /// store is migrated.
     pub async fn keep(self: Arc<Self>, joined: oneshot::Sender<Result<()>>) {
         let mut joined = Some(joined);
         loop {
             let mut was_up = false;
             let Err(failure) = self.attend(&mut joined, &mut was_up).await;
-            let error = failure.at(&self.database.place);
+            let error = self.database.explain(failure);
             if let Some(joined) = joined.take() {
                 let _ = joined.send(Err(error));
                 return;
+            }
+            if let StoreError::NewerFormat(_) = error {
+                return tracing::error!(%error, "this node can serve no more");
             }
             if was_up {
                 tracing::warn!(%error, "lost touch with the database, and trying again");
@@ -94,8 +96,8 @@ impl Presence {
             Err(Failure::Lost("it closed the connection".to_owned()))
         };
         let work = async {
-            promptly(client.batch_execute(&format!("{SESSION}; LISTEN threadle"))).await?;
-            self.journal.connect_at(promptly(self.beat(&client, true)).await?, joined.is_some());
+            promptly(client.batch_execute(&format!("{}; LISTEN threadle", session()))).await?;
+            promptly(self.beat(&client, true)).await?;
             *was_up = true;
             if let Some(joined) = joined.take() {
                 let _ = joined.send(Ok(()));
@@ -125,8 +127,8 @@ impl Presence {
         }
     }
 
-    /// Gives a sign of life and looks around. Returns the number that the journal ends at.
-    async fn beat(&self, client: &Client, reconnected: bool) -> Result<u64, Failure> {
+    /// Gives a sign of life and looks around.
+    async fn beat(&self, client: &Client, reconnected: bool) -> Result<(), Failure> {
         let node = Id::from(self.node);
         client.execute("SELECT threadle_beat($1, $2)", &[&node, &reconnected]).await?;
         // Whoever has the list is storing it, and may be waiting for the database.
@@ -139,7 +141,7 @@ impl Presence {
         self.vacuums.fetch_max(count(&survey, "vacuums")?, Ordering::Relaxed);
         let nodes: Vec<Id> = column(&survey, "nodes")?;
         *self.living.lock() = nodes.into_iter().map(|Id(id)| NodeId(id)).collect();
-        Ok(count(&survey, "journal_end")?)
+        Ok(())
     }
 
     pub async fn is_alive(&self, node: NodeId) -> Result<bool> {

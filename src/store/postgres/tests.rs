@@ -14,7 +14,10 @@ use tokio::{
     net::{TcpListener, TcpStream},
     task::JoinSet,
 };
-use tokio_postgres::{NoTls, config::SslMode};
+use tokio_postgres::{
+    NoTls,
+    config::{SslMode, TargetSessionAttrs},
+};
 
 pub(in crate::store) use self::scratch::Database;
 use super::{address::Address, tls::Mode};
@@ -24,7 +27,8 @@ use crate::{
 };
 
 async fn try_node(url: &str) -> Result<Arc<dyn Store>> {
-    open_postgres(url, &tempfile::tempdir().unwrap().path().join("node")).await
+    let progress: OnProgress = Arc::new(drop);
+    super::open(url, &tempfile::tempdir().unwrap().path().join("node"), &progress).await
 }
 
 pub(in crate::store) async fn node(url: &str) -> Arc<dyn Store> {
@@ -52,6 +56,16 @@ fn a_url_is_read_as_libpq_reads_it() {
 }
 
 #[test]
+fn libpqs_names_for_settings_are_taken() {
+    let url =
+        "postgres://one,two/threads?port=6543&keepalives_count=7&target_session_attrs=primary";
+    let address = Address::parse(url).unwrap();
+    assert_eq!(address.place(), "one:6543,two:6543");
+    assert_eq!(address.config.get_keepalives_retries(), Some(7));
+    assert_eq!(address.config.get_target_session_attrs(), TargetSessionAttrs::ReadWrite);
+}
+
+#[test]
 fn a_bad_url_is_explained_without_its_password() {
     for (url, explanation) in [
         ("postgres://ann:x@hunter2@db/threads", "%40"),
@@ -62,6 +76,7 @@ fn a_bad_url_is_explained_without_its_password() {
         ("postgres://ann:hunter2@db?sslrootcert=ca.pem", "absolute"),
         ("postgres://ann:hunter2@db?pool_size=0", "pool_size"),
         ("postgres://ann:hunter2@db?colour=blue", "colour"),
+        ("postgres://ann:hunter2@db?target_session_attrs=standby", "every node writes"),
     ] {
         let message = Address::parse(url).err().expect(url).to_string();
         assert!(message.contains(explanation) && !message.contains("hunter2"), "{url}: {message}");
@@ -83,12 +98,36 @@ async fn nodes_that_start_together_make_one_store() {
 #[ignore = "needs THREADLE_TEST_POSTGRES"]
 async fn a_newer_format_is_refused_and_left_alone() {
     let database = Database::new();
-    database.sql("CREATE TABLE threadle_store AS SELECT 2 AS format");
-    assert_eq!(try_node(&database.url).await.err(), Some(StoreError::NewerFormat(2)));
+    let newer = FORMAT_VERSION + 1;
+    database.sql(&format!("CREATE TABLE threadle_store AS SELECT {newer} AS format"));
+    assert_eq!(try_node(&database.url).await.err(), Some(StoreError::NewerFormat(newer)));
     assert_eq!(
         database.sql("SELECT tablename FROM pg_tables WHERE schemaname = current_schema"),
         "threadle_store"
     );
+}
+
+#[tokio::test]
+#[ignore = "needs THREADLE_TEST_POSTGRES"]
+async fn a_long_migration_reports_its_progress() {
+    let (database, home) = (Database::new(), tempfile::tempdir().unwrap());
+    database.sql(include_str!("migrations/1-tables.sql"));
+    database.sql(
+        "INSERT INTO threadle_store VALUES (1, gen_random_uuid());
+         INSERT INTO threadle_journal SELECT number, id, id, id, NULL, 0, 1, 'extended'
+         FROM generate_series(1, 130000) number, gen_random_uuid() id",
+    );
+    let (reports, reported) = std::sync::mpsc::channel();
+    let progress: OnProgress =
+        Arc::new(move |progress| reports.send(progress.to_string()).unwrap());
+    for _ in 0..2 {
+        super::open(&database.url, &home.path().join("node"), &progress).await.unwrap();
+    }
+    let endings: Vec<_> = reported
+        .try_iter()
+        .map(|report| report.replace("upgrading the store to format 2", ""))
+        .collect();
+    assert_eq!(endings, ["", "", "", ": 0%", ": 50%", ": 100%"]);
 }
 
 #[tokio::test]

@@ -7,20 +7,19 @@ use std::{
 };
 
 use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
-    client::{
-        WebPkiServerVerifier,
-        danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
-        verify_server_name,
-    },
-    crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature},
-    pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
-    server::ParsedCertificate,
+    ClientConfig, RootCertStore,
+    client::{WebPkiServerVerifier, danger::ServerCertVerifier},
+    crypto::CryptoProvider,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+    sign::{CertifiedKey, SingleCertAndKey},
 };
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::address::malformed;
+use super::{
+    address::malformed,
+    certificate::{Verifier, public_key},
+};
 use crate::store::{Result, StoreError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,7 +64,7 @@ impl Tls {
         )]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
         let verifier = Arc::new(self.verifier(Arc::clone(&crypto))?);
-        let builder = ClientConfig::builder_with_provider(crypto)
+        let builder = ClientConfig::builder_with_provider(Arc::clone(&crypto))
             .with_safe_default_protocol_versions()
             .map_err(malformed)?
             .dangerous()
@@ -73,9 +72,8 @@ impl Tls {
         let mut config = match (&self.certificate, &self.key) {
             (None, None) => builder.with_no_client_auth(),
             (Some(chain), Some(key)) => {
-                let key =
-                    PrivateKeyDer::from_pem_file(key).map_err(|cause| unreadable(key, cause))?;
-                builder.with_client_auth_cert(certificates(chain)?, key).map_err(malformed)?
+                let identity = SingleCertAndKey::from(client_identity(chain, key, &crypto)?);
+                builder.with_client_cert_resolver(Arc::new(identity))
             }
             _ => return Err(malformed("`sslcert` and `sslkey` go together")),
         };
@@ -105,8 +103,23 @@ impl Tls {
             }
             None => None,
         };
-        Ok(Verifier { authority, pinned, checks_name: mode == Mode::VerifyFull, crypto })
+        let algorithms = crypto.signature_verification_algorithms;
+        Ok(Verifier { authority, roots: pinned, checks_name: mode == Mode::VerifyFull, algorithms })
     }
+}
+
+/// rustls would pair these itself, but not for a certificate of version 1.
+fn client_identity(chain: &Path, key: &Path, crypto: &CryptoProvider) -> Result<CertifiedKey> {
+    let secret = PrivateKeyDer::from_pem_file(key).map_err(|cause| unreadable(key, cause))?;
+    let signer =
+        crypto.key_provider.load_private_key(secret).map_err(|cause| unreadable(key, cause))?;
+    let identity = CertifiedKey::new(certificates(chain)?, signer);
+    let certified = identity.end_entity_cert().and_then(public_key);
+    let certified = certified.map_err(|cause| unreadable(chain, cause))?;
+    if identity.key.public_key().is_some_and(|own| own != certified) {
+        return Err(malformed("`sslkey` is not the key of `sslcert`"));
+    }
+    Ok(identity)
 }
 
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
@@ -117,76 +130,4 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
 
 fn unreadable(path: &Path, cause: impl Display) -> StoreError {
     malformed(format!("cannot use {}: {cause}", path.display()))
-}
-
-/// Checks as much of a server's certificate as the mode asks for.
-#[derive(Debug)]
-struct Verifier {
-    /// None takes any certificate, so the connection is encrypted and no more.
-    authority: Option<Arc<dyn ServerCertVerifier>>,
-    /// A self-signed server shows one of these itself, which rustls takes for no valid chain.
-    pinned: Vec<CertificateDer<'static>>,
-    checks_name: bool,
-    crypto: Arc<CryptoProvider>,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        chain: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        let checked = match &self.authority {
-            None => Ok(()),
-            Some(_) if self.pinned.iter().any(|pinned| pinned == certificate) => {
-                verify_server_name(&ParsedCertificate::try_from(certificate)?, name)
-            }
-            Some(authority) => {
-                authority.verify_server_cert(certificate, chain, name, ocsp, now).map(drop)
-            }
-        };
-        match checked {
-            // The name is checked last, so the chain is good.
-            Err(Error::InvalidCertificate(
-                CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. },
-            )) if !self.checks_name => {}
-            checked => checked?,
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls12_signature(
-            message,
-            certificate,
-            signature,
-            &self.crypto.signature_verification_algorithms,
-        )
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(
-            message,
-            certificate,
-            signature,
-            &self.crypto.signature_verification_algorithms,
-        )
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.crypto.signature_verification_algorithms.supported_schemes()
-    }
 }

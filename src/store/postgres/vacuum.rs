@@ -12,18 +12,17 @@ const IS_OWNER: &str = "
 
 const IS_HELD_UP: &str = "SELECT FROM threadle_nodes WHERE id <> $1 AND holds_all AND EXISTS (SELECT FROM threadle_sweeps)";
 
-/// A search index needs each thread's last write. Recent ones stay for the nodes that lag.
-const THIN_JOURNAL: &str = "
-    DELETE FROM threadle_journal WHERE number IN (
-        SELECT number FROM (
-            SELECT number, max(number) OVER (PARTITION BY thread) AS last FROM threadle_journal
-        ) writes
-        WHERE number < last AND number < (SELECT max(number) - 100000 FROM threadle_journal))";
+/// By the clock, so that a count which a failover lost is not given out again.
+const COUNT: &str = "
+    UPDATE threadle_store SET vacuums = greatest(vacuums + 1, extract(epoch FROM now())::bigint)
+    RETURNING vacuums";
 
 /// Only `FULL` writes new files. A plain vacuum leaves a dead row's bytes until they are reused.
-const REWRITE: &str = "VACUUM (FULL) threadle_entries, threadle_threads, threadle_keys, threadle_changes, threadle_lanes";
+const REWRITE: &str = "
+    VACUUM (FULL) threadle_entries, threadle_threads, threadle_keys, threadle_changes, threadle_lanes,
+        threadle_redactions";
 
-/// Returns how many vacuums the store has now had.
+/// Returns a number that each vacuum of the store raises.
 pub(super) async fn run(database: &Database, node: NodeId) -> Result<u64> {
     if !database.query(IS_HELD_UP, &[&Id::from(node)]).await?.is_empty() {
         let cause =
@@ -34,11 +33,9 @@ pub(super) async fn run(database: &Database, node: NodeId) -> Result<u64> {
         let cause = "only the owner of its tables can vacuum it; put that user in THREADLE_STORE";
         return Err(StoreError::Unavailable(cause.to_owned()));
     }
-    for sql in [THIN_JOURNAL, "VACUUM threadle_journal, threadle_inbox", REWRITE] {
+    for sql in ["VACUUM threadle_journal, threadle_inbox", REWRITE] {
         database.query(sql, &[]).await?;
     }
-    let rows = database
-        .query("UPDATE threadle_store SET vacuums = vacuums + 1 RETURNING vacuums", &[])
-        .await?;
+    let rows = database.query(COUNT, &[]).await?;
     count(rows.first().ok_or_else(|| StoreError::damaged("threadle_store is empty"))?, "vacuums")
 }

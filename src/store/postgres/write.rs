@@ -13,7 +13,7 @@ use super::{
     Postgres,
     database::query,
     failure::Failure,
-    journal::deed_name,
+    journal::kind_name,
     sql::{Id, Param, bigint, column, hash},
 };
 use crate::{
@@ -34,14 +34,14 @@ impl Postgres {
     pub(super) async fn write_commit(&self, commit: Commit) -> Result<()> {
         let Commit { before, after, started, source, lanes, entries, redacted, changes } = commit;
         let is_extension = changes.iter().all(|change| matches!(change, Change::Added { .. }));
-        let deed = match &before {
+        let kind = match &before {
             None => WriteKind::Created(started.unwrap_or(ThreadStartReason::Start)),
             Some(_) if is_extension => WriteKind::Extended,
             Some(_) => WriteKind::Changed,
         };
         let changes = vec![(after.id(), after.state.seq, changes)];
         let call = Call::new("threadle_commit", self.node())
-            .with_deed(deed, before.as_ref(), &after)
+            .with_kind(kind, before.as_ref(), &after)
             .with("_source", source.map(Id::from))
             .with_record(before.as_ref(), &after)
             .with_history(Fragment { family: after.info.family, lanes, entries, changes })
@@ -57,7 +57,7 @@ impl Postgres {
     }
 
     pub(super) async fn write_deletion(&self, thread: &ThreadRecord) -> Result<()> {
-        let call = Call::new("threadle_delete", self.node()).with_deed(
+        let call = Call::new("threadle_delete", self.node()).with_kind(
             WriteKind::Deleted,
             Some(thread),
             thread,
@@ -119,13 +119,13 @@ impl Call {
     }
 
     /// The write's condition, and its line in the journal.
-    fn with_deed(
+    fn with_kind(
         self,
-        deed: WriteKind,
+        kind: WriteKind,
         before: Option<&ThreadRecord>,
         thread: &ThreadRecord,
     ) -> Self {
-        self.with("_deed", deed_name(deed))
+        self.with("_deed", kind_name(kind))
             .with("_thread", Id::from(thread.id()))
             .with(
                 "_forked_from",
@@ -133,7 +133,7 @@ impl Call {
             )
             .with("_state_before", before.map(|before| encode(&before.state)))
             .with("_seq_before", bigint(before.map_or(0, |before| before.state.seq)))
-            .with("_seq", bigint(thread.state.seq + u64::from(deed == WriteKind::Deleted)))
+            .with("_seq", bigint(thread.state.seq + u64::from(kind == WriteKind::Deleted)))
     }
 
     fn with_record(self, before: Option<&ThreadRecord>, after: &ThreadRecord) -> Self {

@@ -18,21 +18,35 @@ const NOBODY: u32 = 65534;
 
 pub struct Cluster {
     folder: TempDir,
-    port: u16,
+    pub port: u16,
 }
 
 impl Cluster {
     /// A server that has not been started.
     pub fn new() -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let cluster = Self { folder: tempfile::tempdir().unwrap(), port };
-        chown(cluster.folder.path(), owner(), owner()).unwrap();
+        let cluster = Self::empty();
+        let port = cluster.port;
         fs::write(cluster.path("password"), PASSWORD).unwrap();
         cluster.run(
             "initdb -D data -U threadle -A scram-sha-256 --pwfile password --no-sync --no-locale",
         );
         // Threadle must not let a server's lax default cost it an acknowledged write.
         cluster.set(&format!("port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\nsynchronous_commit = off"));
+        cluster
+    }
+
+    /// A server that follows this running one, and has not been started.
+    pub fn standby(&self) -> Self {
+        let (standby, source) = (Self::empty(), self.url("127.0.0.1", ""));
+        standby.run(&format!("pg_basebackup -D data -R -c fast --no-sync -d {source}"));
+        standby.set(&format!("port = {}", standby.port));
+        standby
+    }
+
+    fn empty() -> Self {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let cluster = Self { folder: tempfile::tempdir().unwrap(), port };
+        chown(cluster.folder.path(), owner(), owner()).unwrap();
         cluster
     }
 

@@ -6,9 +6,14 @@
 mod cluster;
 mod connecting;
 mod failures;
+mod journal;
+mod migrating;
 mod moving;
 mod nodes;
+mod session;
+mod stalls;
 
+use self::session::Session;
 use crate::harness::*;
 
 fn node(url: &str) -> Home {
@@ -23,6 +28,11 @@ fn record(connection: &mut Connection, thread: &str, said: &str) -> Value {
 fn read(connection: &mut Connection, thread: &str) -> Value {
     connection.call("thread/read", json!({"threadId": thread, "includeTurns": true}))["thread"]
         .take()
+}
+
+/// How many items a search of the whole store finds.
+fn hits(connection: &mut Connection, query: &str) -> usize {
+    list(&connection.call("item/search", json!({"query": query}))["data"]).len()
 }
 
 /// A new connection that is subscribed to `thread`.

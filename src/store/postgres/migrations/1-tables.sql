@@ -1,4 +1,4 @@
--- The tables of format version 1. `docs/postgres.md` describes them.
+-- The tables of format 1, which a new store starts from too. `docs/postgres.md` describes them.
 
 CREATE TABLE threadle_store (
     format integer NOT NULL,

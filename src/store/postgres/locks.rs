@@ -1,0 +1,102 @@
+//! Advisory locks, taken so that those who wait for one hold up nobody else.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use deadpool_postgres::Client;
+use futures_util::FutureExt;
+use tokio::{
+    sync::{Mutex, Semaphore},
+    time::timeout,
+};
+use tokio_postgres::SimpleQueryMessage;
+
+use super::{database::Database, failure::Failure};
+use crate::store::{Claim, Result, SharedLock};
+
+/// How often a lock is tried by one who has no place to wait for it in the database.
+const POLL: Duration = Duration::from_millis(50);
+
+pub(super) struct Locks {
+    database: Arc<Database>,
+    /// This node's callers line up here, so that a lock takes one connection however many want it.
+    queues: parking_lot::Mutex<HashMap<String, Weak<Mutex<()>>>>,
+    /// Half of the pool may wait in the database. The rest stays for the locks that are free.
+    waiting: Semaphore,
+}
+
+impl Locks {
+    pub fn new(database: Arc<Database>) -> Self {
+        let waiting = Semaphore::new(database.locks.status().max_size / 2);
+        Self { database, queues: Default::default(), waiting }
+    }
+
+    /// Waits for a lock. Nodes that wait in the database get it in the order in which they asked.
+    pub async fn take(&self, lock: SharedLock) -> Result<Claim> {
+        let key = match lock {
+            SharedLock::Write(thread) => format!("uuid_hash_extended('{thread}', 0)"),
+            SharedLock::Redact => "'threadle_entries'::regclass::oid::integer, 0".to_owned(),
+        };
+        let turn = self.queue(&key).lock_owned().await;
+        let transaction = self.database.patiently(|| self.acquire(&key)).await?;
+        Ok(Claim::new((transaction, turn)))
+    }
+
+    fn queue(&self, key: &str) -> Arc<Mutex<()>> {
+        let mut queues = self.queues.lock();
+        queues.retain(|_, queue| queue.strong_count() > 0);
+        let queue = queues.get(key).and_then(Weak::upgrade).unwrap_or_default();
+        queues.insert(key.to_owned(), Arc::downgrade(&queue));
+        queue
+    }
+
+    async fn acquire(&self, key: &str) -> Result<Transaction, Failure> {
+        let mut place = self.waiting.try_acquire().ok();
+        loop {
+            let sql = match place {
+                Some(_) => format!("SELECT pg_advisory_xact_lock({key})"),
+                None => format!("SELECT WHERE pg_try_advisory_xact_lock({key})"),
+            };
+            if let Some(held) = Transaction::begin(self.database.locks.get().await?, &sql).await? {
+                return Ok(held);
+            }
+            place = timeout(POLL, self.waiting.acquire()).await.ok().and_then(Result::ok);
+        }
+    }
+}
+
+/// A transaction that exists to hold a lock. Unlike the driver's, it owns its connection.
+struct Transaction {
+    /// None only while it is dropped.
+    client: Option<Client>,
+    is_answered: bool,
+}
+
+impl Transaction {
+    /// The transaction, if `sql` gives a row in it.
+    async fn begin(client: Client, sql: &str) -> Result<Option<Self>, Failure> {
+        let mut transaction = Self { client: None, is_answered: false };
+        let client = transaction.client.insert(client);
+        let answers = client.simple_query(&format!("BEGIN; {sql}")).await?;
+        transaction.is_answered = true;
+        let has_row = answers.iter().any(|answer| matches!(answer, SimpleQueryMessage::Row(_)));
+        Ok(has_row.then_some(transaction))
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        let Some(client) = self.client.take() else { return };
+        if self.is_answered {
+            // The first poll queues the statement, ahead of those of the connection's next user.
+            let _ =
+                tokio::task::coop::unconstrained(client.batch_execute("ROLLBACK")).now_or_never();
+        } else {
+            // The pool would give a connection that still waits to someone who need not.
+            drop(Client::take(client));
+        }
+    }
+}
