@@ -2,6 +2,9 @@
 //!
 //! The history is made up, in Claude Code's format: each turn is a prompt, four calls with about
 //! 4 KB of output each, and an answer. As in real files, every output is written twice.
+//!
+//! A second table has the time to import one more turn, as a hook would, for Codex's format too. Its
+//! files are of 100 MB unless a size is given.
 
 use std::{
     fs::File,
@@ -15,7 +18,10 @@ use std::{
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::support::{Home, memory_mb};
+use crate::support::{Home, memory_mb, percentile_ms};
+
+/// Enough for the checkpoint to be moved several times.
+const FURTHER_TURNS: usize = 40;
 
 pub fn run(size: Option<usize>) -> Result<()> {
     let megabytes = size.unwrap_or(1000);
@@ -36,6 +42,39 @@ pub fn run(size: Option<usize>) -> Result<()> {
             );
         }
     }
+    one_more_turn(size.unwrap_or(100))
+}
+
+fn one_more_turn(megabytes: usize) -> Result<()> {
+    type Turn = fn(&mut Session) -> Result<()>;
+    let tools: [(&str, Turn); 2] =
+        [("Claude Code", Session::claude_code_turn), ("Codex", Session::codex_turn)];
+    println!("\n| One more turn of | MB | Median ms | Slowest ms |");
+    println!("|---|--:|--:|--:|");
+    for (tool, add_turn) in tools {
+        let (home, folder) = (Home::new()?, tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?);
+        let path = folder.path().join(format!("{}.jsonl", uuid::Uuid::from_u64_pair(0, u64::MAX)));
+        let mut session = Session::create(&path, 0)?;
+        while session.bytes < megabytes * 1_000_000 {
+            add_turn(&mut session)?;
+        }
+        session.save()?;
+        import(&home, &path)?;
+        // A search waits for the index, which would otherwise be built beside what is timed.
+        home.command(&["search", "anything"]).output()?;
+        let mut times = Vec::new();
+        for _ in 0..FURTHER_TURNS {
+            add_turn(&mut session)?;
+            session.save()?;
+            let began = Instant::now();
+            let report = home.command(&["import", "--json"]).arg(&path).output()?.stdout;
+            times.push(began.elapsed());
+            let report: Value = serde_json::from_slice(&report)?;
+            ensure!(report["threads"][0]["status"] == "updated", "the turn was not imported");
+        }
+        let [median, slowest] = [50, 100].map(|percent| percentile_ms(&mut times, percent));
+        println!("| {tool} | {megabytes} | {median:.1} | {slowest:.1} |");
+    }
     Ok(())
 }
 
@@ -54,23 +93,11 @@ fn import(home: &Home, folder: &Path) -> Result<(f64, f64)> {
 }
 
 fn write_session(folder: &Path, number: u64, bytes: usize) -> Result<usize> {
-    let file = BufWriter::new(File::create(folder.join(format!("{number}.jsonl")))?);
-    let mut session = Session { file, number, records: 0, bytes: 0, random: number + 1 };
+    let mut session = Session::create(&folder.join(format!("{number}.jsonl")), number)?;
     while session.bytes < bytes {
-        let prompt = session.text(200);
-        session.record("user", json!(prompt), None)?;
-        for _ in 0..4 {
-            let (id, command) = (format!("toolu_{:024}", session.records), session.text(80));
-            let call = json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}});
-            session.record("assistant", json!([call]), None)?;
-            let output = session.text(4000);
-            let result = json!({"type": "tool_result", "tool_use_id": id, "content": output});
-            session.record("user", json!([result]), Some(&output))?;
-        }
-        let answer = session.text(800);
-        session.record("assistant", json!([{"type": "text", "text": answer}]), None)?;
+        session.claude_code_turn()?;
     }
-    session.file.into_inner()?.sync_all()?;
+    session.save()?;
     Ok(session.bytes)
 }
 
@@ -83,6 +110,61 @@ struct Session {
 }
 
 impl Session {
+    fn create(path: &Path, number: u64) -> Result<Self> {
+        let file = BufWriter::new(File::create(path)?);
+        Ok(Self { file, number, records: 0, bytes: 0, random: number + 1 })
+    }
+
+    fn save(&mut self) -> Result<()> {
+        self.file.flush()?;
+        Ok(self.file.get_ref().sync_all()?)
+    }
+
+    fn claude_code_turn(&mut self) -> Result<()> {
+        let prompt = self.text(200);
+        self.record("user", json!(prompt), None)?;
+        for _ in 0..4 {
+            let (id, command) = (format!("toolu_{:024}", self.records), self.text(80));
+            let call = json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}});
+            self.record("assistant", json!([call]), None)?;
+            let output = self.text(4000);
+            let result = json!({"type": "tool_result", "tool_use_id": id, "content": output});
+            self.record("user", json!([result]), Some(&output))?;
+        }
+        let answer = self.text(800);
+        self.record("assistant", json!([{"type": "text", "text": answer}]), None)
+    }
+
+    fn codex_turn(&mut self) -> Result<()> {
+        if self.records == 0 {
+            self.rollout("session_meta", json!({"id": "benchmark", "cwd": "/srv/shop"}))?;
+        }
+        let message = |role, r#type, text| json!({"type": "message", "role": role, "content": [{"type": r#type, "text": text}]});
+        let turn_id = uuid::Uuid::from_u64_pair(self.number, self.records);
+        self.rollout("event_msg", json!({"type": "task_started", "turn_id": turn_id}))?;
+        let prompt = self.text(200);
+        self.rollout("response_item", message("user", "input_text", prompt))?;
+        for _ in 0..4 {
+            let (id, command) =
+                (format!("call_{:024}", self.records), json!({"cmd": self.text(80)}));
+            let call = json!({"type": "function_call", "call_id": id, "name": "exec_command", "arguments": command.to_string()});
+            self.rollout("response_item", call)?;
+            let output = format!("Exit code: 0\nOutput:\n{}", self.text(4000));
+            self.rollout("event_msg", json!({"type": "exec_command_end", "stdout": output}))?;
+            let result = json!({"type": "function_call_output", "call_id": id, "output": output});
+            self.rollout("response_item", result)?;
+        }
+        let answer = self.text(800);
+        self.rollout("response_item", message("assistant", "output_text", answer))?;
+        self.rollout("event_msg", json!({"type": "task_complete", "turn_id": turn_id}))
+    }
+
+    fn rollout(&mut self, kind: &str, payload: Value) -> Result<()> {
+        self.write(
+            &json!({"timestamp": "2026-03-01T10:00:00.000Z", "type": kind, "payload": payload}),
+        )
+    }
+
     fn record(&mut self, role: &str, content: Value, output: Option<&str>) -> Result<()> {
         let uuid = |record| uuid::Uuid::from_u64_pair(self.number, record);
         let usage =
@@ -98,6 +180,10 @@ impl Session {
             "uuid": uuid(self.records),
             "timestamp": "2026-03-01T10:00:00.000Z",
         });
+        self.write(&line)
+    }
+
+    fn write(&mut self, line: &Value) -> Result<()> {
         let line = format!("{line}\n");
         (self.records, self.bytes) = (self.records + 1, self.bytes + line.len());
         Ok(self.file.write_all(line.as_bytes())?)

@@ -21,6 +21,9 @@ pub(crate) trait Output {
     /// Counts a record of a type that the importer does not know.
     fn unknown(&self, kind: &str);
 
+    /// Reports that a file with a part of the source's history is missing. It may be there next time.
+    fn lacks_a_file(&self) {}
+
     /// Reports that more of the source was read. An error ends the reading.
     fn advance(&self, bytes: u64) -> Result<(), ReadError>;
 

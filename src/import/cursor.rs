@@ -5,17 +5,21 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::digest::{self, Digest};
 use crate::{
     model::ItemBody,
     protocol::{ThreadChange, ThreadEvent},
 };
 
-/// A digest of a run of events. That of no events is 0.
-pub(super) type Digest = u64;
+/// The version of the importers. Raise it when one reads a file differently, or keeps other state in
+/// its bookmarks: every source is then read again, and merged where it differs.
+pub(super) const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Cursor {
+    /// The [`VERSION`] that wrote it. The digests of version 0 are of the events' JSON.
+    pub version: u32,
     pub tip: Digest,
     pub events: u64,
     /// The time of the latest event.
@@ -27,21 +31,48 @@ pub(super) struct Cursor {
     /// Fingerprints of the source's path, and of its title.
     pub source: u64,
     pub name: u64,
+    /// Whether the source was among its tool's archived sessions.
+    pub archived: bool,
+    /// Whether the thread is a fork, so that the events which it inherits do not count.
+    pub is_fork: bool,
+    /// A merge that has begun. Until it ends, the rest of the cursor stays as it was.
+    pub merge: Option<MergeProgress>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct MergeProgress {
+    /// The digest of the path that the thread had before.
+    pub path: Digest,
+    /// How many of the merge's events have been sent, and their digest.
+    pub sent: usize,
+    pub digest: Digest,
+}
+
+impl Cursor {
+    /// The digest of a longer run, as this cursor's version reckons it.
+    pub fn digest_after(&self, before: Digest, change: &ThreadChange) -> Digest {
+        match self.version {
+            0 => digest::after_in_version_0(before, change),
+            _ => digest::after(before, change),
+        }
+    }
+
+    pub fn digest_of(&self, events: &[ThreadEvent]) -> Digest {
+        events.iter().fold(0, |before, event| self.digest_after(before, &event.change))
+    }
 }
 
 /// Makes a cursor from events as they pass.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Tally {
     pub cursor: Cursor,
     /// The number of each mark among all that there have been.
     numbers: Vec<u64>,
-    buffer: Vec<u8>,
 }
 
 impl Tally {
-    /// Takes in an event, and gives its size in bytes.
-    pub fn add(&mut self, event: &ThreadEvent) -> usize {
-        self.cursor.tip = self.after(self.cursor.tip, event);
+    pub fn add(&mut self, event: &ThreadEvent) {
+        self.cursor.tip = digest::after(self.cursor.tip, &event.change);
         self.cursor.events += 1;
         self.cursor.newest_ms = self.cursor.newest_ms.max(event.at_ms);
         if let ThreadChange::Item(item) = &event.change
@@ -49,19 +80,6 @@ impl Tally {
         {
             self.mark();
         }
-        self.buffer.len()
-    }
-
-    pub fn close(&mut self, tail: &[ThreadEvent]) {
-        self.cursor.tail = tail.iter().fold(0, |digest, event| self.after(digest, event));
-    }
-
-    /// The time is left out, since that of a source with no times is when it was last written.
-    fn after(&mut self, before: Digest, event: &ThreadEvent) -> Digest {
-        self.buffer.clear();
-        self.buffer.extend(before.to_le_bytes());
-        serde_json::to_writer(&mut self.buffer, &event.change).expect("an event has a JSON form");
-        hash(&self.buffer)
     }
 
     /// Adds a mark, and thins out the others so that their gaps grow with their age.
@@ -77,11 +95,5 @@ impl Tally {
 }
 
 pub(super) fn fingerprint(text: Option<&str>) -> u64 {
-    text.map_or(0, |text| hash(text.as_bytes()))
-}
-
-fn hash(bytes: &[u8]) -> u64 {
-    let mut start = [0; 8];
-    blake3::Hasher::new().update(bytes).finalize_xof().fill(&mut start);
-    u64::from_le_bytes(start)
+    text.map_or(0, |text| digest::of_bytes(text.as_bytes()))
 }

@@ -10,6 +10,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
+use super::cursor::VERSION;
 use crate::{
     harness::{Harness, Stamp},
     model::ThreadId,
@@ -26,6 +27,9 @@ pub(super) struct Ledger {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Known {
+    /// The [`VERSION`] that read it.
+    #[serde(default)]
+    pub version: u32,
     pub stamp: Stamp,
     pub harness: Harness,
     pub threads: Vec<KnownThread>,
@@ -42,6 +46,14 @@ pub(super) struct KnownThread {
     pub cursor: u64,
 }
 
+impl Known {
+    /// A file that was written to, and is no longer for it, has been rewritten.
+    pub fn may_have_only_grown(&self, now: Stamp) -> bool {
+        let was = self.stamp;
+        now.bytes > was.bytes || (now.bytes, now.modified_ns) == (was.bytes, was.modified_ns)
+    }
+}
+
 impl Ledger {
     pub fn load(home: Option<&Path>) -> Self {
         let stored =
@@ -53,13 +65,17 @@ impl Ledger {
         }
     }
 
+    /// A source that another version read counts as unknown.
     pub fn get(&self, source: &Path) -> Option<&Known> {
-        self.sources.get(&key(source))
+        self.sources.get(&key(source)).filter(|known| known.version == VERSION)
     }
 
-    pub fn insert(&mut self, source: &Path, known: Known) {
-        self.is_changed |= self.get(source) != Some(&known);
-        self.sources.insert(key(source), known);
+    pub fn set(&mut self, source: &Path, known: Option<Known>) {
+        self.is_changed |= self.get(source) != known.as_ref();
+        match known {
+            Some(known) => self.sources.insert(key(source), known),
+            None => self.sources.remove(&key(source)),
+        };
     }
 
     pub fn save(&mut self) {
@@ -69,10 +85,15 @@ impl Ledger {
     }
 
     fn write(&self, home: &Path) -> io::Result<()> {
-        let file = tempfile::NamedTempFile::new_in(home)?;
-        fs::write(&file, serde_json::to_vec(&self.sources)?)?;
-        Ok(file.persist(home.join(FILE)).map(drop)?)
+        replace_file(home, FILE, &serde_json::to_vec(&self.sources)?)
     }
+}
+
+/// Writes a file so that another importer reads either all of it, or what was there before.
+pub(super) fn replace_file(folder: &Path, name: &str, content: &[u8]) -> io::Result<()> {
+    let file = tempfile::NamedTempFile::new_in(folder)?;
+    fs::write(&file, content)?;
+    Ok(file.persist(folder.join(name)).map(drop)?)
 }
 
 pub(super) fn key(source: &Path) -> String {

@@ -2,7 +2,7 @@
 
 use std::{
     cell::RefCell,
-    collections::HashMap,
+    mem,
     path::PathBuf,
     sync::{
         Arc,
@@ -10,115 +10,124 @@ use std::{
     },
 };
 
-use indexmap::IndexMap;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Found, ImportError, Progress, Remarks, Status,
-    cursor::{Digest, fingerprint},
-    ledger::{self, Known, KnownThread},
+    checkpoint::Checkpoint,
+    cursor::{VERSION, fingerprint},
+    error::ImportError,
+    ledger::{self, Known},
+    pass::{Diverged, Findings, Pass},
+    report::{Found, Status},
     upload::Upload,
 };
 use crate::{
     client::{self, Client},
-    harness::{Harness, Output, ReadError, Stamp, Track, read, sniff},
-    protocol::ThreadHeader,
+    harness::{Bookmark, Harness, Output, ReadError, Stamp, Track, read, sniff},
+    protocol::{self, ErrorKind, ThreadHeader},
 };
 
 /// How many warnings, and how many unknown types, one source may report.
 const MAX_REMARKS: usize = 20;
 
+/// Is told of each stretch of the sources that is done, in bytes.
+pub(crate) type Progress = Arc<dyn Fn(u64) + Send + Sync>;
+
 #[derive(Clone)]
 pub(super) struct Reading {
     pub client: Client,
     pub runtime: Handle,
-    path: PathBuf,
-    stamp: Stamp,
-    progress: Progress,
+    /// Where checkpoints are kept.
+    pub home: Option<PathBuf>,
+    pub path: PathBuf,
+    pub stamp: Stamp,
+    pub may_resume: bool,
+    pub is_fork_source_stored: bool,
+    pub progress: Progress,
     /// The bytes that `progress` has been told of, over all passes.
-    told: Arc<AtomicU64>,
-    stop: CancellationToken,
+    pub told: Arc<AtomicU64>,
+    pub stop: CancellationToken,
 }
 
-/// One pass over the source.
-pub(super) struct Pass<'a> {
-    pub reading: &'a Reading,
-    pub harness: Harness,
-    /// The fingerprint of the source's path.
-    pub source: u64,
-    /// For each thread whose source was rewritten, the last mark that is still the same.
-    pub rewinds: HashMap<String, Digest>,
-    pub state: RefCell<State>,
-}
-
-#[derive(Default)]
-pub(super) struct State {
-    pub threads: IndexMap<String, (KnownThread, Status)>,
-    /// The `rewinds` of the next pass.
-    pub rewritten: HashMap<String, Digest>,
-    failure: Option<client::Error>,
-    remarks: Remarks,
+struct PassOutput<'a> {
+    reading: &'a Reading,
+    pass: Pass<'a>,
 }
 
 impl Reading {
-    pub fn new(
-        client: Client,
-        path: PathBuf,
-        stamp: Stamp,
-        progress: Progress,
-        stop: CancellationToken,
-    ) -> Self {
-        let path = std::path::absolute(&path).unwrap_or(path);
-        Self {
-            client,
-            runtime: Handle::current(),
-            path,
-            stamp,
-            progress,
-            told: Arc::default(),
-            stop,
-        }
-    }
-
     pub fn run(&self, wanted: &[Harness]) -> Result<Option<Found>, ImportError> {
         let found = match sniff(&self.path) {
             Ok(harness) if wanted.contains(&harness) => self.import(harness).map(Some),
             Ok(_) => Ok(None),
             Err(error) => Err(error.into()),
         };
-        self.tell(self.stamp.bytes);
+        if !matches!(found, Err(ImportError::AwaitsSource(_))) {
+            self.tell(self.stamp.bytes);
+        }
         found
     }
 
     fn import(&self, harness: Harness) -> Result<Found, ImportError> {
-        let mut state = self.pass(harness, HashMap::new())?;
-        if !state.rewritten.is_empty() {
-            for (external_id, thread) in self.pass(harness, state.rewritten)?.threads {
-                if thread.1 != Status::Unchanged {
-                    state.threads.insert(external_id, thread);
-                }
+        let home = self.home.as_deref();
+        let checkpoint =
+            home.filter(|_| self.may_resume).and_then(|home| Checkpoint::load(home, &self.path));
+        let resumed = checkpoint.map(|from| self.pass(harness, Some(from), Diverged::new()));
+        let findings = match resumed {
+            None | Some(Err(ImportError::Read(ReadError::StaleBookmark))) => {
+                home.inspect(|home| Checkpoint::remove(home, &self.path));
+                self.import_whole(harness)?
             }
+            Some(findings) => findings?,
+        };
+        if let (Some(home), Some(checkpoint)) = (home, findings.checkpoint) {
+            // Without it, the next import only takes longer.
+            let _ = checkpoint.save(home, &self.path);
         }
-        let (threads, statuses) = state.threads.into_values().unzip();
-        Ok(Found {
-            known: Known { stamp: self.stamp, harness, threads },
-            statuses,
-            remarks: state.remarks,
-        })
+        let (threads, statuses) = findings.threads.into_values().unzip();
+        let known = Known { version: VERSION, stamp: self.stamp, harness, threads };
+        Ok(Found { known, statuses, remarks: findings.remarks })
+    }
+
+    fn import_whole(&self, harness: Harness) -> Result<Findings, ImportError> {
+        let mut findings = self.pass(harness, None, Diverged::new())?;
+        // What is stored may have been read while the file was there.
+        if !findings.diverged.is_empty() && !findings.remarks.lacks_a_file {
+            let merged = self.pass(harness, None, mem::take(&mut findings.diverged))?;
+            if !merged.diverged.is_empty() {
+                let race = protocol::Error::new(ErrorKind::Conflict, "the session keeps changing");
+                return Err(client::Error::from(race).into());
+            }
+            let changed = merged.threads.into_iter();
+            findings
+                .threads
+                .extend(changed.filter(|(_, (_, status))| *status != Status::Unchanged));
+            findings.checkpoint = merged.checkpoint;
+        }
+        Ok(findings)
     }
 
     fn pass(
         &self,
         harness: Harness,
-        rewinds: HashMap<String, Digest>,
-    ) -> Result<State, ImportError> {
-        let source = fingerprint(Some(&ledger::key(&self.path)));
-        let pass = Pass { reading: self, harness, source, rewinds, state: RefCell::default() };
-        let read = read(harness, &self.path, &pass);
-        let mut state = pass.state.into_inner();
-        state.failure.take().map_or(Ok(()), Err)?;
-        Ok(read.map(|()| state)?)
+        resumed: Option<Checkpoint>,
+        to_merge: Diverged,
+    ) -> Result<Findings, ImportError> {
+        let pass = Pass {
+            client: &self.client,
+            runtime: &self.runtime,
+            harness,
+            source: fingerprint(Some(&ledger::key(&self.path))),
+            resumed,
+            to_merge,
+            is_fork_source_stored: self.is_fork_source_stored,
+            findings: RefCell::default(),
+        };
+        let output = PassOutput { reading: self, pass };
+        let read = read(harness, &self.path, &output);
+        let mut findings = output.pass.findings.into_inner();
+        findings.failure.take().map_or(Ok(()), Err)?;
+        Ok(read.map(|()| findings)?)
     }
 
     fn tell(&self, bytes: u64) {
@@ -129,24 +138,13 @@ impl Reading {
     }
 }
 
-impl Pass<'_> {
-    /// Ends the reading, because the server refused or was lost. The first cause stands.
-    pub fn fail(&self, cause: client::Error) {
-        self.state.borrow_mut().failure.get_or_insert(cause);
-    }
-
-    pub fn has_failed(&self) -> bool {
-        self.state.borrow().failure.is_some()
-    }
-}
-
-impl Output for Pass<'_> {
+impl Output for PassOutput<'_> {
     fn open(&self, external_id: &str, header: &ThreadHeader) -> Box<dyn Track + '_> {
-        Box::new(Upload::begin(self, external_id, header))
+        Box::new(Upload::begin(&self.pass, external_id, header))
     }
 
     fn warn(&self, line: u64, message: String) {
-        let warnings = &mut self.state.borrow_mut().remarks.warnings;
+        let warnings = &mut self.pass.findings.borrow_mut().remarks.warnings;
         match warnings.len() {
             ..MAX_REMARKS => warnings.push((line, message)),
             MAX_REMARKS => warnings.push((line, "there are more faults from here on".to_owned())),
@@ -155,15 +153,28 @@ impl Output for Pass<'_> {
     }
 
     fn unknown(&self, kind: &str) {
-        let unknown = &mut self.state.borrow_mut().remarks.unknown;
+        let unknown = &mut self.pass.findings.borrow_mut().remarks.unknown;
         let kind: String = kind.chars().take(64).collect();
         let has_room = unknown.len() < MAX_REMARKS || unknown.contains_key(&kind);
         *unknown.entry(if has_room { kind } else { "(others)".to_owned() }).or_default() += 1;
     }
 
+    fn lacks_a_file(&self) {
+        self.pass.findings.borrow_mut().remarks.lacks_a_file = true;
+    }
+
     fn advance(&self, bytes: u64) -> Result<(), ReadError> {
         self.reading.tell(bytes);
-        let is_over = self.has_failed() || self.reading.stop.is_cancelled();
+        let is_over = self.pass.has_failed() || self.reading.stop.is_cancelled();
         if is_over { Err(ReadError::Stopped) } else { Ok(()) }
+    }
+
+    fn bookmark(&self) -> Option<&Bookmark> {
+        self.pass.resumed.as_ref().map(|checkpoint| &checkpoint.bookmark)
+    }
+
+    fn wants_bookmark_from(&self) -> Option<u64> {
+        self.reading.home.as_ref()?;
+        Checkpoint::next_offset(self.pass.resumed.as_ref(), self.reading.stamp.bytes)
     }
 }

@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, path::Path};
 
 use serde::Serialize;
 
-use super::{ImportError, ledger::Known};
+use super::{
+    error::{ImportError, Skipped},
+    ledger::Known,
+};
 use crate::{
     harness::{Harness, ReadError},
     model::ThreadId,
@@ -19,6 +22,9 @@ pub(crate) struct Report {
     pub warnings: Vec<Warning>,
     /// How many records of each unknown type were passed over, by tool.
     pub unknown_records: BTreeMap<&'static str, BTreeMap<String, u64>>,
+    /// Each source that is an older copy, with the `externalId` of its thread.
+    #[serde(skip)]
+    older_copies: Vec<(String, String)>,
 }
 
 #[derive(Debug, Serialize)]
@@ -42,15 +48,6 @@ pub(crate) enum Status {
 }
 
 #[derive(Debug, Serialize)]
-pub(crate) struct Skipped {
-    pub source: String,
-    pub reason: String,
-    /// Whether something is wrong with it, and it does not merely hold no conversation.
-    #[serde(skip)]
-    pub is_fault: bool,
-}
-
-#[derive(Debug, Serialize)]
 pub(crate) struct Warning {
     pub source: String,
     pub line: Option<u64>,
@@ -69,6 +66,10 @@ pub(super) struct Found {
 pub(super) struct Remarks {
     pub warnings: Vec<(u64, String)>,
     pub unknown: BTreeMap<String, u64>,
+    /// The `externalId`s of the threads that it is an older copy of.
+    pub older_copy_of: Vec<String>,
+    /// Whether a file that holds a part of its history is missing.
+    pub lacks_a_file: bool,
 }
 
 impl Found {
@@ -122,9 +123,25 @@ impl Report {
             message,
         };
         self.warnings.extend(remarks.warnings.into_iter().map(warning));
+        self.older_copies.extend(remarks.older_copy_of.into_iter().map(|id| (source(), id)));
         for (kind, count) in remarks.unknown {
             *self.unknown_records.entry(harness.name()).or_default().entry(kind).or_default() +=
                 count;
+        }
+    }
+
+    /// Says which sources changed nothing for being older copies, unless the later one is listed too.
+    pub(super) fn warn_of_older_copies(&mut self) {
+        for (source, id) in &self.older_copies {
+            let is_later_copy = |thread: &Imported| {
+                thread.external_id == *id
+                    && !self.older_copies.contains(&(thread.source.clone(), id.clone()))
+            };
+            if !self.threads.iter().any(is_later_copy) {
+                let message =
+                    format!("{id} was left as it is, since a later copy of it has been imported");
+                self.warnings.push(Warning { source: source.clone(), line: None, message });
+            }
         }
     }
 }

@@ -1,217 +1,272 @@
-//! Sends one thread's new events. The next batch is gathered while the last is being stored.
+//! Finds which of a thread's events are new, and has them sent.
 
-use std::mem;
-
-use tokio_util::task::AbortOnDropHandle;
+use std::{mem, path::Path};
 
 use super::{
-    Status,
-    cursor::{Cursor, Digest, Tally, fingerprint},
-    ledger::KnownThread,
-    probe,
-    reading::Pass,
+    batches::Batches,
+    checkpoint::Checkpoint,
+    cursor::{Cursor, MergeProgress, Tally, VERSION, fingerprint},
+    digest::{self, Digest},
+    error::ImportError,
+    merge::{Reread, StoredThread, merge},
+    pass::Pass,
 };
 use crate::{
-    client,
-    harness::{Harness, Output, Track},
-    model::{ThreadId, TurnId},
-    protocol::{
-        self, ErrorKind, ThreadChange, ThreadEvent, ThreadHeader, ThreadImportParams,
-        ThreadImportResponse,
-    },
+    harness::{Bookmark, Harness, ReadError, Track},
+    model::{ItemId, TurnId},
+    protocol::{ForkSource, ThreadChange, ThreadEvent, ThreadHeader},
 };
-
-const BATCH_BYTES: usize = 1 << 20;
 
 pub(super) struct Upload<'a> {
     pass: &'a Pass<'a>,
-    /// The next batch. Its `expected_cursor` is that of the one before.
-    batch: ThreadImportParams,
-    batch_bytes: usize,
-    in_flight: Option<AbortOnDropHandle<client::Result<ThreadImportResponse>>>,
-    thread_id: Option<ThreadId>,
-    status: Status,
+    batches: Batches<'a>,
     /// Where the last import stopped.
     stored: Cursor,
     tally: Tally,
-    /// Events are passed over until this digest is reached.
-    skip_to: Option<Digest>,
-    /// The last of the stored marks that was passed.
-    last_mark: Digest,
-    /// A turn that the skipped events leave open. The server has closed it since.
-    to_reopen: Option<TurnId>,
+    /// The digest of the events so far, as the version of `stored` reckons it.
+    comparable: Digest,
+    mode: Mode,
+    /// The thread that the present events are inherited from. They are neither sent nor counted.
+    inheriting: Option<String>,
+    /// The turn that the events so far leave open.
+    open_turn: Option<TurnId>,
+    /// Whether the last import's tail has closed that turn.
+    must_reopen: bool,
+    checkpoint: Option<Checkpoint>,
+}
+
+enum Mode {
+    /// Until the stored tip.
+    Skipping,
+    Sending,
+    /// The source reads differently from what is stored.
+    Merging(Reread),
 }
 
 impl<'a> Upload<'a> {
     pub fn begin(pass: &'a Pass<'a>, external_id: &str, header: &ThreadHeader) -> Self {
-        let found = pass.reading.runtime.block_on(probe(&pass.reading.client, external_id, None));
-        let found = found.map_err(|error| pass.fail(error)).unwrap_or_default();
-        let stored: Cursor = found
-            .cursor
-            .as_deref()
-            .and_then(|text| serde_json::from_str(text).ok())
-            .unwrap_or_default();
+        let mut batches = Batches::begin(pass, external_id, header);
+        let stored = batches.cursor.as_deref().and_then(|text| serde_json::from_str(text).ok());
+        let stored = stored.unwrap_or(Cursor { version: VERSION, ..Cursor::default() });
+        let (mut tally, open_turn) = match &pass.resumed {
+            Some(from) => (from.tally.clone(), from.open_turn.clone()),
+            None => Default::default(),
+        };
+        if let Some(from) = &pass.resumed
+            && (from.external_id != external_id || batches.thread_id.is_none())
+        {
+            pass.fail(ReadError::StaleBookmark);
+        }
+        let cursor = &mut tally.cursor;
+        (cursor.version, cursor.source) = (VERSION, pass.source);
+        (cursor.name, cursor.archived, cursor.is_fork) =
+            (stored.name, stored.archived, stored.is_fork);
+        // The title waits for `spare_title`.
+        batches.header.name.take_if(|_| stored.version != VERSION);
+        let is_merged = pass.to_merge.get(external_id) == Some(&batches.cursor);
         let mut upload = Self {
             pass,
-            batch: ThreadImportParams {
-                external_id: external_id.to_owned(),
-                header: header.clone(),
-                expected_cursor: found.cursor,
-                ..ThreadImportParams::default()
-            },
-            batch_bytes: 0,
-            in_flight: None,
-            thread_id: found.thread_id,
-            status: Status::Unchanged,
-            skip_to: Some(pass.rewinds.get(external_id).copied().unwrap_or(stored.tip)),
-            tally: Tally::default(),
+            batches,
             stored,
-            last_mark: 0,
-            to_reopen: None,
+            comparable: tally.cursor.tip,
+            tally,
+            mode: if is_merged { Mode::Merging(Reread::default()) } else { Mode::Skipping },
+            inheriting: None,
+            open_turn,
+            must_reopen: false,
+            checkpoint: None,
         };
-        (upload.tally.cursor.source, upload.tally.cursor.name) = (pass.source, upload.stored.name);
-        upload.note_skipped(None);
+        upload.stop_skipping_at_tip();
         upload
     }
 
-    /// Ends the skipping if the source has been read as far as it is stored, or still the same.
-    fn note_skipped(&mut self, event: Option<&ThreadEvent>) {
-        let (digest, mut item_id) = (self.tally.cursor.tip, None);
-        match event.map(|event| &event.change) {
-            Some(ThreadChange::TurnStarted { turn_id }) => self.to_reopen = Some(turn_id.clone()),
-            Some(ThreadChange::TurnEnded { .. }) => self.to_reopen = None,
-            Some(ThreadChange::Item(item)) => item_id = Some(item.id().clone()),
-            _ => {}
-        }
-        // threadle's own export counts entries, so it cannot go on from a turn that was cut.
-        if self.pass.harness == Harness::Threadle {
-            self.to_reopen = None;
-        } else if self.stored.marks.contains(&digest) {
-            self.last_mark = digest;
-        }
-        if self.skip_to.take_if(|target| *target == digest).is_some() && digest != self.stored.tip {
-            let at_ms = event.map_or(self.stored.newest_ms, |event| event.at_ms);
-            self.batch
-                .events
-                .push(ThreadEvent { at_ms, change: ThreadChange::HeadMoved { item_id } });
+    fn stop_skipping_at_tip(&mut self) {
+        if matches!(self.mode, Mode::Skipping)
+            && self.comparable == self.stored.tip
+            && self.stored.merge.is_none()
+        {
+            // threadle's own export has no tail, and may end in the middle of a turn.
+            (self.mode, self.must_reopen) = (Mode::Sending, self.pass.harness != Harness::Threadle);
         }
     }
 
     fn enqueue(&mut self, event: ThreadEvent) {
-        match &event.change {
-            ThreadChange::Item(_) | ThreadChange::Compacted { .. } => {
-                let reopening =
-                    self.to_reopen.take().map(|turn_id| ThreadChange::TurnStarted { turn_id });
-                self.batch
-                    .events
-                    .extend(reopening.map(|change| ThreadEvent { at_ms: event.at_ms, change }));
-            }
-            ThreadChange::TurnEnded { .. } => self.to_reopen = None,
-            _ => {}
-        }
-        self.batch.events.push(event);
-    }
-
-    fn send(&mut self) {
-        self.wait();
-        let (events, mut header) = (mem::take(&mut self.batch.events), self.batch.header.clone());
-        self.batch_bytes = 0;
-        if self.pass.has_failed() {
-            return;
-        }
-        // A title is sent only when it changes, so that one given in threadle stands.
-        let name = fingerprint(header.name.as_deref());
-        header.name.take_if(|_| name == self.tally.cursor.name);
-        if header.name.is_some() {
-            self.tally.cursor.name = name;
-        }
-        let cursor = serde_json::to_string(&self.tally.cursor).ok();
-        let expected_cursor = mem::replace(&mut self.batch.expected_cursor, cursor.clone());
-        let params = ThreadImportParams {
-            external_id: self.batch.external_id.clone(),
-            header,
-            events,
-            expected_cursor,
-            cursor,
-        };
-        let client = self.pass.reading.client.clone();
-        let call = self.pass.reading.runtime.spawn(async move { client.call(params).await });
-        self.in_flight = Some(AbortOnDropHandle::new(call));
-        if self.status == Status::Unchanged {
-            self.status = if self.thread_id.is_some() { Status::Updated } else { Status::Created };
-        }
-    }
-
-    fn wait(&mut self) {
-        let Some(call) = self.in_flight.take() else { return };
-        let lost = |cause: tokio::task::JoinError| {
-            protocol::Error::new(ErrorKind::Internal, cause.to_string()).into()
-        };
-        match self.pass.reading.runtime.block_on(call).map_err(lost).flatten() {
-            Ok(response) => self.thread_id = response.thread_id,
-            Err(error) => self.pass.fail(error),
-        }
-    }
-
-    /// The source never reached the stored tip: it was rewritten, or is an older copy.
-    fn diverge(&self) {
-        let (read, stored) = (&self.tally.cursor, &self.stored);
-        if read.source != stored.source
-            && read.events <= stored.events
-            && read.newest_ms <= stored.newest_ms
+        if matches!(event.change, ThreadChange::Item(_) | ThreadChange::Compacted { .. })
+            && mem::take(&mut self.must_reopen)
+            && let Some(turn_id) = self.open_turn.clone()
         {
-            let id = &self.batch.external_id;
-            self.pass.warn(
-                0,
-                format!("{id} was left as it is, since a later copy of it has been imported"),
-            );
+            let change = ThreadChange::TurnStarted { turn_id };
+            self.batches.push(ThreadEvent { at_ms: event.at_ms, change });
+        }
+        self.batches.push(event);
+    }
+
+    /// The source never reached the stored tip: it reads differently, or is an older copy.
+    fn diverge(&mut self) {
+        let (read, stored, id) = (&self.tally.cursor, &self.stored, &self.batches.external_id);
+        let is_no_later = match stored.version == VERSION {
+            true => read.events <= stored.events && read.newest_ms <= stored.newest_ms,
+            false => read.newest_ms < stored.newest_ms,
+        };
+        self.checkpoint = None;
+        if self.pass.resumed.is_some() {
+            self.pass.fail(ReadError::StaleBookmark);
+        } else if read.source != stored.source && is_no_later {
+            self.pass.findings.borrow_mut().remarks.older_copy_of.push(id.clone());
         } else {
             self.pass
-                .state
+                .findings
                 .borrow_mut()
-                .rewritten
-                .insert(self.batch.external_id.clone(), self.last_mark);
+                .diverged
+                .insert(id.clone(), self.batches.cursor.clone());
         }
     }
 
-    fn has_news(&self) -> bool {
-        let (read, stored, name) =
-            (&self.tally.cursor, &self.stored, self.batch.header.name.as_deref());
-        self.thread_id.is_none()
-            || (read.tip, read.tail) != (stored.tip, stored.tail)
-            || (name.is_some() && fingerprint(name) != stored.name)
+    fn send_rest(&mut self, tail: Vec<ThreadEvent>) {
+        let is_as_stored = self.tally.cursor.events == self.stored.events
+            && self.stored.digest_of(&tail) == self.stored.tail;
+        if !is_as_stored {
+            tail.into_iter().for_each(|event| self.enqueue(event));
+        }
+        if self.stored.version != VERSION
+            && self.batches.is_header_new(&self.tally.cursor)
+            && let Some(thread) = self.load()
+        {
+            self.spare_title(&thread);
+        }
+        if !is_as_stored
+            || self.batches.cursor.is_none()
+            || self.stored.version != VERSION
+            || self.batches.is_header_new(&self.tally.cursor)
+        {
+            self.batches.send(&mut self.tally.cursor);
+        }
+    }
+
+    /// Sends a merge, or the rest of one that an importer did not live to finish.
+    fn send_merged(&mut self, reread: Reread) {
+        let Some(thread) = self.load() else { return };
+        let begun = self.stored.merge;
+        let path = thread.path_by_digest(begun.map(|begun| begun.path));
+        let mut progress = MergeProgress { path: thread.digest_of(&path), sent: 0, digest: 0 };
+        let is_export = self.pass.harness == Harness::Threadle;
+        let events = merge(&thread, &path, reread, self.stored.newest_ms, is_export);
+        let digest_of = |events| self.tally.cursor.digest_of(events);
+        if let Some(begun) =
+            begun.filter(|it| events.get(..it.sent).map(digest_of) == Some(it.digest))
+        {
+            progress = begun;
+        }
+        // What the user adds after the thread was read would be left behind.
+        self.batches.ext.expected_seq = self.batches.first_seq;
+        let name = self.batches.header.name.take();
+        for event in events.into_iter().skip(progress.sent) {
+            progress.sent += 1;
+            progress.digest = digest::after(progress.digest, &event.change);
+            self.batches.push(event);
+            if self.batches.is_full() {
+                self.batches.send(&mut Cursor { merge: Some(progress), ..self.stored.clone() });
+            }
+        }
+        self.batches.header.name = name;
+        if self.stored.version != VERSION {
+            self.spare_title(&thread);
+        }
+        self.batches.send(&mut self.tally.cursor);
+    }
+
+    /// A title that only a newer importer gives replaces none of the user's, and might be made of
+    /// words that they have redacted.
+    fn spare_title(&mut self, thread: &StoredThread) {
+        if fingerprint(thread.name.as_deref()) != self.stored.name || thread.has_redactions() {
+            self.tally.cursor.name = fingerprint(self.batches.header.name.as_deref());
+        }
+    }
+
+    fn load(&self) -> Option<StoredThread> {
+        let loading = StoredThread::load(self.pass.client, self.batches.thread_id?);
+        self.pass.runtime.block_on(loading).map_err(|error| self.pass.fail(error)).ok()
     }
 }
 
 impl Track for Upload<'_> {
     fn push(&mut self, event: ThreadEvent) {
-        let bytes = self.tally.add(&event);
-        if self.skip_to.is_some() {
-            return self.note_skipped(Some(&event));
+        if self.inheriting.is_some() {
+            return;
         }
-        self.enqueue(event);
-        self.batch_bytes += bytes;
-        if self.batch_bytes >= BATCH_BYTES {
-            self.send();
+        self.tally.add(&event);
+        self.comparable = match self.mode {
+            Mode::Skipping | Mode::Merging(_) if self.stored.version == 0 => {
+                self.stored.digest_after(self.comparable, &event.change)
+            }
+            _ => self.tally.cursor.tip,
+        };
+        match &event.change {
+            ThreadChange::TurnStarted { turn_id } => {
+                (self.open_turn, self.must_reopen) = (Some(turn_id.clone()), false);
+            }
+            ThreadChange::TurnEnded { .. } => self.open_turn = None,
+            _ => {}
+        }
+        match &mut self.mode {
+            Mode::Skipping => self.stop_skipping_at_tip(),
+            Mode::Sending => {
+                self.enqueue(event);
+                if self.batches.is_full() {
+                    self.batches.send(&mut self.tally.cursor);
+                }
+            }
+            Mode::Merging(reread) => {
+                if self.stored.marks.contains(&self.comparable) {
+                    reread.marks.push(reread.events.len());
+                }
+                reread.events.push(event);
+            }
         }
     }
 
     fn finish(mut self: Box<Self>, header: ThreadHeader, tail: Vec<ThreadEvent>) {
-        self.tally.close(&tail);
-        self.batch.header = header;
-        if self.skip_to.is_some() {
-            self.diverge();
-        } else if self.has_news() {
-            tail.into_iter().for_each(|event| self.enqueue(event));
-            self.send();
+        self.tally.cursor.tail = self.tally.cursor.digest_of(&tail);
+        self.batches.header = header;
+        match mem::replace(&mut self.mode, Mode::Sending) {
+            Mode::Skipping => self.diverge(),
+            Mode::Sending => self.send_rest(tail),
+            Mode::Merging(mut reread) => {
+                reread.events.extend(tail);
+                self.send_merged(reread);
+            }
         }
-        self.wait();
-        let ThreadImportParams { external_id, header, expected_cursor, .. } = self.batch;
-        if let Some(id) = self.thread_id {
-            let (parent, cursor) =
-                (header.parent_external_id, fingerprint(expected_cursor.as_deref()));
-            let thread = KnownThread { id, external_id: external_id.clone(), parent, cursor };
-            self.pass.state.borrow_mut().threads.insert(external_id, (thread, self.status));
+        self.batches.finish();
+        if self.checkpoint.is_some() {
+            self.pass.findings.borrow_mut().checkpoint = self.checkpoint;
         }
+    }
+
+    fn begin_inherited(&mut self, external_id: &str, path: &Path) {
+        let is_new = self.batches.thread_id.is_none();
+        if is_new && !self.pass.is_fork_source_stored {
+            self.pass.fail(ImportError::AwaitsSource(path.to_owned()));
+        }
+        // A thread that was not created as a fork cannot become one, and gets copies.
+        self.inheriting = (is_new || self.stored.is_fork).then(|| external_id.to_owned());
+    }
+
+    fn end_inherited(&mut self, last_item: Option<ItemId>) {
+        let Some((source, last_item)) = self.inheriting.take().zip(last_item) else { return };
+        self.tally.cursor.is_fork = true;
+        if let Mode::Merging(reread) = &mut self.mode {
+            reread.last_inherited = Some(last_item);
+        } else if self.batches.thread_id.is_none() {
+            self.batches.ext.fork_of = Some(ForkSource::new(source, last_item));
+        }
+    }
+
+    fn set_bookmark(&mut self, bookmark: Bookmark) {
+        self.checkpoint = self.inheriting.is_none().then(|| Checkpoint {
+            external_id: self.batches.external_id.clone(),
+            bookmark,
+            tally: self.tally.clone(),
+            open_turn: self.open_turn.clone(),
+        });
     }
 }

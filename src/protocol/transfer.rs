@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Format, GitInfo, ItemId, Json, Seq, Settings, ThreadGoal, ThreadId, ThreadItem, TokenUsage,
-    TurnError, TurnId, TurnStatus,
+    Format, GitInfo, ItemId, ItemStatus, Json, Seq, Settings, ThreadGoal, ThreadId, ThreadItem,
+    TokenUsage, TurnError, TurnId, TurnStatus,
 };
 
 /// Params of `thread/import`, which applies a batch of events atomically.
@@ -32,7 +32,36 @@ pub struct ThreadImportParams {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct ThreadImportParamsExt {}
+pub struct ThreadImportParamsExt {
+    /// Creates the thread as a fork, so that the events follow what it inherits. It is ignored
+    /// once the thread exists.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fork_of: Option<ForkSource>,
+    /// Archives the thread with this batch, or brings it back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub archived: Option<bool>,
+    /// Makes the batch a conflict unless the thread is at this `seq`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_seq: Option<Seq>,
+}
+
+/// Where an imported fork leaves its source.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ForkSource {
+    /// The source's `externalId`.
+    pub external_id: String,
+    /// The last item that the fork inherits, on any of the source's branches.
+    pub last_item_id: ItemId,
+}
+
+impl ForkSource {
+    /// The point just after that item of that thread.
+    pub fn new(external_id: impl Into<String>, last_item_id: ItemId) -> Self {
+        Self { external_id: external_id.into(), last_item_id }
+    }
+}
 
 /// Result of `thread/import`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -150,6 +179,20 @@ pub enum ThreadChange {
     },
     /// An item joins the open turn, or completes the one with its id.
     Item(ThreadItem),
+    /// A command that went on after its call had returned has more output, or has ended, in its own
+    /// turn or a later one. It is passed over unless that command is on the path, and in progress.
+    CommandUpdated {
+        /// The `commandExecution` item.
+        item_id: ItemId,
+        /// How it ended, or `inProgress`.
+        status: ItemStatus,
+        /// Its exit code, if that is known.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        exit_code: Option<i64>,
+        /// Further output, which is added to what the item has.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        output: Option<String>,
+    },
     /// An item joins the context, but not the history.
     Injected(ThreadItem),
     /// A provider's message is recorded.

@@ -11,7 +11,10 @@ use super::{
     tools::{Outcome, finished, typed},
 };
 use crate::{
-    model::{FunctionCallOutput, ItemBody, ItemId, ItemStatus, Json, ThreadItem},
+    model::{
+        FileUpdateChange, FunctionCallOutput, ItemBody, ItemId, ItemStatus, Json, PatchChangeKind,
+        ThreadItem,
+    },
     protocol::ThreadChange,
 };
 
@@ -87,6 +90,25 @@ impl Recorder<'_> {
         self.calls.running.get_mut(call_id)?.body.as_mut()
     }
 
+    /// Gives an edit of one file the hunks of the unified diff that the tool made, with their lines.
+    /// A file that was written over has such a diff too.
+    pub fn place_edit(&mut self, call_id: &str, patch: &str) {
+        let after_header = || patch.find("\n@@ -").map(|at| &patch[at + 1..]);
+        let hunks = Some(patch).filter(|patch| patch.starts_with("@@ -")).or_else(after_header);
+        if let (Some(ItemBody::FileChange(edit)), Some(hunks)) = (self.call_body(call_id), hunks)
+            && let [FileUpdateChange { kind, diff, .. }] = edit.changes.as_mut_slice()
+        {
+            match kind {
+                PatchChangeKind::Update { .. } => {}
+                PatchChangeKind::Add if !hunks.starts_with("@@ -0,0") => {
+                    *kind = PatchChangeKind::Update { move_path: None };
+                }
+                _ => return,
+            }
+            hunks.clone_into(diff);
+        }
+    }
+
     /// A call's result. A repeat is ignored, and one that no call in this turn awaits stands alone.
     pub fn answer(&mut self, call_id: &str, outcome: Outcome) {
         self.complete(call_id, outcome, |item| item);
@@ -107,10 +129,18 @@ impl Recorder<'_> {
         self.calls.processes.extend(id.map(|id| (process_id.to_owned(), id)));
     }
 
-    /// How a command that was left running has ended, with its further output.
+    /// How a command that was left running has ended, with its further output. An outcome that is in
+    /// progress only adds the output.
     pub fn end_process(&mut self, process_id: &str, outcome: Outcome) {
-        if outcome.status != ItemStatus::InProgress {
-            self.calls.processes.remove(process_id);
+        let output = Some(outcome.text()).filter(|text| !text.is_empty());
+        let Outcome { status, exit_code, .. } = outcome;
+        let item_id = match status {
+            ItemStatus::InProgress if output.is_none() => None,
+            ItemStatus::InProgress => self.calls.processes.get(process_id).cloned(),
+            _ => self.calls.processes.remove(process_id),
+        };
+        if let Some(item_id) = item_id {
+            self.emit(ThreadChange::CommandUpdated { item_id, status, exit_code, output });
         }
     }
 

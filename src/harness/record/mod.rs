@@ -6,6 +6,8 @@ mod calls;
 mod recorder;
 mod resume;
 mod speech;
+#[cfg(test)]
+mod tests;
 mod tools;
 mod tree;
 mod turns;

@@ -92,6 +92,10 @@ fn line(change: &ThreadChange) -> String {
         ThreadChange::Item(item) => {
             format!("  {} {}: {}", item.body().type_name(), item.id(), gist(item))
         }
+        ThreadChange::CommandUpdated { item_id, status, exit_code, output } => {
+            let output = after(" ", output.as_ref().map(|output| format!("{output:?}")));
+            format!("  command {item_id}: {status:?}{}{output}", after(" ", *exit_code))
+        }
         ThreadChange::Injected(item) => format!("  (injected {})", gist(item)),
         ThreadChange::Compacted { item, kept, .. } => {
             let kept: Vec<_> = kept.iter().map(|id| id.as_str()).collect();

@@ -11,6 +11,8 @@ use crate::{
 };
 
 const PREVIEW_CHARS: usize = 200;
+/// How far past the first user message a preview is looked for.
+const PREVIEW_ENTRIES: Depth = 200;
 
 /// A thread at one moment: its record, and the history that ends at its head.
 #[derive(Clone)]
@@ -79,14 +81,34 @@ impl ThreadSnapshot {
         self.history.turn(&self.history.span(self.history.marks.turn).await?, view, extended).await
     }
 
-    /// The start of the first user message.
+    /// The start of the first user message that asks for something.
     pub async fn preview(&self) -> Result<String> {
-        let items = self.history.items_at(self.history.marks.first_user_message).await?;
-        let text = items.iter().find_map(|found| match found.item.body() {
-            ItemBody::UserMessage(message) => Some(message.text()),
-            _ => None,
-        });
-        Ok(text.map(|text| preview_of(&text)).unwrap_or_default())
+        let first = self.history.marks.first_user_message;
+        if first == 0 {
+            return Ok(String::new());
+        }
+        // It is nearly always the first, and a scan would read ahead.
+        for depth in first..=self.history.depth().min(first + PREVIEW_ENTRIES) {
+            for found in self.history.items_at(depth).await? {
+                if let ItemBody::UserMessage(message) = found.item.body()
+                    && let Some(title) = title_in(&message.text())
+                {
+                    return Ok(preview_of(title));
+                }
+            }
+        }
+        Ok(String::new())
+    }
+
+    /// Whether the entries past `depth` may give a better preview than the record has.
+    pub fn is_preview_stale(&self, depth: Depth) -> bool {
+        let (preview, first) = (&self.record.info.preview, self.history.marks.first_user_message);
+        match title_in(preview) {
+            _ if first > depth => true,
+            None if preview.is_empty() => first > 0 && depth < first + PREVIEW_ENTRIES,
+            // Earlier versions took the first message as it was.
+            title => title != Some(preview.trim()),
+        }
     }
 
     /// The living threads that share a root with this one, oldest first.
@@ -125,8 +147,20 @@ impl ThreadSnapshot {
                 reachable.push(position);
             }
         }
-        let position =
-            self.history.beginning_among(reachable, id, turn).await?.ok_or_else(|| no_item(id))?;
+        // Each reading of a session gives its items the same ids, and the latest counts.
+        let is_imported = self.record.info.import_cursor.is_some();
+        let age =
+            |at: &Position| is_imported.then(|| (at.lane.thread == self.id(), at.lane.number));
+        reachable.sort_by_key(age);
+        let mut position = None;
+        let lanes: Vec<_> = reachable.chunk_by(|a, b| age(a) == age(b)).rev().collect();
+        for copies in lanes {
+            position = self.history.beginning_among(copies.to_vec(), id, turn).await?;
+            if position.is_some() {
+                break;
+            }
+        }
+        let position = position.ok_or_else(|| no_item(id))?;
         let branch = self.history.at(self.end_of_branch(position, base).await?).await?;
         Ok((branch.item_begun_at(position.depth, id).await?, branch))
     }

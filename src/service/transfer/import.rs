@@ -4,9 +4,9 @@ use crate::{
     model::{Json, Settings, ThreadId, ThreadStartReason},
     protocol::*,
     service::{
-        connections::Caller,
+        connections::{Caller, Notice},
         error::invalid,
-        thread::{NewThread, Threads, fitting_name, import_cursor, own_keys},
+        thread::{Draft, NewThread, Threads, fitting_name, import_cursor, own_keys},
     },
     store::{Change, ThreadInfo, ThreadRecord},
 };
@@ -17,6 +17,7 @@ pub(crate) async fn import(
     threads: &Threads,
     caller: &Caller,
     params: ThreadImportParams,
+    ext: ThreadImportParamsExt,
 ) -> Result<ThreadImportResponse> {
     let ThreadImportParams { external_id, mut header, events, expected_cursor, cursor } = params;
     header.name = header.name.map(fitting_name);
@@ -27,14 +28,18 @@ pub(crate) async fn import(
     let stored = threads.store.thread_by_external_id(&external_id).await?;
     let parent = new_parent(threads, &header, stored.as_ref()).await?;
     let is_batch = !events.is_empty() || cursor.is_some();
-    let mut draft = match &stored {
-        Some(record) if is_batch || parent.is_some() => threads.edit(record.id()).await?,
-        None if is_batch => threads.create(new_thread(caller, keys, &header, &events)).await?,
+    // A fork's source stays locked until the fork is stored.
+    let (mut draft, source) = match &stored {
+        Some(record) if is_batch || parent.is_some() => (threads.edit(record.id()).await?, None),
+        None if is_batch => {
+            create(threads, new_thread(caller, keys, &header, &events), ext.fork_of).await?
+        }
         _ => return Ok(stored.as_ref().map(response).unwrap_or_default()),
     };
     let mut newest_ms = draft.record().state.updated_at_ms;
     if is_batch {
         draft.expect_import(expected_cursor.as_deref())?;
+        draft.expect(ext.expected_seq.filter(|_| stored.is_some()))?;
         draft.info_mut().import_cursor = cursor.as_ref().map(Json::of);
     }
     for (index, event) in events.into_iter().enumerate() {
@@ -53,8 +58,38 @@ pub(crate) async fn import(
         draft.info_mut().parent = parent;
         draft.log(Change::MetadataUpdated);
     }
+    if let Some(archived) = ext.archived.filter(|wanted| *wanted != draft.record().info.archived) {
+        draft.info_mut().archived = archived;
+        draft.log(if archived { Change::Archived } else { Change::Unarchived });
+    }
     draft.end_batch(newest_ms);
-    Ok(response(&draft.commit_for(caller).await?.record))
+    let snapshot = draft.commit_for(caller).await?;
+    if let Some(source) = source {
+        threads
+            .hub
+            .broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id: source.id() }));
+    }
+    Ok(response(&snapshot.record))
+}
+
+/// The new thread, and the thread that it is a fork of.
+async fn create(
+    threads: &Threads,
+    new: NewThread,
+    fork_of: Option<ForkSource>,
+) -> Result<(Draft, Option<Draft>)> {
+    let Some(ForkSource { external_id, last_item_id }) = fork_of else {
+        return Ok((threads.create(new).await?, None));
+    };
+    let source = threads.store.thread_by_external_id(&external_id).await?.ok_or_else(|| {
+        let message =
+            format!("forkOf: no thread has the externalId {external_id}; import it first");
+        Error::new(ErrorKind::NotFound, message)
+    })?;
+    let source = threads.edit(source.id()).await?;
+    let (found, branch) = source.snapshot().find_item_anywhere(&last_item_id, None).await?;
+    let base = branch.through_message(found.spot.depth).await?;
+    Ok((threads.create_fork(&source, base, new).await?, Some(source)))
 }
 
 /// The parent that the header names, if the thread has none yet and is not its ancestor.

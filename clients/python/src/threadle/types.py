@@ -672,6 +672,14 @@ class FileUpdateChange(TypedDict):
     """A unified diff, or the content of a new file."""
 
 
+class ForkSource(TypedDict):
+    """Where an imported fork leaves its source."""
+    externalId: "str"
+    """The source's `externalId`."""
+    lastItemId: "ItemId"
+    """The last item that the fork inherits, on any of the source's branches."""
+
+
 Format: TypeAlias = Union["Literal['items']", "Literal['openaiResponses']", "Literal['openaiChat']", "Literal['anthropic']"]
 """The shape that messages are written or read in."""
 
@@ -1810,7 +1818,7 @@ class ThreadAuditResponse(TypedDict):
     """How far the verdicts can be trusted, for people."""
 
 
-ThreadChange: TypeAlias = Union["dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]"]
+ThreadChange: TypeAlias = Union["dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]"]
 """What an event does: an object with one member, which is named for the kind of change."""
 
 
@@ -1836,6 +1844,8 @@ class ThreadCheckoutParams(TypedDict):
     """What to tell the model of the path left behind."""
     expectedSeq: NotRequired["int | None"]
     """Refuse with `conflict` unless the thread is at this `seq`."""
+    keepPins: NotRequired["bool | None"]
+    """Whether the items that stay on the path keep the pins and labels that they have now. Default: they get those that they had at that point."""
 
 
 class ThreadCheckoutResponse(TypedDict):
@@ -2064,6 +2074,8 @@ class ThreadForkParams(TypedDict):
     """The name of the attached agent that is to answer the thread. An empty text clears it."""
     compaction: NotRequired["CompactionPolicy | None"]
     """When and how the context is compacted. It replaces the whole policy."""
+    keepPins: NotRequired["bool | None"]
+    """Whether the items that stay on the path keep the pins and labels that they have now. Default: they get those that they had at that point."""
 
 
 class ThreadForkResponse(TypedDict):
@@ -2242,6 +2254,12 @@ class ThreadImportParams(TypedDict):
     """The cursor that the batch follows. Any other is a conflict, so no batch applies twice."""
     cursor: NotRequired["str | None"]
     """The importer's own note of how far it has got, up to 4,096 bytes."""
+    forkOf: NotRequired["ForkSource | None"]
+    """Creates the thread as a fork, so that the events follow what it inherits. It is ignored once the thread exists."""
+    archived: NotRequired["bool | None"]
+    """Archives the thread with this batch, or brings it back."""
+    expectedSeq: NotRequired["int | None"]
+    """Makes the batch a conflict unless the thread is at this `seq`."""
 
 
 class ThreadImportResponse(TypedDict):
@@ -2558,6 +2576,8 @@ class ThreadRevertParams(TypedDict):
     """The first turn to leave behind."""
     expectedSeq: NotRequired["int | None"]
     """Refuse with `conflict` unless the thread is at this `seq`."""
+    keepPins: NotRequired["bool | None"]
+    """Whether the items that stay on the path keep the pins and labels that they have now. Default: they get those that they had at that point."""
 
 
 class ThreadRevertResponse(TypedDict):

@@ -730,6 +730,14 @@ export interface FileUpdateChange {
   diff: string;
 }
 
+/** Where an imported fork leaves its source. */
+export interface ForkSource {
+  /** The source's `externalId`. */
+  externalId: string;
+  /** The last item that the fork inherits, on any of the source's branches. */
+  lastItemId: ItemId;
+}
+
 /** The shape that messages are written or read in. */
 export type Format =
   /** threadle's typed items. */
@@ -1947,6 +1955,19 @@ export type ThreadChange =
   | {
       item: ThreadItem;
     }
+  /** A command that went on after its call had returned has more output, or has ended, in its own turn or a later one. It is passed over unless that command is on the path, and in progress. */
+  | {
+      commandUpdated: {
+        /** The `commandExecution` item. */
+        itemId: ItemId;
+        /** How it ended, or `inProgress`. */
+        status: ItemStatus;
+        /** Its exit code, if that is known. */
+        exitCode?: number | null;
+        /** Further output, which is added to what the item has. */
+        output?: string | null;
+      };
+    }
   /** An item joins the context, but not the history. */
   | {
       injected: ThreadItem;
@@ -2042,6 +2063,8 @@ export interface ThreadCheckoutParams {
   branchSummary?: BranchSummaryRequest | null;
   /** Refuse with `conflict` unless the thread is at this `seq`. */
   expectedSeq?: number | null;
+  /** Whether the items that stay on the path keep the pins and labels that they have now. Default: they get those that they had at that point. */
+  keepPins?: boolean | null;
 }
 
 /** Result of `thread/checkout`. */
@@ -2270,6 +2293,8 @@ export interface ThreadForkParams {
   agent?: string | null;
   /** When and how the context is compacted. It replaces the whole policy. */
   compaction?: CompactionPolicy | null;
+  /** Whether the items that stay on the path keep the pins and labels that they have now. Default: they get those that they had at that point. */
+  keepPins?: boolean | null;
 }
 
 /** Result of `thread/fork`. */
@@ -2458,6 +2483,12 @@ export interface ThreadImportParams {
   expectedCursor?: string | null;
   /** The importer's own note of how far it has got, up to 4,096 bytes. */
   cursor?: string | null;
+  /** Creates the thread as a fork, so that the events follow what it inherits. It is ignored once the thread exists. */
+  forkOf?: ForkSource | null;
+  /** Archives the thread with this batch, or brings it back. */
+  archived?: boolean | null;
+  /** Makes the batch a conflict unless the thread is at this `seq`. */
+  expectedSeq?: number | null;
 }
 
 /** Result of `thread/import`. */
@@ -2790,6 +2821,8 @@ export interface ThreadRevertParams {
   beforeTurnId: TurnId;
   /** Refuse with `conflict` unless the thread is at this `seq`. */
   expectedSeq?: number | null;
+  /** Whether the items that stay on the path keep the pins and labels that they have now. Default: they get those that they had at that point. */
+  keepPins?: boolean | null;
 }
 
 /** Result of `thread/revert`. */

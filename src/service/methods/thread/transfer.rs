@@ -12,9 +12,9 @@ use crate::{
 pub(crate) async fn thread_import(
     service: &Service,
     caller: &Caller,
-    params: ThreadImportParams,
-) -> Result<ThreadImportResponse> {
-    import(&service.threads, caller, params).await
+    params: Extended<ThreadImportParams>,
+) -> Result<Extended<ThreadImportResponse>> {
+    Ok(import(&service.threads, caller, params.base, params.ext).await?.into())
 }
 
 pub(crate) async fn thread_export(

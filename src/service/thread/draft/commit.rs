@@ -101,14 +101,13 @@ impl Draft {
     async fn update_record(&mut self) -> Result<()> {
         let (head, turn_count, changed) =
             (self.history().head(), self.history().marks.turn_count, !self.changes.is_empty());
+        let is_stale = changed && self.snapshot.is_preview_stale(self.record().state.head.depth);
         let state = &mut self.snapshot.record.state;
-        let first_message_is_new =
-            self.snapshot.history.marks.first_user_message > state.head.depth;
         (state.head, state.turn_count) = (head, turn_count);
         if changed {
             state.updated_at_ms = state.updated_at_ms.max(self.now_ms);
         }
-        if self.moved || first_message_is_new || matches!(self.basis, Basis::New { .. }) {
+        if self.moved || is_stale || matches!(self.basis, Basis::New { .. }) {
             let preview = self.snapshot.preview().await?;
             if preview != self.snapshot.record.info.preview {
                 self.info_mut().preview = preview;

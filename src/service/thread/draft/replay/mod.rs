@@ -1,5 +1,7 @@
 //! Applying the events of an import. An export's events give one entry each, as they came.
 
+mod commands;
+
 use super::{Basis, Draft, Repeats};
 use crate::{
     model::*,
@@ -22,7 +24,10 @@ impl Draft {
             ThreadChange::TurnEnded { turn_id, status, error, cut_off } => {
                 self.conclude(&turn_id, status, error.as_ref(), cut_off).await
             }
-            ThreadChange::Item(item) => self.append_item(item).await,
+            ThreadChange::Item(item) => self.replay_item(item).await,
+            ThreadChange::CommandUpdated { item_id, status, exit_code, output } => {
+                self.update_command(&item_id, status, exit_code, output).await
+            }
             ThreadChange::Injected(item) => {
                 self.inject(vec![Incoming::Item { item, named: false }]).await
             }
@@ -222,6 +227,9 @@ impl Draft {
         let is_open = self.history().marks.turn_is_open();
         self.snapshot.record.state.open_turn = is_open.then_some(Lease::Detached);
         (self.owner, self.moved) = (is_open.then_some(TurnOwner::Nobody), true);
+        if self.record().info.redactions.depth > depth {
+            self.info_mut().redactions.depth = depth;
+        }
         self.log(Change::CheckedOut);
         Ok(())
     }
