@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     model::{ItemId, TurnId},
-    protocol::{ThreadForkParams, ThreadSetNameParams},
+    protocol::{Extensible, ThreadForkParams, ThreadSetNameParams},
 };
 
 #[derive(Debug, clap::Args)]
@@ -50,7 +50,7 @@ pub(super) async fn run(Args { thread, point, name }: Args, context: &Context) -
         exclude_turns: Some(true),
         ..Default::default()
     };
-    let mut fork = client.call(params).await?;
+    let mut fork = client.call(params.extended(|ext| ext.keep_pins = Some(true))).await?.base;
     if let Some(name) = name {
         client
             .call(ThreadSetNameParams { thread_id: fork.thread.id, name, ..Default::default() })

@@ -23,6 +23,7 @@ mod mcp;
 mod naming;
 mod output;
 mod plan;
+mod redact;
 mod restore;
 mod search;
 mod settings;
@@ -81,6 +82,8 @@ enum Command {
     Compact(compact::Args),
     /// Remove threads for good
     Delete(delete::Args),
+    /// Remove a secret from everywhere that it is stored
+    Redact(redact::Args),
     /// Serve the protocol on stdio, a websocket or a unix socket
     AppServer(app_server::Args),
     /// Send one request, and print its result as JSON
@@ -132,6 +135,7 @@ impl Command {
             Self::Fork(args) => fork::run(args, context).await,
             Self::Compact(args) => compact::run(args, context).await,
             Self::Delete(args) => delete::run(args, context).await,
+            Self::Redact(args) => redact::run(args, context).await,
             Self::AppServer(args) => app_server::run(args, context).await,
             Self::Call(args) => call::run(args, context).await,
             Self::Ui(args) => ui::run(args, context).await,

@@ -15,7 +15,7 @@ use crate::{
 pub fn envelope(bytes: &[u8]) {
     let is_json =
         str::from_utf8(bytes).is_ok_and(|it| serde_json::from_str::<IgnoredAny>(it).is_ok());
-    let messages = match parse(bytes) {
+    let messages = match parse(bytes, "deep") {
         Input::Blank => Vec::new(),
         Input::Single(message) => vec![message],
         Input::Batch(messages) => messages,

@@ -136,17 +136,20 @@ text_id! {
 
 impl ItemId {
     /// An id up to this long is its own short reference.
-    #[allow(dead_code)]
     const SHORT_ENOUGH: usize = 12;
 
     /// A reference that costs a model few tokens, and that `item/read` resolves within a thread.
     /// It is the start of the key that the store finds the item by.
-    #[allow(dead_code)]
     pub(crate) fn short(&self) -> String {
         if self.0.len() <= Self::SHORT_ENOUGH {
             return self.to_string();
         }
         blake3::Hasher::new().update(b"i").update(self.0.as_bytes()).finalize().to_hex()[..8]
             .to_owned()
+    }
+
+    /// The start of the key that this stands for, if it may be a [short](Self::short) reference.
+    pub(crate) fn as_short(&self) -> Option<[u8; 4]> {
+        u32::from_str_radix(&self.0, 16).ok().filter(|_| self.0.len() == 8).map(u32::to_be_bytes)
     }
 }

@@ -1,6 +1,7 @@
 //! Threads, turns and items: the data that every other module speaks in. No I/O happens here.
 
 mod cut;
+mod fingerprint;
 mod goal;
 mod id;
 mod item;
@@ -17,6 +18,7 @@ mod turn;
 mod window;
 
 pub(crate) use cut::*;
+pub(crate) use fingerprint::Fingerprint;
 pub use goal::*;
 pub use id::*;
 pub use item::*;

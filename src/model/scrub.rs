@@ -1,36 +1,14 @@
 //! Removing text from a message while it stays a valid message.
 
-use super::{Json, JsonObject};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Fingerprint, InvalidJson, Json, JsonObject};
 
 pub(crate) const MARK: &str = "[redacted]";
 
-/// Members that say what a message is, and not what it says.
-const STRUCTURE: &[&str] = &[
-    "type",
-    "role",
-    "id",
-    "call_id",
-    "tool_use_id",
-    "tool_call_id",
-    "status",
-    "phase",
-    "source",
-    "detail",
-    "format",
-    "strategy",
-    "firstKeptItemId",
-    "fromItemId",
-    "item",
-    "turn",
-    "kind",
-    "threadId",
-    "hookRunId",
-    "delivery",
-];
-/// Members that name a tool. They go only if they hold the very text.
-const NAMES: &[&str] = &["name", "tool", "server", "namespace", "model", "cwd"];
 /// Members whose content is the client's own, in any shape.
-const FREE_FORM: &[&str] = &["arguments", "input", "data", "structuredContent"];
+const FREE_FORM: &[&str] =
+    &["arguments", "input", "data", "structuredContent", "config", "metadata"];
 /// Members that vouch for, or encrypt, the text beside them, and are void once it changes.
 const SEALS: &[&str] = &["opaque", "encrypted_content"];
 /// Each sort of part that holds an image or a file, and the sort that holds text in its place.
@@ -54,6 +32,8 @@ pub(crate) enum Scrub {
     Texts(Vec<String>),
     /// Every string that is a part of one of these.
     PartsOf(Vec<String>),
+    /// Every occurrence of the texts that these were taken from.
+    Remembered(Vec<Fingerprint>),
     Everything,
 }
 
@@ -61,6 +41,14 @@ impl Scrub {
     /// The value without it, if it has any.
     pub fn json(&self, json: &Json) -> Option<Json> {
         self.value(json, false)
+    }
+
+    /// Removes it from the JSON form of `value`.
+    pub fn apply<T: Serialize + DeserializeOwned>(&self, value: &mut T) -> Result<(), InvalidJson> {
+        if let Some(scrubbed) = self.json(&Json::of(value)) {
+            *value = scrubbed.parse()?;
+        }
+        Ok(())
     }
 
     /// The text without it, if it has any.
@@ -72,6 +60,10 @@ impl Scrub {
             Self::Everything => Some(MARK.to_owned()),
             Self::PartsOf(wholes) => {
                 wholes.iter().any(|whole| whole.contains(text)).then(|| MARK.to_owned())
+            }
+            Self::Remembered(prints) => {
+                let found = prints.iter().filter_map(|print| print.find(text));
+                Self::Texts(found.map(str::to_owned).collect()).text(text)
             }
             Self::Texts(needles) => {
                 let mut found =
@@ -100,11 +92,10 @@ impl Scrub {
                     .parse::<Json>()
                     .ok()
                     .filter(|nested| free_form && nested.as_str().starts_with('{'));
-                match nested {
-                    Some(nested) => {
-                        self.value(&nested, true).map(|nested| Json::of(nested.as_str()))
-                    }
-                    None => self.text(&text).map(|text| Json::of(&text)),
+                match nested.map(|nested| self.value(&nested, true)) {
+                    Some(Some(nested)) => Some(Json::of(nested.as_str())),
+                    Some(None) if !self.is_by_text() => None,
+                    _ => self.text(&text).map(|text| Json::of(&text)),
                 }
             }
             b'-' | b'0'..=b'9' if free_form => self.text(json.as_str()).map(|text| Json::of(&text)),
@@ -112,12 +103,16 @@ impl Scrub {
         }
     }
 
+    fn is_by_text(&self) -> bool {
+        matches!(self, Self::Texts(_) | Self::Remembered(_))
+    }
+
     fn replace(&self, json: &mut Json, free_form: bool) -> bool {
         self.value(json, free_form).map(|scrubbed| *json = scrubbed).is_some()
     }
 
     fn object(&self, members: JsonObject, free_form: bool) -> Option<Json> {
-        let by_text = matches!(self, Self::Texts(_));
+        let (by_text, is_part) = (self.is_by_text(), is_part(&members));
         if free_form && matches!(self, Self::Everything) {
             return (!members.is_empty()).then(|| Json::of(&JsonObject::new()));
         }
@@ -129,13 +124,12 @@ impl Scrub {
             MEDIA.iter().find(|(media, _)| Some(*media) == r#type.as_deref()).map(|(_, text)| text);
         let (mut scrubbed, mut changed) = (JsonObject::new(), false);
         for (mut name, mut value) in members {
-            let is_kept = !free_form
-                && value.as_str().starts_with('"')
-                && (STRUCTURE.contains(&&*name) || (!by_text && NAMES.contains(&&*name)));
-            if !is_kept {
+            if free_form || !is_structure(&name, &value, is_part, by_text) {
                 changed |= self.replace(&mut value, free_form || FREE_FORM.contains(&&*name));
             }
-            if let Some(other) = self.text(&name).filter(|_| free_form && by_text) {
+            if let Some(other) =
+                self.text(&name).filter(|_| by_text && (free_form || !is_word(&name)))
+            {
                 (name, changed) = (other, true);
             }
             scrubbed.insert(name, value);
@@ -156,12 +150,47 @@ impl Scrub {
     }
 }
 
+/// Whether an object is a message, a part of one or a call, and not some data inside those.
+fn is_part(members: &JsonObject) -> bool {
+    ["type", "role", "function", "arguments"].iter().any(|name| members.contains_key(*name))
+}
+
+/// Whether a member says what a message is, and not what it says. The name alone does not tell:
+/// an image's `detail` is one of a few words, and any other `detail` may be prose.
+fn is_structure(name: &str, value: &Json, in_part: bool, by_text: bool) -> bool {
+    let Some(value) = value.as_str().strip_prefix('"').and_then(|value| value.strip_suffix('"'))
+    else {
+        return false;
+    };
+    match name {
+        "threadId" | "turnId" | "itemId" | "firstKeptItemId" | "fromItemId" => true,
+        "id" | "call_id" | "tool_use_id" | "tool_call_id" => in_part,
+        "type" | "role" => is_word(value) || !by_text,
+        "status" | "phase" | "format" | "strategy" | "delivery" => is_word(value),
+        "approvalPolicy" | "approvalsReviewer" => is_word(value),
+        "source" => {
+            matches!(value, "agent" | "userShell" | "unifiedExecStartup" | "unifiedExecInteraction")
+        }
+        "detail" => matches!(value, "auto" | "low" | "high" | "original"),
+        // These name a tool, and go only if they hold the very text.
+        "name" | "tool" | "server" | "namespace" | "model" | "cwd" | "kind" => in_part && !by_text,
+        _ => false,
+    }
+}
+
+/// Whether it may be a member's name, or one of its few values.
+fn is_word(text: &str) -> bool {
+    text.len() <= 32 && text.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte))
+}
+
 /// Every string in a value that says something, and every number of the client's own.
 pub(crate) fn strings(json: &Json, free_form: bool, found: &mut Vec<String>) {
     match json.as_str().as_bytes().first() {
         Some(b'{') => {
-            for (name, value) in json.parse::<JsonObject>().unwrap_or_default() {
-                if free_form || !(STRUCTURE.contains(&&*name) || NAMES.contains(&&*name)) {
+            let members: JsonObject = json.parse().unwrap_or_default();
+            let is_part = is_part(&members);
+            for (name, value) in members {
+                if free_form || !is_structure(&name, &value, is_part, false) {
                     strings(&value, free_form || FREE_FORM.contains(&&*name), found);
                 }
             }
@@ -178,7 +207,7 @@ pub(crate) fn strings(json: &Json, free_form: bool, found: &mut Vec<String>) {
 }
 
 /// Shorter pieces than this are common words, and no giveaway.
-const TELLING: usize = 8;
+pub(crate) const TELLING: usize = 8;
 /// Bounds the work where the text is a whole file or an image.
 const MOST_PIECES: usize = 20_000;
 

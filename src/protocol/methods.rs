@@ -125,6 +125,8 @@ macro_rules! for_each_method {
 
             /// Checks every checksum and pointer in the store.
             "store/verify" => store_verify(StoreVerifyParams) -> StoreVerifyResponse;
+            /// Removes a text from everywhere that it is stored, and from later imports.
+            "store/redact" => store_redact(StoreRedactParams) -> StoreRedactResponse;
             /// Gives back the space of what was deleted or redacted, and erases its bytes.
             "store/vacuum" => store_vacuum(StoreVacuumParams) -> StoreVacuumResponse;
             /// Reads the next block of a backup of the whole store.

@@ -19,6 +19,7 @@ mod methods;
 mod notifications;
 mod open;
 mod record;
+mod redact;
 mod relay;
 mod search;
 mod server_requests;
@@ -36,8 +37,8 @@ use serde::{Deserialize, Deserializer};
 pub use self::{
     care::*, compact::*, continuity::*, environment::*, error::*, extension::*, handover::*,
     handshake::*, list::*, live::*, manage::*, methods::*, notifications::*, open::*, record::*,
-    relay::*, search::*, server_requests::*, settings::*, stream::*, thread_events::*, transfer::*,
-    tree::*, turn_events::*,
+    redact::*, relay::*, search::*, server_requests::*, settings::*, stream::*, thread_events::*,
+    transfer::*, tree::*, turn_events::*,
 };
 
 /// Declares results that only report the `seq` of a write.

@@ -58,6 +58,8 @@ macro_rules! for_each_event {
             "item/annotated" => ItemAnnotatedNotification;
             /// Content was removed from an item.
             "item/redacted" => ItemRedactedNotification;
+            /// A text was removed from a thread. Drop what was read of it, and read it again.
+            "thread/redacted" => ThreadRedactedNotification;
             /// A request from the server needs no answer any more.
             "serverRequest/resolved" => ServerRequestResolvedNotification;
             /// A turn met an error.

@@ -174,7 +174,7 @@ pub struct BranchPoint {
 pub struct ItemReadParams {
     /// The thread.
     pub thread_id: ThreadId,
-    /// The item, on any branch.
+    /// The item, on any branch: its id, or the short reference that a summary or a handover cites.
     pub item_id: ItemId,
     /// The turn, where more than one has an item with that id.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -11,7 +11,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Home, VERSION};
 use crate::{
-    model::Json,
+    model::{Json, ThreadId},
     protocol::*,
     service::{Caller, Identity, Peer, Service, methods},
     wire::json,
@@ -76,13 +76,14 @@ impl Dispatcher {
         id: &Json,
         method: &str,
         params: Json,
+        thread: Option<ThreadId>,
     ) -> String {
         let Some(MethodCallback::Async(handler)) = self.module.method(method) else {
             methods::relayed_notification(&self.service, caller, method, params).await;
             return String::new();
         };
         let mut extensions = Extensions::new();
-        extensions.insert(caller.clone());
+        extensions.insert((caller.clone(), thread));
         // Codex's clients use ids that jsonrpsee has no form for, such as negative numbers. So it
         // is given none, and the id goes into the reply as it was written.
         let owned = Params::new(Some(params.as_str())).into_owned();
@@ -123,7 +124,7 @@ fn register_request<P, F>(
     name: &'static str,
     handler: impl Fn(Arc<Service>, Arc<Caller>, P) -> F + Copy + Send + Sync + 'static,
 ) where
-    P: Request<Response: Clone + 'static> + Send,
+    P: Request<Response: Clone + Send + 'static> + Send,
     F: Future<Output = Result<P::Response>> + Send,
 {
     assert_eq!(P::METHOD, name, "the handler takes another method's params");
@@ -136,18 +137,22 @@ fn register<P, R, F>(
     handler: impl Fn(Arc<Service>, Arc<Caller>, P) -> F + Copy + Send + Sync + 'static,
 ) where
     P: DeserializeOwned + Send,
-    R: Serialize + Clone + 'static,
+    R: Serialize + Clone + Send + 'static,
     F: Future<Output = Result<R>> + Send,
 {
-    let answer = move |params: Params<'static>, service, mut extensions: Extensions| async move {
-        let caller = extensions.remove().expect("`Dispatcher::call` put it there");
+    let answer = move |params: Params<'static>,
+                       service: Arc<Service>,
+                       mut extensions: Extensions| async move {
+        let (caller, thread) = extensions.remove().expect("`Dispatcher::call` put it there");
         let read = read_params(params.as_str().unwrap_or_default());
         // The text may be large, and the handler slow.
         drop(params);
-        let outcome = async move { handler(service, caller, read?).await };
-        outcome.await.map_err(|error| {
-            ErrorObjectOwned::owned(error.code(), &error.message, Some(error.wire_data()))
-        })
+        let outcome = async { handler(service.clone(), caller, read?).await };
+        let error = match outcome.await {
+            Ok(result) => return Ok(result),
+            Err(error) => service.explain(thread, error).await,
+        };
+        Err(ErrorObjectOwned::owned(error.code(), &error.message, Some(error.wire_data())))
     };
     module.register_async_method(name, answer).expect("the table names each method once");
 }

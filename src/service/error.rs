@@ -10,7 +10,7 @@ impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
         let kind = match &error {
             StoreError::Conflict => ErrorKind::Conflict,
-            StoreError::Full => ErrorKind::StorageFull,
+            StoreError::Full | StoreError::MemoryFull(_) => ErrorKind::StorageFull,
             StoreError::Damaged(_) => ErrorKind::Damaged,
             StoreError::Locked => ErrorKind::Busy,
             StoreError::NewerFormat(_) | StoreError::Unavailable(_) => ErrorKind::Storage,

@@ -13,11 +13,15 @@ mod indexing;
 pub(crate) mod methods;
 mod redaction;
 mod tasks;
+#[cfg(test)]
+mod tests;
 mod thread;
 mod transfer;
 mod turns;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use tokio::time::{sleep, timeout};
 
 pub(crate) use self::connections::{Caller, Identity, Peer};
 use self::{
@@ -32,9 +36,18 @@ use self::{
     turns::Broker,
 };
 use crate::{
-    protocol::Result,
+    model::ThreadId,
+    protocol::{Error, Result},
     store::{self, Store},
 };
+
+/// How often the service lets go of what clients began and never finished.
+const TIDY_INTERVAL: Duration = Duration::from_secs(5);
+/// How long a backup or a restore waits for its client to go on.
+const ABANDONED_AFTER: Duration = Duration::from_secs(60);
+
+/// How long the start waits for a redaction to be finished.
+const REDACTION_PATIENCE: Duration = Duration::from_secs(20);
 
 pub(crate) struct ServiceConfig {
     pub home: PathBuf,
@@ -45,8 +58,8 @@ pub(crate) struct ServiceConfig {
 pub(crate) struct Service {
     broker: Arc<Broker>,
     compactor: Compactor,
-    redactor: Redactor,
-    backups: Backups,
+    redactor: Arc<Redactor>,
+    backups: Arc<Backups>,
     indexer: Arc<Indexer>,
     sweeper: Arc<Sweeper>,
     threads: Arc<Threads>,
@@ -69,8 +82,8 @@ impl Service {
         let service = Self {
             broker: Arc::new(broker),
             compactor,
-            redactor: Redactor::new(threads.clone()),
-            backups: Backups::new(threads.clone(), sweeper.clone()),
+            redactor: Arc::new(Redactor::new(threads.clone(), sweeper.clone())),
+            backups: Arc::new(Backups::new(threads.clone(), sweeper.clone())),
             indexer,
             sweeper,
             threads,
@@ -79,6 +92,7 @@ impl Service {
             store,
         };
         service.start_background_work();
+        service.finish_redactions().await;
         Ok(service)
     }
 
@@ -87,10 +101,30 @@ impl Service {
         let (tasks, indexer, commits) =
             (self.tasks.clone(), self.indexer.clone(), self.hub.commits());
         self.tasks.spawn(async move { tasks.unless_stopped(indexer.run(commits)).await });
+        let (tasks, broker, backups) =
+            (self.tasks.clone(), self.broker.clone(), self.backups.clone());
+        self.tasks.spawn(async move {
+            while tasks.unless_stopped(sleep(TIDY_INTERVAL)).await.is_some() {
+                broker.forget_ended_runs();
+                backups.end_abandoned(ABANDONED_AFTER);
+            }
+        });
         if self.store.is_shared() {
             let (threads, tasks) = (self.threads.clone(), self.tasks.clone());
             self.tasks.spawn(Replication { threads, tasks }.run());
         }
+    }
+
+    /// Nobody should be shown what a redaction that was cut short has left, but a long one must not
+    /// keep the server from starting.
+    async fn finish_redactions(&self) {
+        let redactor = self.redactor.clone();
+        let finishing = self.tasks.spawn(async move {
+            if let Err(error) = redactor.finish_interrupted().await {
+                tracing::warn!(kind = ?error.kind, "cannot finish a redaction; a vacuum tries again");
+            }
+        });
+        let _goes_on = timeout(REDACTION_PATIENCE, finishing).await;
     }
 
     pub fn connect(&self, peer: &Arc<Peer>) {
@@ -114,6 +148,14 @@ impl Service {
             }
         }
         self.hub.leave(id);
+    }
+
+    /// The error for a call on `thread` that a handler has failed with `error`.
+    pub async fn explain(&self, thread: Option<ThreadId>, error: Error) -> Error {
+        match thread {
+            Some(id) => self.threads.explain(id, error).await,
+            None => error,
+        }
     }
 
     /// Whether stopping would end a running turn or an ephemeral thread.

@@ -99,6 +99,9 @@ pub(crate) trait Store: Send + Sync {
     async fn find(&self, family: ThreadId, key: Key, scope: Option<Depth>)
     -> Result<Vec<Position>>;
 
+    /// Where the family's entries are that have a key which starts with `prefix`.
+    async fn find_by_prefix(&self, family: ThreadId, prefix: [u8; 4]) -> Result<Vec<Position>>;
+
     /// Up to `limit` of a thread's changes after `after`, in order.
     async fn changes(
         &self,
@@ -117,6 +120,12 @@ pub(crate) trait Store: Send + Sync {
     async fn journal_start(&self) -> Result<u64> {
         Ok(0)
     }
+
+    /// The note of every redaction, by its id. The store does not look into them.
+    async fn redactions(&self) -> Result<Vec<(Uuid, String)>>;
+
+    /// Stores the note of a redaction in place of the one before, or with none removes that.
+    async fn set_redaction(&self, id: Uuid, note: Option<&str>) -> Result<()>;
 
     /// Gives back the space of all that was swept or redacted, and leaves no copy of its bytes.
     async fn vacuum(&self) -> Result<()>;
@@ -219,6 +228,11 @@ pub(crate) struct Touched {
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum StoreError {
+    #[error(
+        "ephemeral threads hold their limit of {} MiB, so nothing was written; delete some, or use \
+         a stored thread", .0 >> 20
+    )]
+    MemoryFull(usize),
     #[error("the thread was changed by another writer")]
     Conflict,
     #[error("the disk is full, so nothing was written; free some space and try again")]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use uuid::Uuid;
 
-use super::{memory::Memory, ordered::Ordered, *};
+use super::{budget::Share, memory::Memory, ordered::Ordered, *};
 use crate::model::{Depth, Seq, ThreadId};
 
 /// Writes to memory alone, and reads what it inherited from the store below.
@@ -14,18 +14,24 @@ pub(crate) struct Layered {
     below: Option<Arc<dyn Store>>,
     /// Keeps what it inherited in the store below.
     _hold: Claim,
+    share: Share,
 }
 
 impl Layered {
     /// For a thread that inherits nothing.
-    pub fn alone() -> Self {
-        Self { top: Ordered::new(Memory::default()), below: None, _hold: Claim::default() }
+    pub fn alone(budget: Arc<MemoryBudget>) -> Self {
+        let share = Share::of(budget);
+        Self { top: Ordered::new(Memory::default()), below: None, _hold: Claim::default(), share }
     }
 
     /// For a fork of a stored thread of this family.
-    pub async fn over(below: Arc<dyn Store>, family: ThreadId) -> Result<Self> {
+    pub async fn over(
+        below: Arc<dyn Store>,
+        family: ThreadId,
+        budget: Arc<MemoryBudget>,
+    ) -> Result<Self> {
         let _hold = below.hold(Hold::Family(family)).await?;
-        Ok(Self { below: Some(below), _hold, ..Self::alone() })
+        Ok(Self { below: Some(below), _hold, ..Self::alone(budget) })
     }
 
     async fn holder(&self, lane: LaneId) -> Result<&dyn Store> {
@@ -59,6 +65,7 @@ impl Store for Layered {
         {
             commit.source = None;
         }
+        self.share.charge(&commit)?;
         self.top.commit(commit).await
     }
 
@@ -116,6 +123,14 @@ impl Store for Layered {
         Ok(found)
     }
 
+    async fn find_by_prefix(&self, family: ThreadId, prefix: [u8; 4]) -> Result<Vec<Position>> {
+        let mut found = self.top.find_by_prefix(family, prefix).await?;
+        if let Some(below) = &self.below {
+            found.extend(below.find_by_prefix(family, prefix).await?);
+        }
+        Ok(found)
+    }
+
     async fn changes(
         &self,
         thread: ThreadId,
@@ -127,6 +142,14 @@ impl Store for Layered {
 
     async fn touched(&self, after: u64, limit: usize) -> Result<Touched> {
         self.top.touched(after, limit).await
+    }
+
+    async fn redactions(&self) -> Result<Vec<(Uuid, String)>> {
+        self.top.redactions().await
+    }
+
+    async fn set_redaction(&self, id: Uuid, note: Option<&str>) -> Result<()> {
+        self.top.set_redaction(id, note).await
     }
 
     async fn vacuum(&self) -> Result<()> {

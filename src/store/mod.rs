@@ -2,6 +2,7 @@
 
 mod ancestry;
 mod body;
+mod budget;
 mod contract;
 mod disk;
 mod entry;
@@ -19,6 +20,6 @@ mod survey;
 mod tests;
 
 pub(crate) use self::{
-    ancestry::*, body::*, contract::*, disk::open_sled, entry::*, lane::*, layered::Layered,
-    migrate::*, postgres::open_postgres, record::*, shared::*, survey::*,
+    ancestry::*, body::*, budget::MemoryBudget, contract::*, disk::open_sled, entry::*, lane::*,
+    layered::Layered, migrate::*, postgres::open_postgres, record::*, shared::*, survey::*,
 };

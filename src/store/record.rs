@@ -114,6 +114,16 @@ pub(crate) enum Change {
         item: ItemId,
         positions: Vec<Position>,
     },
+    /// A text was removed from the thread, and from the bodies at these positions.
+    TextRedacted {
+        positions: Vec<Position>,
+    },
+}
+
+impl Change {
+    pub fn is_redaction(&self) -> bool {
+        matches!(self, Self::Redacted { .. } | Self::TextRedacted { .. })
+    }
 }
 
 impl ThreadRecord {

@@ -12,9 +12,17 @@ pub(crate) struct Held {
     pub entries: Segment,
 }
 
-/// A whole listing, oldest first, as it stood at one moment.
+/// A whole listing, oldest first. It is read in pages, so that no read is long.
 pub(crate) async fn list_all(store: &dyn Store, scope: ListScope) -> Result<Vec<ThreadRecord>> {
-    store.list(&ListQuery::all(scope)).await
+    let (mut query, mut all) = (ListQuery { limit: 256, ..ListQuery::all(scope) }, Vec::new());
+    loop {
+        let page = store.list(&query).await?;
+        query.after = page.get(query.limit - 1).map(|last| query.order.key(last));
+        all.extend(page);
+        if query.after.is_none() {
+            return Ok(all);
+        }
+    }
 }
 
 /// Every thread, by family.

@@ -20,6 +20,8 @@ macro_rules! contract {
             a_sweep_leaves_exactly_what_forks_reach,
             a_deep_chain_of_forks_finds_every_ancestor,
             a_restored_fragment_reads_as_written,
+            a_short_reference_finds_its_entry,
+            the_note_of_a_redaction_is_replaced_and_removed,
         );
     };
     (@ $attributes:tt $backend:ident, $open:expr; $($test:ident,)*) => {
@@ -451,4 +453,37 @@ fn a_flipped_bit_fails_the_checksum() {
         flipped[index] ^= 1;
         assert!(matches!(Entry::decode(&flipped.into()), Err(StoreError::Damaged(_))));
     }
+}
+
+async fn a_short_reference_finds_its_entry(store: &Arc<dyn Store>) {
+    let ids = ["the first long id", "the second long id"];
+    let writer = Writer::with(store, &ids).await;
+    for (depth, id) in (1..).zip(ids) {
+        let prefix = ItemId::adopt(&ItemId::adopt(id).short()).as_short().unwrap();
+        let found = store.find_by_prefix(writer.record.id(), prefix).await.unwrap();
+        assert_eq!(found, [writer.lane().at(depth)]);
+    }
+}
+
+async fn the_note_of_a_redaction_is_replaced_and_removed(store: &Arc<dyn Store>) {
+    let (id, long) = (uuid::Uuid::new_v4(), "x".repeat(10_000));
+    for note in [Some(long.as_str()), Some("short"), None] {
+        store.set_redaction(id, note).await.unwrap();
+        let expected = Vec::from_iter(note.map(|note| (id, note.to_owned())));
+        assert_eq!(store.redactions().await.unwrap(), expected);
+    }
+}
+
+#[tokio::test]
+async fn stores_in_memory_share_a_budget_and_give_it_back() {
+    let budget = Arc::new(MemoryBudget::new(20_000));
+    let open = || -> Arc<dyn Store> { Arc::new(Layered::alone(Arc::clone(&budget))) };
+    let (first, second) =
+        (Writer::with(&open(), &["a"]).await, Writer::with(&open(), &["b"]).await);
+    let third = open();
+    let creation = Writer::creation(&third, ThreadInfo::default(), None).await;
+    assert_eq!(third.commit(creation.clone()).await, Err(StoreError::MemoryFull(20_000)));
+    drop(first);
+    third.commit(creation).await.unwrap();
+    assert!(second.store.thread(second.record.id()).await.unwrap().is_some());
 }

@@ -7,6 +7,9 @@ pub(crate) const MAX_MESSAGE_BYTES: usize = 96 << 20;
 /// JSON parsers stop at 128.
 pub(crate) const MAX_DEPTH: usize = 120;
 
+/// The further levels that one method is allowed.
+pub(crate) const DEEP_METHOD_LEVELS: usize = 4;
+
 /// The most elements and members in a message. Parsed, each takes some 50 bytes, however short its
 /// text was.
 pub(crate) const MAX_VALUES: usize = 5_000_000;

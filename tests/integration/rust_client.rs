@@ -1,7 +1,7 @@
 //! The library's own client.
 
 use threadle::{
-    Options,
+    Options, Server,
     client::{Client, Error},
     model::{Json, TurnStatus},
     protocol::*,
@@ -59,4 +59,17 @@ async fn errors_tell_a_refusal_from_a_lost_connection() {
     home.kill_daemon();
     assert!(matches!(client.call(ThreadListParams::default()).await, Err(Error::Connection(_))));
     assert!(matches!(events.next().await, Err(Error::Connection(_))));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_server_that_was_dropped_can_be_opened_again() -> Result<(), Error> {
+    let home = Home::new();
+    for round in 0..3 {
+        let server = Server::open(&Options::new(&home.data)).await?;
+        let client = Client::embedded(&server, "agent").await?;
+        assert_eq!(client.call(ThreadListParams::default()).await?.data.len(), round);
+        client.call(ThreadStartParams::default()).await?;
+        drop(server);
+    }
+    Ok(())
 }

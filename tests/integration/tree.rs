@@ -181,3 +181,77 @@ fn deleting_the_root_of_a_family_changes_its_shape() {
     }
     assert_eq!(client.wait_for("thread/tree/changed")["threadId"], root);
 }
+
+#[test]
+fn pins_and_labels_stay_through_a_fork_a_revert_and_a_checkout_that_ask_for_it() {
+    let home = Home::new();
+    let mut client = home.connect();
+    for (method, point) in [
+        ("thread/fork", json!({"lastItemId": "b."})),
+        ("thread/revert", json!({"beforeTurnId": "c"})),
+        ("thread/checkout", json!({"itemId": "b."})),
+    ] {
+        for keep in [false, true] {
+            let thread = client.thread_of(&["a"]);
+            client
+                .call("item/annotate", json!({"threadId": thread, "itemId": "a?", "pinned": true}));
+            client.exchange(&thread, "b");
+            client.exchange(&thread, "c");
+            for (item, pinned) in [("a?", false), ("a.", true), ("c.", true)] {
+                let label = pinned.then_some("rule");
+                client.call(
+                    "item/annotate",
+                    json!({"threadId": thread, "itemId": item, "pinned": pinned, "label": label}),
+                );
+            }
+            let mut params = point.clone();
+            (params["threadId"], params["keepPins"]) = (json!(thread), json!(keep));
+            let moved = client.call(method, params)["thread"]["id"].take();
+            let items = client.all_pages("thread/items/list", json!({"threadId": moved}));
+            let pinned = items.iter().filter(|entry| entry["pinned"] == true);
+            let pinned: Vec<_> =
+                pinned.map(|entry| json!([entry["item"]["id"], entry["label"]])).collect();
+            let expected = if keep { json!(["a.", "rule"]) } else { json!(["a?", null]) };
+            assert_eq!(pinned, [expected], "{method}");
+        }
+    }
+}
+
+#[test]
+fn a_call_that_ran_beside_another_keeps_its_result_in_a_fork_or_a_checkout_at_it() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let call =
+        |id| json!({"type": "function_call", "call_id": id, "name": "sh", "arguments": "{}"});
+    let output =
+        |id| json!({"type": "function_call_output", "call_id": id, "output": format!("{id} ran")});
+    let items = json!([{"role": "user", "content": "Go"}, call("a"), call("b"), call("c"), output("b"), output("a"), output("c")]);
+    for (method, field) in [("thread/fork", "lastItemId"), ("thread/checkout", "itemId")] {
+        let thread = client.start_thread();
+        client.call(
+            "turn/record",
+            json!({"threadId": thread, "format": "openaiResponses", "items": items}),
+        );
+        let cut =
+            client.call(method, json!({"threadId": thread, field: "b"}))["thread"]["id"].take();
+        let context =
+            client.call("thread/context", json!({"threadId": cut, "format": "openaiResponses"}));
+        let outputs: Vec<_> =
+            list(&context["items"]).iter().filter_map(|item| item["output"].as_str()).collect();
+        assert_eq!(outputs, ["a ran", "b ran"], "{method}");
+        assert_eq!(client.history(&text(&cut)).len(), 3);
+    }
+    home.ok(&["verify"]);
+}
+
+#[test]
+fn an_item_is_read_by_its_short_reference_in_the_threads_that_have_it() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let thread = client.thread_of(&["a", "a turn with a long id"]);
+    let short = blake3::hash(b"ia turn with a long id.").to_hex()[..8].to_owned();
+    let read = client.call("item/read", json!({"threadId": thread, "itemId": short}));
+    assert_eq!(read["item"]["id"], "a turn with a long id.");
+    let fork = client.fork_of(&thread, json!({"lastTurnId": "a"}));
+    assert_eq!(client.refusal("item/read", json!({"threadId": fork, "itemId": short})), "notFound");
+}

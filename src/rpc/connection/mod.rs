@@ -12,17 +12,19 @@ mod tests;
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use futures_util::FutureExt;
-use serde::Deserialize;
 use tokio_util::task::TaskTracker;
 
 use self::{
-    order::{Admission, Order},
+    order::{Admission, Order, Subject},
     reply::{Batch, Responder},
 };
 use super::dispatch::Dispatcher;
 use crate::{
-    model::{Json, ThreadId},
-    protocol::{Error, ErrorKind, InitializeParams, Request, Result, TurnInterruptParams},
+    model::Json,
+    protocol::{
+        Error, ErrorKind, InitializeParams, Request, Result, ThreadImportParams,
+        TurnInterruptParams,
+    },
     service::Peer,
     wire::envelope::{self, Input, Message},
 };
@@ -39,6 +41,12 @@ impl Connection {
     pub fn new(dispatcher: Arc<Dispatcher>, peer: Arc<Peer>) -> Self {
         let (order, admission, calls) = Default::default();
         Self { dispatcher, peer, order, admission, calls }
+    }
+
+    /// Reads a message. An import may nest deeper than other calls, since it wraps in more levels
+    /// what they have stored.
+    pub fn parse(message: &[u8]) -> Input {
+        envelope::parse(message, ThreadImportParams::METHOD)
     }
 
     /// Starts the calls in `input`, and returns once the client may send more.
@@ -87,7 +95,9 @@ impl Connection {
             Ok(permit) => permit,
             Err(error) => return responder.fail(&self.peer, &error),
         };
-        let (before, precedence) = self.order.join(thread_of(&params));
+        let subject = Subject::of(&params);
+        let thread = subject.as_ref().and_then(Subject::thread);
+        let (before, precedence) = self.order.join(subject);
         let caller = Arc::new(responder.caller(&self.peer, precedence));
         let dispatcher = self.dispatcher.clone();
         self.calls.spawn(async move {
@@ -98,7 +108,7 @@ impl Connection {
                 caller.peer().outbox().room().await;
             }
             let id = responder.id.clone().unwrap_or_default();
-            let work = AssertUnwindSafe(dispatcher.call(&caller, &id, &method, params));
+            let work = AssertUnwindSafe(dispatcher.call(&caller, &id, &method, params, thread));
             let reply = work.catch_unwind().await;
             responder.send(&caller, |id| {
                 reply.unwrap_or_else(|_| envelope::failure(id, &crashed(&method)))
@@ -139,15 +149,6 @@ impl Connection {
         self.calls.wait().await;
         self.peer.outbox().finish();
     }
-}
-
-fn thread_of(params: &Json) -> Option<ThreadId> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct OnThread {
-        thread_id: Option<ThreadId>,
-    }
-    serde_json::from_str::<OnThread>(params.as_str()).ok()?.thread_id
 }
 
 fn crashed(method: &str) -> Error {

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use rustc_hash::FxHashMap;
+use serde::Deserialize;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::timeout,
@@ -13,7 +14,7 @@ use tokio_util::{
 };
 
 use crate::{
-    model::ThreadId,
+    model::{Json, ThreadId},
     protocol::{Error, ErrorKind, Result},
     rpc::limits::{MAX_PENDING_BYTES, MAX_PENDING_REQUESTS},
 };
@@ -25,11 +26,39 @@ const INTERRUPT_PATIENCE: Duration = Duration::from_millis(200);
 /// How long a full connection waits for a call to end, before it refuses new ones.
 const ADMISSION_PATIENCE: Duration = Duration::from_secs(5);
 
+/// The thread that a call is about. An import names it by its key alone.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    Thread(ThreadId),
+    ExternalId(blake3::Hash),
+}
+
+impl Subject {
+    pub fn of(params: &Json) -> Option<Self> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Named {
+            thread_id: Option<ThreadId>,
+            external_id: Option<String>,
+        }
+        let Named { thread_id, external_id } = serde_json::from_str(params.as_str()).ok()?;
+        let by_key = || external_id.map(|key| Self::ExternalId(blake3::hash(key.as_bytes())));
+        thread_id.map(Self::Thread).or_else(by_key)
+    }
+
+    pub fn thread(&self) -> Option<ThreadId> {
+        match self {
+            Self::Thread(id) => Some(*id),
+            Self::ExternalId(_) => None,
+        }
+    }
+}
+
 /// Each thread's calls form a chain, in which each waits for the one before.
 #[derive(Debug, Default)]
 pub(super) struct Order {
     /// Fires when the last call on the thread has taken effect.
-    last: FxHashMap<ThreadId, CancellationToken>,
+    last: FxHashMap<Subject, CancellationToken>,
     unfinished: TaskTracker,
 }
 
@@ -46,7 +75,7 @@ pub(super) struct Predecessor(Option<CancellationToken>);
 
 impl Order {
     /// Puts a call at the end of its thread's chain. A call on no thread waits for nothing.
-    pub fn join(&mut self, thread: Option<ThreadId>) -> (Predecessor, Precedence) {
+    pub fn join(&mut self, thread: Option<Subject>) -> (Predecessor, Precedence) {
         if self.last.len() > 2 * MAX_PENDING_REQUESTS {
             self.last.retain(|_, done| !done.is_cancelled());
         }

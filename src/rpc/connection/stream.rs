@@ -56,7 +56,7 @@ async fn read_in(connection: &mut Connection, input: impl AsyncRead + Unpin) {
     let mut lines = Lines::new(input, MAX_MESSAGE_BYTES);
     while let Ok(Some(frame)) = lines.next().await {
         let input = match frame {
-            Frame::Whole(line) | Frame::Unterminated(line) => envelope::parse(&line),
+            Frame::Whole(line) | Frame::Unterminated(line) => Connection::parse(&line),
             Frame::TooLong(start) => Input::Single(envelope::too_long(&start)),
         };
         connection.receive(input).await;

@@ -19,7 +19,7 @@ async fn replies(messages: &[&str]) -> Vec<String> {
         r#"{"id":0,"method":"initialize","params":{"clientInfo":{"name":"t","version":"1"}}}"#;
     let mut lines = Vec::new();
     for message in [hello].iter().chain(messages) {
-        connection.receive(envelope::parse(message.as_bytes())).await;
+        connection.receive(Connection::parse(message.as_bytes())).await;
         let batch = peer.outbox().next_batch().await;
         lines.extend(batch.iter().map(|line| String::from_utf8(line.bytes().to_vec()).unwrap()));
     }

@@ -72,7 +72,8 @@ impl Sweeper {
     pub async fn sweep(&self) -> Result<()> {
         loop {
             if self.is_held() {
-                let message = "a backup, restore or verify is under way; try again when it ends";
+                let message =
+                    "a backup, restore, redaction or verify is under way; try again when it ends";
                 return Err(Error::new(ErrorKind::Busy, message));
             }
             // An ephemeral fork leaves no hold in the store, so its family waits until it ends.

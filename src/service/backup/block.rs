@@ -4,6 +4,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use crate::{
     model::{Seq, ThreadId},
@@ -22,6 +23,10 @@ pub(super) enum Record {
     /// A run of a thread's changes, with the number of the last.
     Changes(ThreadId, Seq, Vec<Change>),
     FamilyEnd,
+    /// Starts a block, with its number from 0. The blocks of format 1 have none.
+    Block(u64),
+    /// The note of a redaction.
+    Redaction(Uuid, String),
 }
 
 pub(super) fn encode(records: &[Record]) -> String {

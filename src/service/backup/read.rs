@@ -1,7 +1,7 @@
 //! A backup: the threads as they stood when it began. Entries never change, so it can take its
 //! time over them while writes go on.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, time::Instant};
 
 use super::{
     Backups,
@@ -40,11 +40,11 @@ impl Backups {
         peer: PeerId,
         params: StoreBackupParams,
     ) -> Result<StoreBackupResponse> {
-        let under_way = self.reading.lock().remove(&peer);
+        let under_way = self.reading.lock().remove(&peer).map(|(backup, _)| backup);
         let mut backup = match params.cursor {
             Some(cursor) => {
                 let cause = "invalid cursor: a backup goes on only over the connection that \
-                             began it; start again";
+                             began it, and within a minute of the last block; start again";
                 under_way
                     .filter(|backup| backup.cursor() == cursor)
                     .ok_or_else(|| invalid(cause))?
@@ -55,7 +55,7 @@ impl Backups {
         let next_cursor = (!backup.work.is_empty()).then(|| backup.cursor());
         let threads = backup.threads;
         if next_cursor.is_some() {
-            self.reading.lock().insert(peer, backup);
+            self.reading.lock().insert(peer, (backup, Instant::now()));
         }
         Ok(StoreBackupResponse { block, threads, next_cursor })
     }
@@ -64,7 +64,9 @@ impl Backups {
         let _sweep_hold = self.sweeper.hold().await?;
         let families = store::families(&*self.threads.store).await?;
         let threads = families.values().map(|threads| threads.len() as u64).sum();
-        let work = families.into_values().map(Work::Family).collect();
+        let redactions = self.threads.store.redactions().await?.into_iter();
+        let redactions = redactions.map(|(id, note)| Work::Ready(Record::Redaction(id, note)));
+        let work = redactions.chain(families.into_values().map(Work::Family)).collect();
         Ok(Backup { work, threads, blocks: 0, _sweep_hold })
     }
 }
@@ -75,7 +77,7 @@ impl Backup {
     }
 
     async fn next_block(&mut self, store: &dyn Store) -> Result<Vec<Record>> {
-        let (mut records, mut bytes) = (Vec::new(), 0);
+        let (mut records, mut bytes) = (vec![Record::Block(self.blocks)], 0);
         while bytes < BLOCK_BYTES && records.len() < BLOCK_RECORDS {
             let next = match self.work.pop_front() {
                 None => break,
@@ -101,8 +103,9 @@ fn size(record: &Record) -> usize {
     match record {
         Record::Family(threads) => threads.iter().map(|(info, _)| info.len()).sum(),
         Record::Entry(_, entry) => entry.len(),
+        Record::Redaction(_, note) => note.len(),
         Record::Changes(.., run) => run.len() * 8,
-        Record::Lane(..) | Record::FamilyEnd => 0,
+        Record::Lane(..) | Record::FamilyEnd | Record::Block(_) => 0,
     }
 }
 

@@ -1,12 +1,13 @@
 //! Restoring a backup. A family's history goes in first and its threads last, so a restore that is
 //! cut short shows no half thread, and running it again finishes the job.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Instant};
 
 use super::{
     Backups,
     block::{self, Record},
     ids,
+    received::Received,
 };
 use crate::{
     model::{ThreadId, ThreadStartReason},
@@ -18,59 +19,91 @@ use crate::{
     store::{self, Commit, Entry, Fragment, ListScope, StoreError, ThreadRecord, ThreadState},
 };
 
-/// The family that a connection is in the middle of restoring.
+/// How far a connection has got in a backup.
+#[derive(Default)]
 pub(super) struct Restore {
+    next_block: u64,
+    family: Option<Family>,
+}
+
+/// The family that a connection is in the middle of restoring.
+struct Family {
     /// The threads to create. Empty if the family is passed over.
     missing: Vec<ThreadRecord>,
     /// For each thread whose history has come up, whether the store lacks it.
     absent: HashMap<ThreadId, bool>,
+    received: Received,
     pending: Fragment,
     _sweep_hold: store::Claim,
 }
 
 impl Backups {
-    /// Stores the next block of the connection's restore.
+    /// Stores the next block of the connection's family.
     pub async fn restore(
         &self,
         peer: PeerId,
         params: StoreRestoreParams,
     ) -> Result<StoreRestoreResponse> {
         let mut outcome = StoreRestoreResponse::default();
-        let mut current = self.restoring.lock().remove(&peer);
+        let under_way = self.restoring.lock().remove(&peer).map(|(restore, _)| restore);
+        let Restore { mut next_block, family: mut current } = under_way.unwrap_or_default();
         for record in block::decode(&params.block)? {
-            if let Record::Family(threads) = record {
-                current = Some(self.begin_family(threads, &mut outcome).await?);
-                continue;
-            }
-            let restore = current.as_mut().ok_or_else(|| {
-                invalid("block: send a backup's blocks in order, over one connection")
+            let family = match (record, &mut current) {
+                (Record::Block(number), _) if number == 0 || number == next_block => {
+                    current.take_if(|_| number == 0);
+                    next_block = number + 1;
+                    continue;
+                }
+                (Record::Redaction(id, note), None) => {
+                    let store = &self.threads.store;
+                    if store.redactions().await?.iter().all(|(known, _)| *known != id) {
+                        store.set_redaction(id, Some(&note)).await?;
+                    }
+                    continue;
+                }
+                (Record::Family(threads), None) => {
+                    current = Some(self.begin_family(threads, &mut outcome).await?);
+                    continue;
+                }
+                (record, Some(family)) => {
+                    family.received.admit(&record).then_some((record, family))
+                }
+                (_, None) => None,
+            };
+            let (record, family) = family.ok_or_else(|| {
+                invalid(
+                    "block: it does not follow the one before, so a part of the backup is missing; \
+                     send all of its blocks again, in order, over one connection, and with no \
+                     minute's pause",
+                )
             })?;
             match record {
-                Record::Lane(id, lane) if self.wants(restore, id.thread).await? => {
-                    restore.pending.lanes.push((id, lane))
+                Record::Lane(id, lane) if self.wants(family, id.thread).await? => {
+                    family.pending.lanes.push((id, lane))
                 }
                 Record::Entry(position, entry)
-                    if self.wants(restore, position.lane.thread).await? =>
+                    if self.wants(family, position.lane.thread).await? =>
                 {
                     let entry = Entry::decode(&entry)
                         .map_err(|_| invalid(format!("block: {position} fails its checksum")))?;
-                    restore.pending.entries.push((position, entry));
+                    family.pending.entries.push((position, entry));
                 }
-                Record::Changes(thread, seq, run) if self.wants(restore, thread).await? => {
-                    restore.pending.changes.push((thread, seq, run))
+                Record::Changes(thread, seq, run) if self.wants(family, thread).await? => {
+                    family.pending.changes.push((thread, seq, run))
                 }
                 Record::FamilyEnd => {
-                    self.flush(restore).await?;
-                    self.create_threads(std::mem::take(&mut restore.missing), &mut outcome).await?;
+                    self.flush(family).await?;
+                    self.create_threads(std::mem::take(&mut family.missing), &mut outcome).await?;
                     current = None;
                 }
                 _ => {}
             }
         }
-        if let Some(mut restore) = current {
-            self.flush(&mut restore).await?;
-            self.restoring.lock().insert(peer, restore);
+        if let Some(family) = &mut current {
+            self.flush(family).await?;
         }
+        let restore = Restore { next_block, family: current };
+        self.restoring.lock().insert(peer, (restore, Instant::now()));
         Ok(outcome)
     }
 
@@ -78,7 +111,7 @@ impl Backups {
         &self,
         threads: Vec<(String, ThreadState)>,
         outcome: &mut StoreRestoreResponse,
-    ) -> Result<Restore> {
+    ) -> Result<Family> {
         let _sweep_hold = self.sweeper.hold().await?;
         let parse = |(info, state): (String, _)| {
             serde_json::from_str(&info).map(|info| ThreadRecord { info, state })
@@ -90,6 +123,7 @@ impl Backups {
             .map_err(|cause| invalid(format!("block: {cause}")))?;
         let family =
             threads.first().ok_or_else(|| invalid("block: a family has no threads"))?.info.family;
+        let received = Received::new(family, &threads);
         let stored = store::list_all(&*self.threads.store, ListScope::Family(family)).await?;
 
         let (unchanged, mut missing): (Vec<_>, Vec<_>) =
@@ -104,23 +138,23 @@ impl Backups {
         };
         outcome.skipped.extend(missing.extract_if(.., is_taken).map(|thread| thread.id()));
         let pending = Fragment { family, ..Fragment::default() };
-        Ok(Restore { missing, absent: HashMap::new(), pending, _sweep_hold })
+        Ok(Family { missing, absent: HashMap::new(), received, pending, _sweep_hold })
     }
 
     /// Whether history that `owner` wrote is to be stored. A living thread has all of its own.
-    async fn wants(&self, restore: &mut Restore, owner: ThreadId) -> Result<bool> {
-        if restore.missing.is_empty() {
+    async fn wants(&self, family: &mut Family, owner: ThreadId) -> Result<bool> {
+        if family.missing.is_empty() {
             return Ok(false);
         }
-        if let Some(&is_absent) = restore.absent.get(&owner) {
+        if let Some(&is_absent) = family.absent.get(&owner) {
             return Ok(is_absent);
         }
         let is_absent = self.threads.store.thread(owner).await?.is_none();
-        restore.absent.insert(owner, is_absent);
+        family.absent.insert(owner, is_absent);
         Ok(is_absent)
     }
 
-    async fn flush(&self, Restore { pending, .. }: &mut Restore) -> Result<()> {
+    async fn flush(&self, Family { pending, .. }: &mut Family) -> Result<()> {
         if pending.lanes.is_empty() && pending.entries.is_empty() && pending.changes.is_empty() {
             return Ok(());
         }

@@ -1,6 +1,9 @@
 //! Checking every checksum and every pointer.
 
-use std::sync::Arc;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use super::ids;
 use crate::{
@@ -8,12 +11,16 @@ use crate::{
     protocol::{Error, ErrorKind, Result, StoreProblem, StoreVerifyResponse},
     service::history::{History, ThreadSnapshot},
     store::{
-        self, Ancestry, Change, Direction, Entry, EntryKind, Held, LaneId, ListScope, Marks,
-        Position, Store, StoreError, ThreadRecord,
+        self, Ancestry, Change, Direction, Entry, EntryKind, Held, Key, ListScope, Marks, Position,
+        Segment, Store, StoreError, ThreadRecord,
     },
 };
 
 const CHANGES_AT_ONCE: usize = 4096;
+const WIDELY_SHARED: usize = 8;
+
+/// The entries of each id that many branches use, so that it is not looked up again for each.
+type SharedKeys = HashMap<(Key, Depth), HashSet<Position>>;
 
 /// Checks the whole store. The caller keeps the sweeper away meanwhile.
 pub(crate) async fn verify(store: &Arc<dyn Store>) -> Result<StoreVerifyResponse> {
@@ -36,12 +43,17 @@ pub(crate) async fn verify(store: &Arc<dyn Store>) -> Result<StoreVerifyResponse
                 continue;
             }
         };
+        let (mut shared_keys, mut own) = (SharedKeys::new(), HashMap::<_, HashMap<_, _>>::new());
         for lane in &held {
-            note(&threads, verify_lane(store, family, lane).await)?;
+            let id = lane.entries.lane;
+            own.entry(id.thread).or_default().insert(id.number, lane.entries);
+            note(&threads, verify_lane(store, family, lane, &mut shared_keys).await)?;
         }
-        let listed = ids(&store::list_all(&**store, ListScope::Family(family)).await?);
+        let listed =
+            HashSet::from_iter(ids(&store::list_all(&**store, ListScope::Family(family)).await?));
         for thread in &threads {
-            note(std::slice::from_ref(thread), verify_thread(store, thread, &held, &listed).await)?;
+            let own = own.remove(&thread.id()).unwrap_or_default();
+            note(std::slice::from_ref(thread), verify_thread(store, thread, &own, &listed).await)?;
         }
         report.entries += held
             .iter()
@@ -55,6 +67,7 @@ async fn verify_lane(
     store: &Arc<dyn Store>,
     family: ThreadId,
     Held { lane, entries }: &Held,
+    shared_keys: &mut SharedKeys,
 ) -> Result<()> {
     let root = Ancestry::new(Arc::clone(store), family, entries.lane.at(0));
     let mut expected = lane.parent.map_or_else(|| root.clone(), |parent| root.at(parent));
@@ -78,12 +91,10 @@ async fn verify_lane(
         scan.next().await.map_err(|error| at(position, &error.into()))?
     {
         marks = marks.after(&entry.kind, depth);
-        verify_entry(&history, position, &entry, marks)
+        verify_entry(&history, position, &entry, marks, shared_keys)
             .await
             .map_err(|error| at(position, &error))?;
         position.depth += 1;
-        // Reads of sled never wait, and other requests need their turn.
-        tokio::task::consume_budget().await;
     }
     Ok(())
 }
@@ -91,8 +102,8 @@ async fn verify_lane(
 async fn verify_thread(
     store: &Arc<dyn Store>,
     thread: &ThreadRecord,
-    held: &[Held],
-    listed: &[ThreadId],
+    own: &HashMap<u32, Segment>,
+    listed: &HashSet<ThreadId>,
 ) -> Result<()> {
     let (id, state) = (thread.id(), thread.state);
     let snapshot = ThreadSnapshot::load(Arc::clone(store), thread.clone()).await?;
@@ -102,15 +113,12 @@ async fn verify_thread(
             && snapshot.history.marks.turn_is_open() == state.open_turn.is_some(),
         || format!("thread {id} and its last entry disagree about its turns"),
     )?;
-    let own: Vec<_> = held.iter().filter(|held| held.entries.lane.thread == id).collect();
+
     ensure(own.len() == state.lanes as usize, || {
         format!("thread {id} has {} of its {} lanes", own.len(), state.lanes)
     })?;
     let is_held = |lane, depth: Depth| {
-        let lane = LaneId { thread: id, number: lane };
-        own.iter().any(|held| {
-            held.entries.lane == lane && (held.entries.first..=held.entries.last).contains(&depth)
-        })
+        own.get(&lane).is_some_and(|entries| (entries.first..=entries.last).contains(&depth))
     };
 
     let mut seen: Seq = 0;
@@ -144,17 +152,23 @@ async fn verify_entry(
     position: Position,
     entry: &Entry,
     marks: Marks,
+    shared_keys: &mut SharedKeys,
 ) -> Result<()> {
     ensure(entry.marks == marks, || "its pointers do not follow from its parent's".to_owned())?;
     match entry.kind {
         EntryKind::Message(_) | EntryKind::Compaction { .. } => drop(history.parts(entry).await?),
+        EntryKind::Settings { .. } => drop(history.settings_in(entry).await?),
         _ => drop(entry.body.unpack()?),
     }
     for (key, scope) in entry.keys() {
-        ensure(
-            history.ancestry.find_anywhere(key, Some(scope)).await?.contains(&position),
-            || "it cannot be found by its id".to_owned(),
-        )?;
+        if shared_keys.get(&(key, scope)).is_some_and(|found| found.contains(&position)) {
+            continue;
+        }
+        let found = history.ancestry.find_anywhere(key, Some(scope)).await?;
+        ensure(found.contains(&position), || "it cannot be found by its id".to_owned())?;
+        if found.len() > WIDELY_SHARED {
+            shared_keys.insert((key, scope), HashSet::from_iter(found));
+        }
     }
     Ok(())
 }

@@ -69,7 +69,8 @@ async fn depth_at(snapshot: &ThreadSnapshot, seq: Seq) -> Result<Option<Depth>> 
         match change {
             // A client that has seen a part of a message has not had the message.
             Change::Added { depth: added, .. } => depth = depth.min(added - 1),
-            Change::Reverted | Change::CheckedOut | Change::Redacted { .. } => return Ok(None),
+            Change::Reverted | Change::CheckedOut => return Ok(None),
+            Change::Redacted { .. } | Change::TextRedacted { .. } => return Ok(None),
             Change::Renamed | Change::MetadataUpdated | Change::Archived | Change::Unarchived => {}
         }
     }

@@ -1,14 +1,58 @@
 //! Where a path is cut for a fork, a revert or a checkout. Cuts fall between messages.
 
+use indexmap::IndexMap;
+
 use super::{History, snapshot::ThreadSnapshot};
 use crate::{
-    model::{Depth, TurnId},
+    model::{Depth, ThreadItem, TurnId},
     protocol::{Result, ThreadForkParams},
     service::error::{conflict, invalid},
     store::{Direction, EntryKind},
 };
 
+/// How far before a cut the calls are looked for that were still running at it, in entries.
+const CALLS_REACH: Depth = 256;
+
+/// Where a path is cut.
+pub(crate) struct CutPoint {
+    /// What stays.
+    pub history: History,
+    /// The calls that stay and whose results came after the cut, as they finished. Calls run in
+    /// parallel, so another may have begun before the result of one.
+    pub finished_later: Vec<ThreadItem>,
+}
+
+impl From<History> for CutPoint {
+    fn from(history: History) -> Self {
+        Self { history, finished_later: Vec::new() }
+    }
+}
+
 impl History {
+    /// The cut of this path that leaves `kept`.
+    pub async fn cut_at(&self, kept: Self) -> Result<CutPoint> {
+        let mut running = IndexMap::new();
+        if kept.marks.turn_is_open() {
+            let first = kept.marks.turn.max(kept.depth().saturating_sub(CALLS_REACH));
+            let mut scan = kept.ancestry.scan(first..=kept.depth(), Direction::Forward);
+            while let Some((depth, entry)) = scan.next().await? {
+                for item in entry.items().iter().filter(|_| !entry.is_injected()) {
+                    match (item.open, item.finishes) {
+                        (true, None) => drop(running.insert(item.id.clone(), depth)),
+                        (true, Some(_)) => {}
+                        (false, _) => drop(running.shift_remove(&item.id)),
+                    }
+                }
+            }
+        }
+        let mut finished_later = Vec::new();
+        for (id, begun) in running {
+            let item = self.item_begun_at(begun, &id).await?.item;
+            finished_later.extend(Some(item).filter(|item| !item.is_in_progress()));
+        }
+        Ok(CutPoint { history: kept, finished_later })
+    }
+
     /// The history up to the turn, without it.
     pub async fn before_turn(&self, id: &TurnId) -> Result<Self> {
         self.up_to(self.require_turn(id).await? - 1).await
@@ -68,21 +112,21 @@ impl History {
 
 impl ThreadSnapshot {
     /// What a fork of this thread inherits.
-    pub async fn fork_point(&self, params: &ThreadForkParams) -> Result<History> {
+    pub async fn fork_point(&self, params: &ThreadForkParams) -> Result<CutPoint> {
         match (&params.last_turn_id, &params.before_turn_id, &params.last_item_id) {
-            (None, None, None) => Ok(self.history.clone()),
+            (None, None, None) => Ok(self.history.clone().into()),
             (Some(turn), None, None) if self.running_turn() == Some(turn) => {
                 Err(conflict(format!(
                     "turn {turn} is still running; wait for it, or fork at one of its items with lastItemId"
                 )))
             }
-            (Some(turn), None, None) => self.history.through_turn(turn).await,
-            (None, Some(turn), None) => self.history.before_turn(turn).await,
+            (Some(turn), None, None) => Ok(self.history.through_turn(turn).await?.into()),
+            (None, Some(turn), None) => Ok(self.history.before_turn(turn).await?.into()),
             (turn, None, Some(item)) => {
                 let (found, branch) = self
                     .find_item_anywhere(item, params.turn_id.as_ref().or(turn.as_ref()))
                     .await?;
-                branch.through_message(found.spot.depth).await
+                branch.cut_at(branch.through_message(found.spot.depth).await?).await
             }
             _ => Err(invalid(
                 "beforeTurnId cannot be combined with lastTurnId or lastItemId; give one branch point",

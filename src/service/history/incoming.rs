@@ -80,6 +80,21 @@ impl Incoming {
         }
     }
 
+    /// Its own id, unless its sender may give that to other messages too.
+    pub(super) fn unique_id(&self) -> Option<&ItemId> {
+        self.own_id().filter(|id| matches!(self, Self::Item { .. }) || is_unique(id))
+    }
+
+    /// The calls that it answers, if it does nothing else.
+    pub(super) fn answered_calls(&self) -> Option<Vec<&ItemId>> {
+        let Self::Provider { projected, .. } = self else { return None };
+        let answers = projected.iter().map(|projected| match projected {
+            Projected::Result(result) => Some(&result.call_id),
+            Projected::Item { .. } => None,
+        });
+        answers.collect()
+    }
+
     /// Whether `entry` is this message, stored.
     pub(super) fn is(&self, entry: &Entry) -> Result<bool> {
         let EntryKind::Message(head) = &entry.kind else { return Ok(false) };
@@ -101,6 +116,19 @@ impl From<ThreadItem> for Incoming {
     fn from(item: ThreadItem) -> Self {
         Self::Item { item, named: true }
     }
+}
+
+/// Whether a provider's id was drawn at random. Some number their calls from 0 in every response,
+/// as `call_0` or `functions.sh:0`, and some libraries give every item one placeholder.
+pub(crate) fn is_unique(id: &ItemId) -> bool {
+    let is_random = |run: &str| {
+        let kinds = [u8::is_ascii_digit, u8::is_ascii_lowercase, u8::is_ascii_uppercase];
+        let has = |kind: &fn(&u8) -> bool| run.bytes().skip(1).filter(kind).count() > 1;
+        run.len() >= 12 || (run.len() >= 8 && kinds.into_iter().filter(has).count() > 1)
+    };
+    let id = id.as_str();
+    // After a colon comes a count, and before it the name of a tool.
+    !id.contains(':') && id.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random)
 }
 
 /// Fails for an item that its writer could not read back.

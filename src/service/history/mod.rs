@@ -11,6 +11,7 @@ mod incoming;
 mod items;
 mod pages;
 mod retries;
+mod settings;
 mod snapshot;
 mod steps;
 mod turns;
@@ -21,16 +22,18 @@ use std::collections::BTreeMap;
 pub(crate) use self::{
     branches::*,
     cursor::*,
+    cuts::CutPoint,
     incoming::*,
     items::*,
     pages::*,
     retries::*,
+    settings::StoredSettings,
     snapshot::*,
     steps::{CompactionBody, ExactCut},
     window::WindowCache,
 };
 use crate::{
-    model::{Depth, ItemId, Settings, ThreadGoal, TokenUsage, TurnId},
+    model::{Depth, ItemId, ThreadGoal, TokenUsage, TurnId},
     protocol::{Error, Result},
     store::{Ancestry, Entry, EntryKind, Key, Marks, Position, StoreError},
 };
@@ -90,15 +93,6 @@ impl History {
         Ok(if mark == 0 { None } else { Some(self.ancestry.entry(mark).await?) })
     }
 
-    pub async fn read_settings(&self) -> Result<Settings> {
-        Ok(self
-            .marked(self.marks.settings)
-            .await?
-            .map(|entry| entry.body.parse())
-            .transpose()?
-            .unwrap_or_default())
-    }
-
     /// The goal as it was stored. Its `threadId` is that of the thread that set it.
     pub async fn read_goal(&self) -> Result<Option<ThreadGoal>> {
         Ok(self
@@ -149,17 +143,28 @@ impl History {
 
     /// The pinned items, in order, each with the depth that it was begun at.
     pub async fn pinned(&self) -> Result<Vec<(Depth, ItemId)>> {
+        let annotations = self.annotations_after(0).await?.into_iter();
+        Ok(annotations.filter_map(|(item, annotation)| annotation.pinned.then_some(item)).collect())
+    }
+
+    /// The latest annotation of each item that has been annotated since the entry at `after`.
+    pub async fn annotations_after(
+        &self,
+        after: Depth,
+    ) -> Result<BTreeMap<(Depth, ItemId), Annotation>> {
         let (mut latest, mut depth) = (BTreeMap::new(), self.marks.annotation);
-        while let Some(entry) = self.marked(depth).await? {
+        while depth > after {
+            let entry = self.ancestry.entry(depth).await?;
             match entry.kind {
                 EntryKind::Annotation { begun, id, pinned, previous } if previous < depth => {
-                    latest.entry((begun, id)).or_insert(pinned);
+                    let label = entry.body.parse()?;
+                    latest.entry((begun, id)).or_insert(Annotation { pinned, label });
                     depth = previous;
                 }
                 _ => return Err(mismarked(depth)),
             }
         }
-        Ok(latest.into_iter().filter_map(|(item, pinned)| pinned.then_some(item)).collect())
+        Ok(latest)
     }
 }
 

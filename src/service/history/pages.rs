@@ -10,7 +10,7 @@ use super::{
 use crate::{
     model::{ThreadItem, TurnItemsView},
     protocol::*,
-    store::Direction,
+    store::{Direction, ThreadRecord},
 };
 
 /// A page ends early once it holds this much. It always holds one element.
@@ -23,6 +23,17 @@ pub(crate) fn direction(sort: SortDirection) -> Direction {
         SortDirection::Asc => Direction::Forward,
         SortDirection::Desc => Direction::Backward,
     }
+}
+
+/// How many of `threads` a page has room for, by their metadata.
+pub(crate) fn fitting_a_page(threads: &[ThreadRecord]) -> usize {
+    let mut bytes = 0;
+    let has_room = |thread: &&ThreadRecord| {
+        let size = thread.info.metadata.as_ref().map_or(0, |metadata| metadata.as_str().len());
+        bytes += size;
+        bytes - size < PAGE_BYTES
+    };
+    threads.iter().take_while(has_room).count()
 }
 
 fn size(item: &ThreadItem) -> usize {
@@ -121,8 +132,7 @@ impl ThreadSnapshot {
         params: ItemReadParams,
         extended: bool,
     ) -> Result<ItemReadResponse> {
-        let (found, branch) =
-            self.find_item_anywhere(&params.item_id, params.turn_id.as_ref()).await?;
+        let (found, branch) = self.find_referred(&params.item_id, params.turn_id.as_ref()).await?;
         if found.item.body().is_extended() && !extended {
             let message = format!(
                 "item {} is of a type that needs capabilities.extendedItems: true",
@@ -136,7 +146,7 @@ impl ThreadSnapshot {
         let after =
             neighbours(&branch, found.spot, Direction::Forward, params.after, extended).await?;
         let Annotation { pinned, label } =
-            branch.annotation(found.spot.depth, &params.item_id).await?;
+            branch.annotation(found.spot.depth, found.item.id()).await?;
         Ok(ItemReadResponse {
             item: found.item,
             turn_id: found.turn_id,

@@ -1,12 +1,12 @@
 //! A thread at one moment.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use super::{History, Usage, WindowCache, items::Found};
 use crate::{
     model::*,
     protocol::{CODEX_VERSION, ErrorKind, NO_MODEL, Result},
-    service::error::no_item,
+    service::error::{invalid, no_item},
     store::{self, Ancestry, Key, LaneId, ListScope, Position, Store, ThreadRecord},
 };
 
@@ -163,6 +163,40 @@ impl ThreadSnapshot {
         let position = position.ok_or_else(|| no_item(id))?;
         let branch = self.history.at(self.end_of_branch(position, base).await?).await?;
         Ok((branch.item_begun_at(position.depth, id).await?, branch))
+    }
+
+    /// [`find_item_anywhere`](Self::find_item_anywhere), by an id or by its [short](ItemId::short) form.
+    pub async fn find_referred(
+        &self,
+        id: &ItemId,
+        turn: Option<&TurnId>,
+    ) -> Result<(Found, History)> {
+        let prefix = match (self.find_item_anywhere(id, turn).await, id.as_short()) {
+            (Err(error), Some(prefix)) if error.kind == ErrorKind::NotFound => prefix,
+            (found, _) => return found,
+        };
+        let (ancestry, mut ids) = (&self.history.ancestry, BTreeSet::new());
+        for position in ancestry.store().find_by_prefix(self.record.info.family, prefix).await? {
+            let entry = ancestry.at(position).entry(position.depth).await?;
+            let items = entry.items();
+            ids.extend(
+                items.iter().map(|item| item.id.clone()).filter(|long| long.short() == id.as_str()),
+            );
+        }
+        let mut found = Vec::new();
+        for long in &ids {
+            match self.find_item_anywhere(long, turn).await {
+                Err(error) if error.kind == ErrorKind::NotFound => {}
+                one => found.push(one?),
+            }
+        }
+        if let [(one, _), (other, _), ..] = &found[..] {
+            let (one, other) = (one.item.id(), other.item.id());
+            return Err(invalid(format!(
+                "{id} is short for both {one} and {other}; give one of those"
+            )));
+        }
+        found.pop().ok_or_else(|| no_item(id))
     }
 
     /// The furthest that the thread has gone from `position`, one of its own or an inherited one.

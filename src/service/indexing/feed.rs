@@ -117,7 +117,11 @@ impl<'a> Feed<'a> {
             let changes = self.store.changes(thread, after, 16 * READ_AHEAD).await?;
             after = changes.last().map_or(latest, |(seq, _)| *seq);
             for (_, change) in changes {
-                let Change::Redacted { positions, .. } = change else { continue };
+                let (Change::Redacted { positions, .. } | Change::TextRedacted { positions }) =
+                    change
+                else {
+                    continue;
+                };
                 for position in positions {
                     self.replace(position).await?;
                 }

@@ -7,7 +7,7 @@ use crate::{
         Service,
         connections::{Caller, Notice},
         error::invalid,
-        thread::Progress,
+        thread::{Progress, check_length},
     },
 };
 
@@ -20,6 +20,8 @@ pub(crate) async fn agent_attach(
     if name.trim().is_empty() {
         return Err(invalid("an agent's name must not be empty"));
     }
+    check_length("name", &name)?;
+    check_length("cwd", cwd.as_deref().unwrap_or_default())?;
     if let Some(id) = thread_id {
         service.threads.snapshot(id).await?;
     }

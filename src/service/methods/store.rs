@@ -14,11 +14,20 @@ pub(crate) async fn store_verify(
     verify(&service.store).await
 }
 
+pub(crate) async fn store_redact(
+    service: &Service,
+    _: &Caller,
+    params: StoreRedactParams,
+) -> Result<StoreRedactResponse> {
+    service.redactor.redact_text(params).await
+}
+
 pub(crate) async fn store_vacuum(
     service: &Service,
     _: &Caller,
     _: StoreVacuumParams,
 ) -> Result<StoreVacuumResponse> {
+    service.redactor.finish_interrupted().await?;
     service.sweeper.sweep().await?;
     service.store.vacuum().await?;
     service.indexer.rebuild().await?;

@@ -1,45 +1,49 @@
-//! `item/redact`: the one write that changes stored entries. Only their bodies change.
+//! Redaction: the one write that changes stored entries. Their ids and their places stay.
+//!
+//! A redaction takes several commits. A [`Note`] is stored before the first, so that one which is cut
+//! short is finished later.
 
-use std::{collections::HashSet, sync::Arc};
+mod family;
+mod item;
+mod note;
+mod text;
 
-use crate::{
-    context,
-    model::{
-        Depth, ItemBody, ItemId, Json, ThreadId, ThreadItem, TurnId,
-        scrub::{self, Scrub, quotations, strings},
-    },
-    protocol::{Error, ErrorKind, ItemRedactParams, ItemRedactResponse, Result},
-    service::{
-        error::invalid,
-        history::{CompactionBody, History},
-        thread::{Draft, Threads},
-    },
-    store::{
-        self, Body, Change, Direction, Entry, EntryKind, ItemRole, Position, Segment, SharedLock,
-    },
+use std::{
+    collections::{BTreeSet, HashSet},
+    mem,
+    sync::Arc,
 };
 
-/// What is being removed.
-struct Target {
-    id: ItemId,
-    turn: TurnId,
-    begun: Position,
-    /// For the item's own messages. None takes the whole content.
-    text: Option<Scrub>,
-    /// What the item says, in all its versions.
-    said: Vec<String>,
-    /// For whatever may quote the item.
-    quotes: Scrub,
-}
+use tokio::sync::{Mutex, RwLock, RwLockReadGuard};
+use uuid::Uuid;
+
+use self::{
+    family::{Family, Findings, Target},
+    item::ItemTarget,
+    note::{Note, Unfinished},
+    text::TextTarget,
+};
+use crate::{
+    model::{Fingerprint, ThreadId, scrub::Scrub},
+    protocol::*,
+    service::{background::Sweeper, error::invalid, tasks::off_thread, thread::Threads},
+    store::{self, Key, ListScope, SharedLock, ThreadRecord},
+};
+
+/// A shorter text is a part of too many words.
+const LEAST_CHARACTERS: usize = 4;
 
 pub(crate) struct Redactor {
     threads: Arc<Threads>,
-    alone: tokio::sync::Mutex<()>,
+    sweeper: Arc<Sweeper>,
+    alone: Mutex<()>,
+    /// An import reads this from when it looks at the notes until it is stored.
+    imports: RwLock<()>,
 }
 
 impl Redactor {
-    pub fn new(threads: Arc<Threads>) -> Self {
-        Self { threads, alone: tokio::sync::Mutex::default() }
+    pub fn new(threads: Arc<Threads>, sweeper: Arc<Sweeper>) -> Self {
+        Self { threads, sweeper, alone: Mutex::default(), imports: RwLock::default() }
     }
 
     pub async fn redact_item(&self, params: ItemRedactParams) -> Result<ItemRedactResponse> {
@@ -48,238 +52,213 @@ impl Redactor {
                 "text must not be empty; leave it out to remove the item's whole content",
             ));
         }
-        // Forks share entries, so two redactions at once could each put back the other's text.
-        let _alone = (self.alone.lock().await, self.threads.store.lock(SharedLock::Redact).await?);
-        let mut draft = self.threads.edit(params.thread_id).await?;
-        draft.expect(params.expected_seq)?;
-        let target = Target::find(&draft, params).await?;
-        let held =
-            store::holdings(&**draft.history().ancestry.store(), &draft.snapshot().family().await?)
-                .await?;
-        let positions = target.rewrite(&mut draft, held.iter().map(|held| held.entries)).await?;
-        let (first, family, mut changed) =
-            (draft.id(), draft.record().info.family, !positions.is_empty());
-        changed |= target.mend(&mut draft, positions.clone(), changed).await?;
-        let snapshot = draft.commit().await?;
-
-        // Forks share the entries, and have their own previews, caches and subscribers. One made
-        // meanwhile is caught by the next round.
-        let mut done = HashSet::from([first]);
-        loop {
-            let stored = snapshot.family().await?.into_iter().map(|thread| thread.id());
-            let mut ephemeral = self.threads.all_in_memory();
-            ephemeral.retain(|loaded| loaded.is_ephemeral() && loaded.family() == family);
-            let members = stored.chain(ephemeral.iter().map(|loaded| loaded.id()));
-            let new: Vec<_> = members.filter(|id| done.insert(*id)).collect();
-            if new.is_empty() {
-                break;
-            }
-            for id in new {
-                match self.redact_in_fork(id, &target, &positions, changed).await {
-                    Err(error) if error.kind == ErrorKind::NotFound => {}
-                    outcome => changed |= outcome?,
-                }
-            }
+        let _alone = self.begin().await?;
+        let (thread, store) = (self.threads.load(params.thread_id).await?, &*self.threads.store);
+        thread.edit().await?.expect(params.expected_seq)?;
+        let snapshot = thread.snapshot().await?;
+        let item = ItemTarget::find(&snapshot, &params).await?;
+        let mut texts = item.fingerprints();
+        for member in snapshot.family().await? {
+            let name = member.info.name.as_deref().filter(|name| item.new_name(name).is_some());
+            texts.extend(name.map(|name| Fingerprint::of(name, true)));
         }
-        if !changed && target.text.is_some() {
-            let message = format!("item {} does not hold that text; item/read shows it", target.id);
-            return Err(Error::new(ErrorKind::NotFound, message));
-        }
-        Ok(ItemRedactResponse { seq: snapshot.seq() })
-    }
-
-    /// `shared` is what the first pass rewrote, and `rewritten` whether any pass has so far.
-    async fn redact_in_fork(
-        &self,
-        id: ThreadId,
-        target: &Target,
-        shared: &[Position],
-        rewritten: bool,
-    ) -> Result<bool> {
-        let mut draft = self.threads.edit(id).await?;
-        // Its own entries are gone over again: they may be newer than the first pass, or in memory.
-        let lanes = draft.history().ancestry.store().lanes(id).await?;
-        let own =
-            lanes.iter().map(|&(id, lane, last)| Segment { lane: id, first: lane.first(), last });
-        let positions = target.rewrite(&mut draft, own).await?;
-        let mut is_concerned = !positions.is_empty();
-        for &position in shared {
-            is_concerned |=
-                position.lane.thread == id || draft.history().ancestry.contains(position).await?;
-        }
-        if !is_concerned {
-            draft.snapshot().find_item_anywhere(&target.id, Some(&target.turn)).await?;
-        }
-        let rewritten = rewritten || !positions.is_empty();
-        let changed = target.mend(&mut draft, positions, rewritten).await?;
-        draft.commit().await?;
-        Ok(changed)
-    }
-}
-
-impl Target {
-    async fn find(draft: &Draft, params: ItemRedactParams) -> Result<Self> {
-        let (found, branch) =
-            draft.snapshot().find_item_anywhere(&params.item_id, params.turn_id.as_ref()).await?;
-        let mut said = Vec::new();
-        strings(found.item.json(), false, &mut said);
-        let quotes = match &params.text {
-            Some(text) => {
-                [text.clone()].into_iter().chain(quotations(std::slice::from_ref(text))).collect()
-            }
-            None => quotations(&said),
-        };
-        Ok(Self {
-            id: params.item_id,
-            turn: found.turn_id,
-            begun: branch.ancestry.position(found.spot.depth).await?,
-            text: params.text.map(|text| Scrub::Texts(vec![text])),
-            said,
-            quotes: Scrub::Texts(quotes),
-        })
-    }
-
-    /// Stages a new body for each entry of `segments` that holds or quotes the item.
-    async fn rewrite(
-        &self,
-        draft: &mut Draft,
-        segments: impl Iterator<Item = Segment>,
-    ) -> Result<Vec<Position>> {
-        let mut positions = Vec::new();
-        for Segment { lane, first, last } in segments.collect::<Vec<_>>() {
-            let history = History {
-                ancestry: draft.history().ancestry.at(lane.at(last)),
-                marks: draft.history().marks,
+        let target = Target::Item(item);
+        let mut family =
+            Family::search(snapshot.history.ancestry.store(), thread.family(), &target).await?;
+        if !family.report(&mut Findings::default()).await? {
+            let message =
+                format!("item {} does not hold that text; item/read shows it", params.item_id);
+            return match params.text {
+                Some(_) => Err(Error::new(ErrorKind::NotFound, message)),
+                None => Ok(ItemRedactResponse { seq: snapshot.seq() }),
             };
-            if first > last {
-                continue;
-            }
-            let has_item = history.ancestry.contains(self.begun).await?;
-            let first = if has_item { first.max(self.begun.depth) } else { first };
-            let mut scan = history.ancestry.scan(first..=last, Direction::Forward);
-            while let Some((depth, entry)) = scan.next().await? {
-                let body = if has_item {
-                    self.new_body(depth, &entry)?
-                } else {
-                    self.new_summary(&entry)?
-                };
-                let Some(body) = body else { continue };
-                let entry = Entry { body: Body::pack(&body), ..entry };
-                if history.parts(&entry).await.is_err() {
-                    return Err(invalid(format!(
-                        "without that text, item {} would be malformed; redact it whole",
-                        self.id
-                    )));
-                }
-                draft.rewrite(lane.at(depth), entry);
-                positions.push(lane.at(depth));
-            }
         }
-        Ok(positions)
-    }
 
-    fn new_body(&self, depth: Depth, entry: &Entry) -> Result<Option<Json>> {
-        let items = entry.items();
-        let is_own = items.iter().any(|item| {
-            item.id == self.id
-                && item.finishes.map_or(depth, |origin| origin.depth) == self.begun.depth
+        let note = (!thread.is_ephemeral()).then(|| Note {
+            id: Uuid::now_v7(),
+            texts,
+            item: Some(Key::item(&params.item_id)),
+            imports: Some(Note::imports_of(thread.id(), &family.members)),
+            unfinished: Some(Unfinished { families: Some(Vec::new()), current: Some(family.id) }),
         });
-        let json = || entry.body.unpack();
-        Ok(match (&entry.kind, &self.text) {
-            (EntryKind::Compaction { .. }, _) => {
-                self.new_compaction(entry.body.parse()?, is_own)?
-            }
-            (_, Some(text)) if is_own => text.json(&json()?),
-            (_, None) if is_own && items.len() == 1 => Scrub::Everything.json(&json()?),
-            // The message holds other items too, and they stay.
-            (_, None) if is_own => Scrub::PartsOf(self.said.clone()).json(&json()?),
-            (EntryKind::Message(_), _) if has_extended(entry) => {
-                self.new_extended(json()?, depth == self.begun.depth + 1)
-            }
-            (
-                EntryKind::Annotation { .. }
-                | EntryKind::Goal { .. }
-                | EntryKind::TurnClosed { .. },
-                Some(text),
-            ) => text.json(&json()?),
-            _ => None,
-        })
+        if let Some(note) = &note {
+            self.announce(note).await?;
+        }
+        let draft =
+            thread.edit().await.and_then(|draft| draft.expect(params.expected_seq).map(|()| draft));
+        if let (Err(_), Some(note)) = (&draft, &note) {
+            store.set_redaction(note.id, None).await?;
+        }
+        let seq = family.redact_in(draft?).await?;
+        family.redact_in_members(&self.threads, Some(thread.id())).await?;
+        if let Some(note) = note {
+            Note { unfinished: None, ..note }.save(store).await?;
+        }
+        Ok(ItemRedactResponse { seq })
     }
 
-    /// On a branch without the item, the summary of a branch that was left may quote it, and so may
-    /// a compaction of that summary.
-    fn new_summary(&self, entry: &Entry) -> Result<Option<Json>> {
-        Ok(match entry.kind {
-            EntryKind::Compaction { .. } => self.quotes.json(&entry.body.unpack()?),
-            _ if has_extended(entry) => self.new_extended(entry.body.unpack()?, false),
-            _ => None,
-        })
-    }
-
-    /// Of the items that Codex lacks, those that threadle writes itself may repeat the target.
-    fn new_extended(&self, json: Json, follows_target: bool) -> Option<Json> {
-        let item = ThreadItem::try_from(json).ok()?;
-        let scrub = match item.body() {
-            ItemBody::BranchSummary(_) => &self.quotes,
-            body if context::is_restored_data(body) && follows_target => {
-                self.text.as_ref().unwrap_or(&Scrub::Everything)
-            }
-            _ => return None,
+    pub async fn redact_text(&self, params: StoreRedactParams) -> Result<StoreRedactResponse> {
+        if params.text.trim().chars().count() < LEAST_CHARACTERS {
+            return Err(invalid(format!(
+                "text takes {LEAST_CHARACTERS} characters or more; item/redact removes a shorter one from one item"
+            )));
+        }
+        let _alone = self.begin().await?;
+        let text = TextTarget::new(&params.text);
+        let (mut families, mut imports, mut is_stored) = (None, None, true);
+        if let Some(id) = params.thread_id {
+            let (ids, members) = self.families_of(id).await?;
+            (families, imports, is_stored) =
+                (Some(ids), Some(Note::imports_of(id, &members)), !members.is_empty());
+        }
+        let dry_run = params.dry_run == Some(true);
+        let unfinished = Some(Unfinished { families: families.clone(), current: None });
+        let note = Note {
+            id: Uuid::now_v7(),
+            texts: text.fingerprints(),
+            item: None,
+            imports,
+            unfinished,
         };
-        scrub.json(item.json())
-    }
-
-    fn new_compaction(&self, mut body: CompactionBody, is_own: bool) -> Result<Option<Json>> {
-        let before = Json::of(&body);
-        if self.text.is_none()
-            && let ItemBody::ContextCompaction(compaction) = body.item.body()
-            && let Some(summary) = &compaction.summary
-        {
-            let summary = if is_own {
-                scrub::MARK.to_owned()
-            } else {
-                context::forget(&mut body.cut, summary, &self.id)
-            };
-            body.item = body.item.patched(&serde_json::json!({ "summary": summary }))?;
+        let note = Some(note).filter(|_| is_stored && !dry_run);
+        if let Some(note) = &note {
+            self.announce(note).await?;
         }
-        let forgotten = Json::of(&body);
-        Ok(self
-            .quotes
-            .json(&forgotten)
-            .or(Some(forgotten))
-            .filter(|after| !after.same_value(&before)))
+        let Findings { threads, entries, remaining } =
+            self.redact_in_families(&Target::Text(text), families, note, dry_run).await?;
+        Ok(StoreRedactResponse {
+            thread_ids: threads.into_iter().collect(),
+            entries,
+            remaining_thread_ids: remaining.into_iter().collect(),
+        })
     }
 
-    /// Mends what the thread keeps beside its entries, and logs the redaction if there was one.
-    async fn mend(
+    /// Removes from an import what redactions have removed before. Keep the result until the import
+    /// is stored.
+    pub async fn scrub_import(
         &self,
-        draft: &mut Draft,
-        positions: Vec<Position>,
-        rewritten: bool,
-    ) -> Result<bool> {
-        let mut info = (*draft.record().info).clone();
-        // The preview ends anywhere, so it is made anew from the message and not searched.
-        info.preview = draft.snapshot().preview().await?;
-        if let Some(name) = &mut info.name {
-            let is_excerpt =
-                self.text.is_none() && self.said.iter().any(|said| said.starts_with(name.as_str()));
-            *name = if is_excerpt {
-                scrub::MARK.to_owned()
-            } else {
-                self.quotes.text(name).unwrap_or_else(|| name.clone())
+        params: &mut ThreadImportParams,
+    ) -> Result<RwLockReadGuard<'_, ()>> {
+        let importing = self.imports.read().await;
+        let mut notes = Note::all(&*self.threads.store).await?;
+        notes.retain(|note| note.holds_for(&params.external_id));
+        if !notes.is_empty() {
+            let (mut header, mut events) =
+                (mem::take(&mut params.header), mem::take(&mut params.events));
+            let scrub = move || {
+                note::scrub_import(&notes, &mut header, &mut events).map(|()| (header, events))
             };
+            (params.header, params.events) = off_thread(scrub).await??;
         }
-        if !rewritten && info == *draft.record().info {
-            return Ok(false);
-        }
-        (info.redactions.count, info.redactions.depth) =
-            (info.redactions.count + 1, draft.history().depth());
-        *draft.info_mut() = info;
-        draft.log(Change::Redacted { turn: self.turn.clone(), item: self.id.clone(), positions });
-        Ok(true)
+        Ok(importing)
     }
-}
 
-fn has_extended(entry: &Entry) -> bool {
-    entry.items().iter().any(|item| item.role == ItemRole::Extended)
+    /// Finishes the redactions that a crash or a failed write cut short.
+    pub async fn finish_interrupted(&self) -> Result<()> {
+        if Note::all(&*self.threads.store).await?.iter().any(|note| note.unfinished.is_some()) {
+            self.begin().await?;
+        }
+        Ok(())
+    }
+
+    /// Forks share entries, so two redactions at once could each put back the other's text. One that
+    /// is unfinished once this has its turn was cut short.
+    async fn begin(&self) -> Result<impl Sized> {
+        let store = &self.threads.store;
+        let alone = (
+            self.alone.lock().await,
+            store.lock(SharedLock::Redact).await?,
+            self.sweeper.hold().await?,
+        );
+        for note in Note::all(&**store).await? {
+            let Some(Unfinished { families, current }) = note.unfinished.clone() else { continue };
+            if let Some(id) = current {
+                let leftovers = Target::Leftovers(Scrub::Remembered(note.texts.clone()));
+                Family::search(store, id, &leftovers)
+                    .await?
+                    .redact_in_members(&self.threads, None)
+                    .await?;
+            }
+            let target = Target::Text(TextTarget::remembered(&note.texts));
+            self.redact_in_families(&target, families, Some(note), false).await?;
+        }
+        Ok(alone)
+    }
+
+    /// Stores a new note, and waits for the imports that began without knowing of it.
+    async fn announce(&self, note: &Note) -> Result<()> {
+        note.save(&*self.threads.store).await?;
+        drop(self.imports.write().await);
+        Ok(())
+    }
+
+    /// The families of a thread and of its sub-agents' threads, and their stored members.
+    async fn families_of(&self, id: ThreadId) -> Result<(Vec<ThreadId>, Vec<ThreadRecord>)> {
+        let store = &*self.threads.store;
+        let mut families = BTreeSet::from([self.threads.snapshot(id).await?.record.info.family]);
+        let (mut parents, mut seen) = (vec![id], HashSet::from([id]));
+        while let Some(parent) = parents.pop() {
+            for child in store::list_all(store, ListScope::Children(parent)).await? {
+                families.insert(child.info.family);
+                parents.extend(seen.insert(child.id()).then(|| child.id()));
+            }
+        }
+        let mut members = Vec::new();
+        for &family in &families {
+            members.extend(store::list_all(store, ListScope::Family(family)).await?);
+        }
+        Ok((families.into_iter().collect(), members))
+    }
+
+    /// Goes through the stored threads of the families, or of all, and then the ephemeral ones.
+    async fn redact_in_families(
+        &self,
+        target: &Target,
+        families: Option<Vec<ThreadId>>,
+        mut note: Option<Note>,
+        dry_run: bool,
+    ) -> Result<Findings> {
+        let (store, mut findings) = (&self.threads.store, Findings::default());
+        let stored = match &families {
+            Some(families) => families.clone(),
+            None => store::families(&**store).await?.into_keys().collect(),
+        };
+        for id in stored {
+            let mut family = match Family::search(store, id, target).await {
+                // The others need not keep the text because one cannot be read.
+                Err(error) if error.kind == ErrorKind::Damaged => {
+                    let members = store::list_all(&**store, ListScope::Family(id)).await?;
+                    findings.remaining.extend(members.iter().map(ThreadRecord::id));
+                    continue;
+                }
+                family => family?,
+            };
+            if family.report(&mut findings).await? && !dry_run {
+                if let Some(note) = &mut note {
+                    note.unfinished =
+                        Some(Unfinished { families: families.clone(), current: Some(id) });
+                    note.save(&**store).await?;
+                }
+                family.redact_in_members(&self.threads, None).await?;
+            }
+        }
+
+        let mut seen = HashSet::new();
+        for thread in self.threads.all_in_memory().iter().filter(|thread| thread.is_ephemeral()) {
+            let is_due = families.as_ref().is_none_or(|ids| ids.contains(&thread.family()))
+                && !seen.contains(&thread.id());
+            let Some(snapshot) = thread.last_seen().filter(|_| is_due) else { continue };
+            let mut family =
+                Family::search(snapshot.history.ancestry.store(), thread.family(), target).await?;
+            seen.extend(family.members.iter().map(ThreadRecord::id));
+            family.leave_inherited(&**store, dry_run).await?;
+            if family.report(&mut findings).await? && !dry_run {
+                family.redact_in_members(&self.threads, None).await?;
+            }
+        }
+        if let Some(note) = note {
+            Note { unfinished: None, ..note }.save(&**store).await?;
+        }
+        Ok(findings)
+    }
 }

@@ -2,7 +2,7 @@
 //! they cannot differ.
 
 use crate::{
-    model::{ItemId, Part, Seq, Settings, ThreadStatus, TurnItemsView, TurnStatus},
+    model::{ItemId, Part, Seq, ThreadStatus, TurnItemsView, TurnStatus},
     protocol::*,
     service::{
         connections::Notice,
@@ -82,6 +82,7 @@ impl Reporter<'_> {
             Change::Unarchived => global(&ThreadUnarchivedNotification { thread_id, seq }),
             Change::Reverted => global(&ThreadRevertedNotification { thread_id, seq }),
             Change::CheckedOut => global(&ThreadCheckedOutNotification { thread_id, seq }),
+            Change::TextRedacted { .. } => global(&ThreadRedactedNotification { thread_id, seq }),
             Change::Redacted { turn, item, .. } => local(&ItemRedactedNotification {
                 thread_id,
                 turn_id: turn.clone(),
@@ -106,7 +107,7 @@ impl Added<'_> {
         let thread_id = self.snapshot.id();
         Ok(match &entry.kind {
             EntryKind::Settings { .. } => {
-                let thread_settings = ThreadSettings::from(&entry.body.parse::<Settings>()?);
+                let thread_settings = ThreadSettings::from(&history.settings_in(entry).await?);
                 local(&ThreadSettingsUpdatedNotification { thread_id, thread_settings, seq })
             }
             EntryKind::Goal { .. } => match entry.body.parse()? {

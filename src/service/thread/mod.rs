@@ -13,7 +13,7 @@ mod registry;
 mod settings;
 
 pub(crate) use self::{
-    draft::{Draft, Repeats},
+    draft::{Draft, Overtaken, Repeats},
     events::{Event, latest_usage},
     info::*,
     listing::Listing,

@@ -7,15 +7,15 @@ use parking_lot::Mutex;
 use super::{Draft, LoadedThread, draft::Basis};
 use crate::{
     model::{Settings, Thread, ThreadId, ThreadStartReason, ThreadStatus, now_ms},
-    protocol::{Result, ThreadTreeChangedNotification},
+    protocol::{Error, ErrorKind, Result, ThreadTreeChangedNotification},
     service::{
         connections::{Hub, Notice},
         error::{invalid, no_thread, was_swept},
-        history::{History, ThreadSnapshot, describe},
+        history::{CutPoint, History, ThreadSnapshot, describe},
     },
     store::{
-        Ancestry, ForkOrigin, LaneId, Layered, ListQuery, ListScope, Marks, Redactions, Store,
-        ThreadInfo, ThreadRecord, ThreadState,
+        Ancestry, ForkOrigin, LaneId, Layered, ListQuery, ListScope, Marks, MemoryBudget,
+        Redactions, Store, ThreadInfo, ThreadRecord, ThreadState,
     },
 };
 
@@ -25,10 +25,15 @@ const LINGER: Duration = Duration::from_secs(60);
 /// The same for a thread that was only read, and never started or resumed.
 const LINGER_UNLOADED: Duration = Duration::from_secs(5);
 
+/// What all ephemeral threads together may hold, as stored.
+const EPHEMERAL_BYTES: usize = 512 << 20;
+
 /// Every thread: those of the store, and the ephemeral ones.
 pub(crate) struct Threads {
     pub store: Arc<dyn Store>,
     pub hub: Arc<Hub>,
+    /// What is left for ephemeral threads.
+    memory: Arc<MemoryBudget>,
     in_memory: Mutex<HashMap<ThreadId, Arc<LoadedThread>>>,
 }
 
@@ -43,7 +48,8 @@ pub(crate) struct NewThread {
 
 impl Threads {
     pub fn new(store: Arc<dyn Store>, hub: Arc<Hub>) -> Self {
-        Self { store, hub, in_memory: Mutex::default() }
+        let memory = Arc::new(MemoryBudget::new(EPHEMERAL_BYTES));
+        Self { store, hub, memory, in_memory: Mutex::default() }
     }
 
     pub fn in_memory(&self, id: ThreadId) -> Option<Arc<LoadedThread>> {
@@ -73,7 +79,8 @@ impl Threads {
             } else {
                 LINGER
             };
-            Arc::strong_count(loaded) == 1 && loaded.unused_for() > linger
+            let is_gone = loaded.last_seen().is_none();
+            Arc::strong_count(loaded) == 1 && (is_gone || loaded.unused_for() > linger)
         };
         let evicted: Vec<_> =
             self.in_memory.lock().extract_if(is_stale).map(|(_, loaded)| loaded).collect();
@@ -112,6 +119,18 @@ impl Threads {
         self.load(id).await?.edit().await
     }
 
+    /// `error`, or `notFound` if entries were missing only because the thread was being deleted.
+    pub async fn explain(&self, id: ThreadId, error: Error) -> Error {
+        if error.kind != ErrorKind::Damaged {
+            return error;
+        }
+        let is_gone = match self.in_memory(id).filter(|loaded| loaded.is_ephemeral()) {
+            Some(ephemeral) => ephemeral.last_seen().is_none(),
+            None => self.store.thread(id).await.is_ok_and(|record| record.is_none()),
+        };
+        if is_gone { no_thread(id) } else { error }
+    }
+
     /// A stored thread as clients see it, without loading it.
     pub fn describe(&self, record: &ThreadRecord) -> Thread {
         let loaded = self.in_memory(record.id());
@@ -122,24 +141,30 @@ impl Threads {
     /// The draft of a new thread. It exists once that is committed.
     pub async fn create(&self, new: NewThread) -> Result<Draft> {
         let id = ThreadId::generate();
-        let store =
-            if new.ephemeral { Arc::new(Layered::alone()) } else { Arc::clone(&self.store) };
+        let store = if new.ephemeral {
+            Arc::new(Layered::alone(Arc::clone(&self.memory)))
+        } else {
+            Arc::clone(&self.store)
+        };
         let ancestry = Ancestry::new(store, id, LaneId { thread: id, number: 0 }.at(0));
         let info = ThreadInfo { id, family: id, ..new.info };
-        self.begin(NewThread { info, ..new }, History { ancestry, marks: Marks::default() }).await
+        let empty = History { ancestry, marks: Marks::default() };
+        self.begin(NewThread { info, ..new }, empty.into(), None).await
     }
 
-    /// The draft of a fork of `source` that inherits `base`. The source's draft is its lock, which
-    /// keeps the base from being deleted meanwhile.
+    /// The draft of a fork of `source` at `point`. Hold the source's lock for the
+    /// commit too, which keeps what is inherited from being deleted or redacted under it.
     pub async fn create_fork(
         &self,
         source: &Draft,
-        base: History,
+        point: impl Into<CutPoint>,
         new: NewThread,
     ) -> Result<Draft> {
+        let CutPoint { history: base, finished_later } = point.into();
         let store: Arc<dyn Store> = match (source.thread().is_ephemeral(), new.ephemeral) {
             (false, true) => {
-                Arc::new(Layered::over(Arc::clone(&self.store), source.thread().family()).await?)
+                let (below, family) = (Arc::clone(&self.store), source.thread().family());
+                Arc::new(Layered::over(below, family, Arc::clone(&self.memory)).await?)
             }
             (true, false) => {
                 return Err(invalid(
@@ -160,21 +185,24 @@ impl Threads {
             },
             ..new.info
         };
-        self.begin(
-            NewThread { info, ..new },
-            History { ancestry: base.ancestry.through(store), ..base },
-        )
-        .await
+        let history = History { ancestry: base.ancestry.through(store), ..base };
+        let source = Some(Arc::clone(&source.record().info));
+        self.begin(NewThread { info, ..new }, CutPoint { history, finished_later }, source).await
     }
 
-    async fn begin(&self, new: NewThread, base: History) -> Result<Draft> {
+    async fn begin(
+        &self,
+        new: NewThread,
+        point: CutPoint,
+        source: Option<Arc<ThreadInfo>>,
+    ) -> Result<Draft> {
+        let CutPoint { history: base, finished_later } = point;
         let NewThread { mut info, settings, ephemeral, reason } = new;
         if info.created_at_ms == 0 {
             info.created_at_ms = now_ms();
         }
         let (head, created_at_ms) = (base.head(), info.created_at_ms);
-        let basis =
-            Basis::New { reason, source: info.forked_from.as_ref().map(|origin| origin.thread) };
+        let basis = Basis::New { reason, source };
         let loaded = LoadedThread::new(
             info.id,
             info.family,
@@ -197,7 +225,7 @@ impl Threads {
         let mut draft = self.admit(loaded).begin(snapshot, basis).await;
         draft.set_time(created_at_ms);
         draft.branch().await?;
-        draft.close_cut_turn().await?;
+        draft.close_at_cut(finished_later).await?;
         draft.set_settings(settings).await?;
         draft.start_log_here();
         Ok(draft)

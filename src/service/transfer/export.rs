@@ -9,6 +9,7 @@ use crate::{
     service::{
         error::{conflict, invalid},
         history::{CompactionBody, ExactCut, History, ThreadSnapshot},
+        thread::exported_key,
     },
     store::{Direction, Entry, EntryKind, MessageHead},
 };
@@ -84,8 +85,7 @@ fn header(snapshot: &ThreadSnapshot) -> ThreadHeader {
         name: info.name,
         created_at_ms: Some(info.created_at_ms),
         originator: info.originator,
-        // The key that the parent gets when its own export is imported.
-        parent_external_id: info.parent.map(|id| format!("threadle:{id}")),
+        parent_external_id: info.parent.map(exported_key),
         thread_source: info.thread_source,
         project_id: info.project_id,
         git_info: info.git_info,
@@ -111,7 +111,10 @@ impl Page {
         while !self.is_full()
             && let Some((at, entry)) = scan.next().await?
         {
-            let body = entry.body.unpack()?;
+            let body = match entry.kind {
+                EntryKind::Settings { .. } => Json::of(&branch.settings_in(&entry).await?),
+                _ => entry.body.unpack()?,
+            };
             self.bytes += body.as_str().len() + size_of::<Entry>();
             let changes = self.changes(branch, at, &entry, body).await?;
             self.events.extend(

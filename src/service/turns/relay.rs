@@ -90,6 +90,21 @@ impl Broker {
         answer.await.map_err(|_| conflict("the turn ended before anyone answered"))
     }
 
+    /// Stops waiting for the answers to `turn/run` whose turns have ended without one. Gives how
+    /// many requests are still awaited.
+    pub fn forget_ended_runs(&self) -> usize {
+        let mut awaited = self.awaited.0.lock();
+        awaited.retain(|_, awaiting| match awaiting {
+            Awaiting::Question(_) => true,
+            Awaiting::Run { thread, turn, .. } => {
+                let snapshot =
+                    self.threads.in_memory(*thread).and_then(|thread| thread.last_seen());
+                snapshot.is_some_and(|snapshot| snapshot.running_turn() == Some(turn))
+            }
+        });
+        awaited.len()
+    }
+
     /// Takes a client's answer to a request from the server.
     pub fn take_answer(self: &Arc<Self>, peer: &Arc<Peer>, id: u64, answer: Answer) {
         let awaiting = self.awaited.0.lock().get(&id).cloned();

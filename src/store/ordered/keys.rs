@@ -1,5 +1,7 @@
 //! The keys of the ordered layout. Numbers are big-endian, so that keys sort as they do.
 
+use uuid::Uuid;
+
 use super::KeyRange;
 use crate::{
     model::{Depth, Seq, ThreadId},
@@ -10,6 +12,7 @@ pub(in crate::store) const IDENTITY: &[u8] = b"I";
 pub(in crate::store) const JOURNAL: &[u8] = b"J";
 pub(in crate::store) const FORMAT: &[u8] = b"V";
 pub(super) const STATES: &[u8] = b"T";
+pub(super) const REDACTIONS: &[u8] = b"R";
 pub(super) const SWEEPS: &[u8] = b"S";
 
 /// Depths and sequence numbers take six bytes.
@@ -102,6 +105,10 @@ pub(super) fn entry(position: Position) -> Vec<u8> {
     K::new(b'E').position(position).0
 }
 
+pub(super) fn lookups_from(family: ThreadId, prefix: [u8; 4]) -> Vec<u8> {
+    K::new(b'K').id(family).bytes(&prefix).0
+}
+
 pub(super) fn lookups(family: ThreadId, key: Key, scope: Option<Depth>) -> Vec<u8> {
     let prefix = K::new(b'K').id(family).bytes(&key.0);
     match scope {
@@ -129,6 +136,10 @@ pub(in crate::store) fn journal(commit: u64) -> Vec<u8> {
 
 pub(super) fn sweep(thread: ThreadId) -> Vec<u8> {
     K(SWEEPS.to_vec()).id(thread).0
+}
+
+pub(super) fn redaction(id: Uuid) -> Vec<u8> {
+    K(REDACTIONS.to_vec()).bytes(id.as_bytes()).0
 }
 
 /// A further chunk of a large value.

@@ -10,6 +10,11 @@ mod read;
 mod sweep;
 mod write;
 
+use std::{
+    cell::Cell,
+    time::{Duration, Instant},
+};
+
 use async_trait::async_trait;
 use uuid::Uuid;
 
@@ -27,6 +32,25 @@ pub(super) struct Ordered<E> {
 impl<E> Ordered<E> {
     pub fn new(engine: E) -> Self {
         Self { engine, node: NodeId::generate(), sweeping: tokio::sync::Mutex::default() }
+    }
+}
+
+impl<E: Engine> Ordered<E> {
+    /// An engine never makes a reader wait, so a request that reads on and on would keep its thread
+    /// from every other. This gives way once the thread has spent a slice of time on reading.
+    async fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T> {
+        const SLICE: Duration = Duration::from_micros(500);
+        thread_local!(static SPENT: Cell<Duration> = const { Cell::new(Duration::ZERO) });
+
+        let began = Instant::now();
+        let outcome = self.engine.read(read);
+        let spent = SPENT.take() + began.elapsed();
+        if spent < SLICE {
+            SPENT.set(spent);
+        } else {
+            tokio::task::yield_now().await;
+        }
+        outcome
     }
 }
 
@@ -68,27 +92,27 @@ impl<E: Engine> Store for Ordered<E> {
     }
 
     async fn thread(&self, id: ThreadId) -> Result<Option<ThreadRecord>> {
-        self.engine.read(|stored| read::thread(stored, id))
+        self.read(|stored| read::thread(stored, id)).await
     }
 
     async fn thread_by_external_id(&self, external_id: &str) -> Result<Option<ThreadRecord>> {
-        self.engine.read(|stored| match stored.get(&keys::external_id(external_id))? {
+        self.read(|stored| match stored.get(&keys::external_id(external_id))? {
             Some(id) => read::thread(stored, keys::last_id(&id)?),
             None => Ok(None),
         })
+        .await
     }
 
     async fn list(&self, query: &ListQuery) -> Result<Vec<ThreadRecord>> {
-        self.engine.read(|stored| listing::list(stored, query))
+        self.read(|stored| listing::list(stored, query)).await
     }
 
     async fn lane(&self, id: LaneId) -> Result<Option<Lane>> {
-        self.engine
-            .read(|stored| stored.get(&keys::lane(id))?.map(|lane| decode(&lane)).transpose())
+        self.read(|stored| stored.get(&keys::lane(id))?.map(|lane| decode(&lane)).transpose()).await
     }
 
     async fn lanes(&self, thread: ThreadId) -> Result<Vec<(LaneId, Lane, Depth)>> {
-        self.engine.read(|stored| read::lanes(stored, thread))
+        self.read(|stored| read::lanes(stored, thread)).await
     }
 
     async fn entries(
@@ -97,7 +121,7 @@ impl<E: Engine> Store for Ordered<E> {
         direction: Direction,
         limit: usize,
     ) -> Result<Vec<(Depth, Entry)>> {
-        self.engine.read(|stored| read::entries(stored, segment, direction, limit))
+        self.read(|stored| read::entries(stored, segment, direction, limit)).await
     }
 
     async fn find(
@@ -106,10 +130,11 @@ impl<E: Engine> Store for Ordered<E> {
         key: Key,
         scope: Option<Depth>,
     ) -> Result<Vec<Position>> {
-        let range = keys::under(&keys::lookups(family, key, scope));
-        self.engine.read(|stored| {
-            stored.scan(range, Direction::Forward).map(|row| keys::last_position(&row?.0)).collect()
-        })
+        self.read(|stored| read::positions(stored, &keys::lookups(family, key, scope))).await
+    }
+
+    async fn find_by_prefix(&self, family: ThreadId, prefix: [u8; 4]) -> Result<Vec<Position>> {
+        self.read(|stored| read::positions(stored, &keys::lookups_from(family, prefix))).await
     }
 
     async fn changes(
@@ -118,7 +143,7 @@ impl<E: Engine> Store for Ordered<E> {
         after: Seq,
         limit: usize,
     ) -> Result<Vec<(Seq, Change)>> {
-        self.engine.read(|stored| read::changes(stored, thread, after, limit))
+        self.read(|stored| read::changes(stored, thread, after, limit)).await
     }
 
     async fn touched(&self, after: u64, limit: usize) -> Result<Touched> {
@@ -127,6 +152,19 @@ impl<E: Engine> Store for Ordered<E> {
 
     async fn journal_start(&self) -> Result<u64> {
         self.engine.read(journal::start)
+    }
+
+    async fn redactions(&self) -> Result<Vec<(Uuid, String)>> {
+        self.read(read::redactions).await
+    }
+
+    async fn set_redaction(&self, id: Uuid, note: Option<&str>) -> Result<()> {
+        let mut batch = Batch::default();
+        self.engine.read(|stored| chunks::remove(&mut batch, stored, keys::redaction(id)))?;
+        if let Some(note) = note {
+            chunks::insert(&mut batch, keys::redaction(id), note.as_bytes())?;
+        }
+        self.engine.write(batch).await
     }
 
     async fn vacuum(&self) -> Result<()> {

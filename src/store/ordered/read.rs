@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use uuid::Uuid;
+
 use super::{Snapshot, chunks, keys};
 use crate::{
     model::{Depth, Seq, ThreadId},
@@ -65,6 +67,24 @@ pub(super) fn entries(
         }
     }
     Ok(entries)
+}
+
+/// The positions of the lookups that start with `prefix`.
+pub(super) fn positions(stored: &dyn Snapshot, prefix: &[u8]) -> Result<Vec<Position>> {
+    stored
+        .scan(keys::under(prefix), Direction::Forward)
+        .map(|row| keys::last_position(&row?.0))
+        .collect()
+}
+
+pub(super) fn redactions(stored: &dyn Snapshot) -> Result<Vec<(Uuid, String)>> {
+    let rows = stored.scan(keys::under(keys::REDACTIONS), Direction::Forward);
+    rows.map(|row| {
+        let (key, first) = row?;
+        let note = String::from_utf8(chunks::join(stored, &key, &first)?.into());
+        Ok((Uuid::from_bytes(*keys::last_id(&key)?.as_bytes()), note.map_err(StoreError::damaged)?))
+    })
+    .collect()
 }
 
 pub(super) fn changes(

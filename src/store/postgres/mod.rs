@@ -166,6 +166,10 @@ impl Store for Postgres {
         self.database.find(family, key, scope).await
     }
 
+    async fn find_by_prefix(&self, family: ThreadId, prefix: [u8; 4]) -> Result<Vec<Position>> {
+        self.database.find_by_prefix(family, prefix).await
+    }
+
     async fn changes(
         &self,
         thread: ThreadId,
@@ -181,6 +185,30 @@ impl Store for Postgres {
 
     async fn journal_start(&self) -> Result<u64> {
         journal::start(&self.database).await
+    }
+
+    async fn redactions(&self) -> Result<Vec<(Uuid, String)>> {
+        let rows = self
+            .database
+            .query("SELECT id, note FROM threadle_redactions ORDER BY id", &[])
+            .await?;
+        rows.iter().map(|row| Ok((column::<Id>(row, "id")?.0, column(row, "note")?))).collect()
+    }
+
+    async fn set_redaction(&self, id: Uuid, note: Option<&str>) -> Result<()> {
+        let written = match note {
+            Some(note) => {
+                let sql = "INSERT INTO threadle_redactions VALUES ($1, $2)
+                           ON CONFLICT (id) DO UPDATE SET note = excluded.note";
+                self.database.query(sql, &[&Id(id), &note]).await
+            }
+            None => {
+                self.database
+                    .query("DELETE FROM threadle_redactions WHERE id = $1", &[&Id(id)])
+                    .await
+            }
+        };
+        written.map(drop)
     }
 
     async fn vacuum(&self) -> Result<()> {

@@ -110,12 +110,15 @@ impl Database {
                    WHERE family = $1 AND key = $2 AND scope BETWEEN $3 AND $4
                    ORDER BY scope, thread, lane, depth";
         let (least, most) = (scope.map_or(0, bigint), scope.map_or(i64::MAX, bigint));
-        let position = |row: &Row| {
-            let lane =
-                LaneId { thread: column::<Id>(row, "thread")?.into(), number: count(row, "lane")? };
-            Ok(lane.at(count(row, "depth")?))
-        };
         let params: [Param<'_>; 4] = [&Id::from(family), &key.0.as_slice(), &least, &most];
+        self.query(sql, &params).await?.iter().map(position).collect()
+    }
+
+    pub async fn find_by_prefix(&self, family: ThreadId, prefix: [u8; 4]) -> Result<Vec<Position>> {
+        let sql = "SELECT thread, lane, depth FROM threadle_keys
+                   WHERE family = $1 AND key BETWEEN $2 AND $3";
+        let last = [&prefix[..], &[u8::MAX; size_of::<Key>()]].concat();
+        let params: [Param<'_>; 3] = [&Id::from(family), &prefix.as_slice(), &last];
         self.query(sql, &params).await?.iter().map(position).collect()
     }
 
@@ -141,4 +144,9 @@ fn sql_order(direction: Direction) -> &'static str {
         Direction::Forward => "ASC",
         Direction::Backward => "DESC",
     }
+}
+
+fn position(row: &Row) -> Result<Position> {
+    let lane = LaneId { thread: column::<Id>(row, "thread")?.into(), number: count(row, "lane")? };
+    Ok(lane.at(count(row, "depth")?))
 }

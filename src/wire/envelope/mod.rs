@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use self::shape::Shape;
 use super::{
     json::{Json, mend_surrogates},
-    limits::{MAX_BATCH_MESSAGES, MAX_DEPTH, MAX_MESSAGE_BYTES, MAX_VALUES},
+    limits::{DEEP_METHOD_LEVELS, MAX_BATCH_MESSAGES, MAX_DEPTH, MAX_MESSAGE_BYTES, MAX_VALUES},
 };
 
 /// One message. An id is kept as the text that it came in, so that any id is echoed exactly.
@@ -52,8 +52,9 @@ pub(crate) enum Input {
     Batch(Vec<Message>),
 }
 
-/// Reads what a client sent, whatever it is.
-pub(crate) fn parse(bytes: &[u8]) -> Input {
+/// Reads what a client sent, whatever it is. A call of `deep_method` may pass [`MAX_DEPTH`] by
+/// [`DEEP_METHOD_LEVELS`].
+pub(crate) fn parse(bytes: &[u8], deep_method: &str) -> Input {
     let bytes = trim(bytes);
     let refuse = |id, kind, why| {
         Input::Single(Message::Invalid { id, error: Refusal { kind, message: why } })
@@ -67,7 +68,11 @@ pub(crate) fn parse(bytes: &[u8]) -> Input {
         }
     };
     let shape = Shape::of(bytes);
-    if shape.depth > MAX_DEPTH {
+    let is_deep_method =
+        || matches!(Message::parse(&text), Message::Call { method, .. } if method == deep_method);
+    if shape.depth > MAX_DEPTH
+        && (shape.depth > MAX_DEPTH + DEEP_METHOD_LEVELS || !is_deep_method())
+    {
         let why = format!(
             "the message is nested {} levels deep, and the limit is {MAX_DEPTH}; \
              send such data as a string",

@@ -4,7 +4,7 @@ use super::*;
 use crate::wire::Line;
 
 fn single(text: String) -> Message {
-    match parse(text.as_bytes()) {
+    match parse(text.as_bytes(), "deep") {
         Input::Single(message) => message,
         other => panic!("not one message: {other:?}"),
     }
@@ -107,7 +107,7 @@ proptest! {
     #[test]
     fn any_input_gets_a_reply_that_is_one_line_of_json(text in jumble()) {
         let is_json = serde_json::from_slice::<serde_json::Value>(trim(&text)).is_ok();
-        let messages = match parse(&text) {
+        let messages = match parse(&text, "deep") {
             Input::Blank => Vec::new(),
             Input::Single(message) => vec![message],
             Input::Batch(messages) => messages,

@@ -211,6 +211,10 @@ class Methods(ABC):
         """Checks every checksum and pointer in the store."""
         return cast(t.StoreVerifyResponse, await self.call("store/verify", params))
 
+    async def store_redact(self, **params: Unpack[t.StoreRedactParams]) -> t.StoreRedactResponse:
+        """Removes a text from everywhere that it is stored, and from later imports."""
+        return cast(t.StoreRedactResponse, await self.call("store/redact", params))
+
     async def store_vacuum(self, **params: Unpack[t.StoreVacuumParams]) -> t.StoreVacuumResponse:
         """Gives back the space of what was deleted or redacted, and erases its bytes."""
         return cast(t.StoreVacuumResponse, await self.call("store/vacuum", params))

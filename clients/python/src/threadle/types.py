@@ -1084,7 +1084,7 @@ class ItemReadParams(TypedDict):
     threadId: "ThreadId"
     """The thread."""
     itemId: "ItemId"
-    """The item, on any branch."""
+    """The item, on any branch: its id, or the short reference that a summary or a handover cites."""
     turnId: NotRequired["TurnId | None"]
     """The turn, where more than one has an item with that id."""
     before: NotRequired["int | None"]
@@ -1630,6 +1630,26 @@ class StoreProblem(TypedDict):
     """The threads that it may affect."""
     message: "str"
     """What is wrong."""
+
+
+class StoreRedactParams(TypedDict):
+    """Params of `store/redact`."""
+    text: "str"
+    """The text, exactly as it is stored. It has 4 characters or more."""
+    threadId: NotRequired["ThreadId | None"]
+    """Only this thread, its sub-agents' threads, and the forks that share history with those."""
+    dryRun: NotRequired["bool | None"]
+    """Report where the text is, and change nothing."""
+
+
+class StoreRedactResponse(TypedDict):
+    """Result of `store/redact`."""
+    threadIds: "list[ThreadId]"
+    """The threads that the text was removed from."""
+    entries: "int"
+    """How many messages, summaries, settings and other entries held it. A shared one counts once."""
+    remainingThreadIds: "list[ThreadId]"
+    """The threads that still hold it where it cannot be changed, as in an id. Delete those."""
 
 
 class StoreRestoreParams(TypedDict):
@@ -2478,6 +2498,14 @@ class ThreadReadResponse(TypedDict):
     """Result of `thread/read`."""
     thread: "Thread"
     """The thread."""
+
+
+class ThreadRedactedNotification(TypedDict):
+    """Params of `thread/redacted`."""
+    threadId: "ThreadId"
+    """The thread."""
+    seq: "int"
+    """The thread's `seq` after the change."""
 
 
 class ThreadRestoreParams(TypedDict):

@@ -102,6 +102,8 @@ export interface ClientRequests {
   "thread/search": { params: T.ThreadSearchParams; result: T.ThreadSearchResponse };
   /** Checks every checksum and pointer in the store. */
   "store/verify": { params: T.StoreVerifyParams; result: T.StoreVerifyResponse };
+  /** Removes a text from everywhere that it is stored, and from later imports. */
+  "store/redact": { params: T.StoreRedactParams; result: T.StoreRedactResponse };
   /** Gives back the space of what was deleted or redacted, and erases its bytes. */
   "store/vacuum": { params: T.StoreVacuumParams; result: T.StoreVacuumResponse };
   /** Reads the next block of a backup of the whole store. */
@@ -232,6 +234,8 @@ export interface ServerNotifications {
   "item/annotated": T.ItemAnnotatedNotification;
   /** Content was removed from an item. */
   "item/redacted": T.ItemRedactedNotification;
+  /** A text was removed from a thread. Drop what was read of it, and read it again. */
+  "thread/redacted": T.ThreadRedactedNotification;
   /** A request from the server needs no answer any more. */
   "serverRequest/resolved": T.ServerRequestResolvedNotification;
   /** A turn met an error. */

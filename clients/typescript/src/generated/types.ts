@@ -1173,7 +1173,7 @@ export type ItemInput =
 export interface ItemReadParams {
   /** The thread. */
   threadId: ThreadId;
-  /** The item, on any branch. */
+  /** The item, on any branch: its id, or the short reference that a summary or a handover cites. */
   itemId: ItemId;
   /** The turn, where more than one has an item with that id. */
   turnId?: TurnId | null;
@@ -1737,6 +1737,26 @@ export interface StoreProblem {
   threadIds: ThreadId[];
   /** What is wrong. */
   message: string;
+}
+
+/** Params of `store/redact`. */
+export interface StoreRedactParams {
+  /** The text, exactly as it is stored. It has 4 characters or more. */
+  text: string;
+  /** Only this thread, its sub-agents' threads, and the forks that share history with those. */
+  threadId?: ThreadId | null;
+  /** Report where the text is, and change nothing. */
+  dryRun?: boolean | null;
+}
+
+/** Result of `store/redact`. */
+export interface StoreRedactResponse {
+  /** The threads that the text was removed from. */
+  threadIds: ThreadId[];
+  /** How many messages, summaries, settings and other entries held it. A shared one counts once. */
+  entries: number;
+  /** The threads that still hold it where it cannot be changed, as in an id. Delete those. */
+  remainingThreadIds: ThreadId[];
 }
 
 /** Params of `store/restore`. */
@@ -2723,6 +2743,14 @@ export interface ThreadReadParams {
 export interface ThreadReadResponse {
   /** The thread. */
   thread: Thread;
+}
+
+/** Params of `thread/redacted`. */
+export interface ThreadRedactedNotification {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The thread's `seq` after the change. */
+  seq: number;
 }
 
 /** Params of `thread/restore`. */

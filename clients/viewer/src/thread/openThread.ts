@@ -70,7 +70,7 @@ export class OpenThread {
   /** Forks any thread of the family, at an item or at its head, and goes to the fork. */
   fork({ threadId, itemId, turnId }: Partial<ItemRef> & { threadId: string }): Promise<void> {
     return attempt(async () => {
-      const params = { threadId, lastItemId: itemId, turnId, excludeTurns: true };
+      const params = { threadId, lastItemId: itemId, turnId, excludeTurns: true, keepPins: true };
       go({ thread: (await this.client.call("thread/fork", params)).thread.id });
       toast("Forked. You are in the new thread.");
     });
@@ -78,7 +78,7 @@ export class OpenThread {
 
   checkOut(item: ItemRef): Promise<void> {
     return attempt(async () => {
-      await this.client.call("thread/checkout", item);
+      await this.client.call("thread/checkout", { ...item, keepPins: true });
       go({ thread: this.threadId });
       toast("Checked out. The path that you left is in the tree.");
     });
@@ -139,6 +139,7 @@ export class OpenThread {
       case "thread/checkedOut":
       case "thread/unarchived":
       case "item/redacted":
+      case "thread/redacted":
       case "client/resync":
         void this.reload();
         break;

@@ -165,7 +165,7 @@ impl Replication {
     async fn forget_redacted(&self, write: &Written) -> Result<()> {
         let mut ephemeral = self.threads.all_in_memory();
         ephemeral.retain(|loaded| loaded.is_ephemeral());
-        let is_redaction = |(_, change): &(Seq, Change)| matches!(change, Change::Redacted { .. });
+        let is_redaction = |(_, change): &(Seq, Change)| change.is_redaction();
         if !ephemeral.is_empty() && self.changes_of(write).await?.iter().any(is_redaction) {
             ephemeral.iter().for_each(|loaded| loaded.shrink(Duration::ZERO));
         }

@@ -3,7 +3,12 @@
 use crate::{
     model::{ThreadId, ThreadStatus},
     protocol::*,
-    service::{Service, connections::Caller, history::foreign_cursor, thread::Listing},
+    service::{
+        Service,
+        connections::Caller,
+        history::{fitting_a_page, foreign_cursor},
+        thread::Listing,
+    },
 };
 
 pub(crate) async fn thread_list(
@@ -12,7 +17,8 @@ pub(crate) async fn thread_list(
     params: ThreadListParams,
 ) -> Result<ThreadListResponse> {
     let mut listing = Listing::new(caller, &params)?;
-    let (size, found) = (page_size(params.limit), listing.next(&*service.store).await?);
+    let found = listing.next(&*service.store).await?;
+    let size = page_size(params.limit).min(fitting_a_page(&found));
     Ok(ThreadListResponse {
         data: found.iter().take(size).map(|thread| service.threads.describe(thread)).collect(),
         next_cursor: found.get(size).and_then(|thread| listing.cursor_at(thread)),

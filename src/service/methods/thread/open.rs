@@ -1,14 +1,14 @@
 //! Starting, resuming, forking, reading and leaving a thread.
 
 use crate::{
-    model::{Settings, ThreadStartReason, ThreadStatus},
+    model::{Settings, Thread, ThreadStartReason, ThreadStatus},
     protocol::*,
     service::{
         Service,
         connections::{Caller, Notice},
         error::conflict,
         history::{Cursor, branch_summary},
-        thread::{Draft, NewThread, changed_settings, latest_usage, own_keys},
+        thread::{NewThread, Overtaken, changed_settings, latest_usage, own_keys},
     },
     store::ThreadInfo,
 };
@@ -64,94 +64,108 @@ pub(crate) async fn thread_resume(
 ) -> Result<ThreadResumeResponse> {
     let (mut draft, peer) = (service.threads.edit(params.thread_id).await?, caller.peer());
     draft.expect_active(params.expected_seq)?;
-    let missed = match params.after_seq {
+    let mut missed = match params.after_seq {
         Some(after) => draft.missed(after).await?,
         None => None,
     };
-    draft
-        .set_settings(changed_settings(draft.settings(), caller, |settings| {
-            params.apply_to(settings)
-        })?)
-        .await?;
-    draft.thread().mark_loaded();
-    let with_turns = missed.is_none() && params.exclude_turns != Some(true);
-    let mut thread = draft.thread().describe(draft.snapshot());
-    if with_turns {
-        thread.turns = draft.history().all_turns(peer.extended_items()).await?;
+    let resync = params.after_seq.is_some() && missed.is_none();
+    let (mut turns, mut overtaken) = (Vec::new(), None);
+    if missed.is_none() && params.exclude_turns != Some(true) {
+        (draft, turns, overtaken) = draft.read_turns(peer.extended_items()).await?;
+        draft.expect_active(params.expected_seq)?;
     }
+    let settings =
+        changed_settings(draft.settings(), caller, |settings| params.apply_to(settings))?;
+    draft.set_settings(settings).await?;
+    draft.thread().mark_loaded();
+    let shown = match overtaken {
+        Some(Overtaken { read, since }) => {
+            missed = Some(since);
+            read
+        }
+        None => draft.snapshot().clone(),
+    };
+    let thread = Thread { turns, ..draft.thread().describe(&shown) };
     let response = ThreadResumeResponse {
-        turns_backwards_cursor: Cursor::last_turn(draft.snapshot()).await?,
-        items_backwards_cursor: Cursor::last_item(draft.snapshot()),
-        resync: params.after_seq.is_some() && missed.is_none(),
-        ..ThreadResumeResponse::new(thread, &peer.config().effective(draft.settings()))
+        turns_backwards_cursor: Cursor::last_turn(&shown).await?,
+        items_backwards_cursor: Cursor::last_item(&shown),
+        resync,
+        ..ThreadResumeResponse::new(thread, &peer.config().effective(&shown.settings))
     };
     let replays = missed.is_some();
-    let missed = if replays {
-        missed
-    } else {
-        latest_usage(draft.snapshot()).await?.map(|usage| vec![usage])
-    };
-    let catch_up = |draft: &Draft| {
-        missed.iter().flatten().for_each(|notice| peer.send(notice));
-        draft.subscribe(peer);
+    let notices = match missed {
+        Some(missed) => missed,
+        None => Vec::from_iter(latest_usage(&shown).await?),
     };
     // One who replays hears this request's own change in turn. The others have it in the reply.
-    draft.commit_joining(caller, replays, catch_up).await?;
+    draft.commit_joining(caller, replays, |draft| draft.subscribe(peer, &notices)).await?;
     Ok(response)
 }
 
 pub(crate) async fn thread_fork(
     service: &Service,
     caller: &Caller,
-    params: ThreadForkParams,
-) -> Result<ThreadForkResponse> {
-    let source = service.threads.edit(params.thread_id).await?;
-    let ephemeral = params.ephemeral == Some(true) || source.thread().is_ephemeral();
-    let with_turns = params.exclude_turns != Some(true);
-    if let Some(id) =
-        service.threads.find_external(params.external_id.as_deref(), ephemeral).await?
-    {
-        drop(source);
-        let fork = service.threads.edit(id).await?;
-        if fork
-            .record()
-            .info
-            .forked_from
-            .as_ref()
-            .is_none_or(|origin| origin.thread != params.thread_id)
-        {
-            return Err(conflict(format!(
-                "thread {id} already has this externalId, and is no fork of {}",
-                params.thread_id
-            )));
+    Extended { base: params, ext }: Extended<ThreadForkParams>,
+) -> Result<Extended<ThreadForkResponse>> {
+    let (threads, with_turns) = (&service.threads, params.exclude_turns != Some(true));
+    let loaded = threads.load(params.thread_id).await?;
+    let ephemeral = params.ephemeral == Some(true) || loaded.is_ephemeral();
+    loop {
+        let source = loaded.edit().await?;
+        if let Some(id) = threads.find_external(params.external_id.as_deref(), ephemeral).await? {
+            drop(source);
+            let fork = threads.edit(id).await?;
+            let origin = fork.record().info.forked_from.as_ref().map(|origin| origin.thread);
+            if origin != Some(params.thread_id) {
+                return Err(conflict(format!(
+                    "thread {id} already has this externalId, and is no fork of {}",
+                    params.thread_id
+                )));
+            }
+            let (thread, settings) = fork.commit_and_subscribe(caller, with_turns).await?;
+            return Ok(ThreadForkResponse::new(thread, &settings).into());
         }
-        let (thread, settings) = fork.commit_and_subscribe(caller, with_turns).await?;
-        return Ok(ThreadForkResponse::new(thread, &settings));
-    }
-    source.expect_active(params.expected_seq)?;
+        source.expect_active(params.expected_seq)?;
 
-    let base = source.snapshot().fork_point(&params).await?;
-    let summary = branch_summary(source.history(), &base, params.branch_summary.as_ref()).await?;
-    let settings = changed_settings(&base.read_settings().await?, caller, |settings| {
-        params.apply_to(settings)
-    })?;
-    let inherited = &source.record().info;
-    let info = ThreadInfo {
-        thread_source: params.thread_source,
-        project_id: inherited.project_id.clone(),
-        git_info: inherited.git_info.clone(),
-        ..own_keys(
-            caller,
-            params.external_id,
-            params.metadata.or_else(|| inherited.metadata.clone()),
-        )?
-    };
-    let new = NewThread { info, settings, ephemeral, reason: ThreadStartReason::Fork };
-    let mut fork = service.threads.create_fork(&source, base, new).await?;
-    fork.add_branch_summary(summary).await?;
-    let (thread, settings) = fork.commit_and_subscribe(caller, with_turns).await?;
-    service.hub.broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id: source.id() }));
-    Ok(ThreadForkResponse::new(thread, &settings))
+        let from = source.snapshot().clone();
+        let point = from.fork_point(&params).await?;
+        let (base, inherited) = (point.history.clone(), &from.record.info);
+        let settings = changed_settings(&base.read_settings().await?, caller, |settings| {
+            params.apply_to(settings)
+        })?;
+        let metadata = params.metadata.clone().or_else(|| inherited.metadata.clone());
+        let info = ThreadInfo {
+            thread_source: params.thread_source.clone(),
+            project_id: inherited.project_id.clone(),
+            git_info: inherited.git_info.clone(),
+            ..own_keys(caller, params.external_id.clone(), metadata)?
+        };
+        let new = NewThread { info, settings, ephemeral, reason: ThreadStartReason::Fork };
+        let mut fork = threads.create_fork(&source, point, new).await?;
+
+        // What follows may read the whole thread, and the source's writers must not wait for it.
+        drop(source);
+        if ext.keep_pins == Some(true) {
+            fork.keep_annotations(&from.history).await?;
+        }
+        let summary = branch_summary(&from.history, &base, params.branch_summary.as_ref()).await?;
+        fork.add_branch_summary(summary).await?;
+        let extended = caller.peer().extended_items();
+        let turns = if with_turns { fork.history().all_turns(extended).await? } else { Vec::new() };
+
+        let source = loaded.edit().await?;
+        source.expect_active(params.expected_seq)?;
+        let is_raced =
+            threads.find_external(params.external_id.as_deref(), ephemeral).await?.is_some();
+        if is_raced || source.record().info.redactions.count != inherited.redactions.count {
+            continue;
+        }
+        let (thread, settings) = fork.commit_and_subscribe(caller, false).await?;
+        service
+            .hub
+            .broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id: source.id() }));
+        return Ok(ThreadForkResponse::new(Thread { turns, ..thread }, &settings).into());
+    }
 }
 
 pub(crate) async fn thread_read(

@@ -12,9 +12,10 @@ use crate::{
 pub(crate) async fn thread_import(
     service: &Service,
     caller: &Caller,
-    params: Extended<ThreadImportParams>,
+    Extended { base: mut params, ext }: Extended<ThreadImportParams>,
 ) -> Result<Extended<ThreadImportResponse>> {
-    Ok(import(&service.threads, caller, params.base, params.ext).await?.into())
+    let _importing = service.redactor.scrub_import(&mut params).await?;
+    Ok(import(&service.threads, caller, params, ext).await?.into())
 }
 
 pub(crate) async fn thread_export(

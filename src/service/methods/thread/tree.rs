@@ -14,29 +14,33 @@ use crate::{
 pub(crate) async fn thread_revert(
     service: &Service,
     caller: &Caller,
-    params: ThreadRevertParams,
-) -> Result<ThreadRevertResponse> {
+    Extended { base: params, ext }: Extended<ThreadRevertParams>,
+) -> Result<Extended<ThreadRevertResponse>> {
     let loaded = service.threads.load(params.thread_id).await?;
     let mut draft = loaded.edit().await?;
     draft.expect_active(params.expected_seq)?;
-    let target = draft.history().before_turn(&params.before_turn_id).await?;
-    draft.move_head(target, Change::Reverted).await?;
+    let left = draft.history().clone();
+    draft.move_head(left.before_turn(&params.before_turn_id).await?, Change::Reverted).await?;
+    if ext.keep_pins == Some(true) {
+        draft.keep_annotations(&left).await?;
+    }
     let (turns_backwards_cursor, items_backwards_cursor) =
         (Cursor::last_turn(draft.snapshot()).await?, Cursor::last_item(draft.snapshot()));
     let snapshot = draft.commit_for(caller).await?;
-    Ok(ThreadRevertResponse {
+    let response = ThreadRevertResponse {
         thread: loaded.describe(&snapshot),
         turns_backwards_cursor,
         items_backwards_cursor,
         seq: snapshot.seq(),
-    })
+    };
+    Ok(response.into())
 }
 
 pub(crate) async fn thread_checkout(
     service: &Service,
     caller: &Caller,
-    params: ThreadCheckoutParams,
-) -> Result<ThreadCheckoutResponse> {
+    Extended { base: params, ext }: Extended<ThreadCheckoutParams>,
+) -> Result<Extended<ThreadCheckoutResponse>> {
     let loaded = service.threads.load(params.thread_id).await?;
     let mut draft = loaded.edit().await?;
     draft.expect_active(params.expected_seq)?;
@@ -49,19 +53,23 @@ pub(crate) async fn thread_checkout(
         draft.snapshot().find_item_anywhere(item, params.turn_id.as_ref()).await?;
     let target = match found.spot.depth {
         // A branch's last item brings the branch back whole, with the pins and goal set after it.
-        depth if included && depth == branch.marks.item => branch,
+        depth if included && depth == branch.marks.item => branch.clone(),
         depth if included => branch.through_message(depth).await?,
         depth => branch.before_message(depth).await?,
     };
-    let summary = branch_summary(draft.history(), &target, params.branch_summary.as_ref()).await?;
+    let left = draft.history().clone();
+    let summary = branch_summary(&left, &target, params.branch_summary.as_ref()).await?;
     if target.head() == draft.history().head() {
         draft.interrupt_turn().await?;
     } else {
-        draft.move_head(target, Change::CheckedOut).await?;
+        draft.move_head(branch.cut_at(target).await?, Change::CheckedOut).await?;
+    }
+    if ext.keep_pins == Some(true) {
+        draft.keep_annotations(&left).await?;
     }
     draft.add_branch_summary(summary).await?;
     let snapshot = draft.commit_for(caller).await?;
-    Ok(ThreadCheckoutResponse { thread: loaded.describe(&snapshot), seq: snapshot.seq() })
+    Ok(ThreadCheckoutResponse { thread: loaded.describe(&snapshot), seq: snapshot.seq() }.into())
 }
 
 pub(crate) async fn thread_tree(

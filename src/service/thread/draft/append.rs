@@ -2,29 +2,23 @@
 
 use super::Draft;
 use crate::{
-    model::{Depth, Format, ItemBody, ItemId, ItemStatus, Json, Projected, ThreadItem},
+    model::{Format, ItemBody, ItemId, ItemStatus, Json, Projected, ThreadItem},
     protocol::{Error, Result},
     service::{
         error::conflict,
-        history::{Incoming, ids_of, role_of},
+        history::{Incoming, Latest, aliases, ids_of, is_unique, role_of},
     },
-    store::{Beginning, EntryKind, ItemRef, ItemRole, Key, MessageHead, Receipt},
+    store::{EntryKind, ItemRef, ItemRole, Key, MessageHead, Receipt},
 };
 
 /// What it means when a provider's message uses an id that its turn already has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Repeats {
-    /// The same content is a retry, and other content is a conflict.
+    /// The same content is a retry, and other content is a conflict, if the id looks unique.
     AreRetries,
     /// The message is new, and its item gets another id. Some model servers number their calls
     /// from 0 in every response.
     AreNew,
-}
-
-/// The latest version of an item.
-struct Latest {
-    origin: Beginning,
-    open: bool,
 }
 
 impl Draft {
@@ -52,8 +46,9 @@ impl Draft {
             let may_be_retry =
                 repeats == Repeats::AreRetries || matches!(message, Incoming::Item { .. });
             if may_be_retry
-                && let Some((_, copy)) =
-                    self.history().copy_of(&message, self.history().marks.turn).await?
+                && let Some((depth, copy)) = self.history().copy_of(&message, self.history().marks.turn).await?
+                // A provider's message that comes twice in one batch was said twice.
+                && (depth < first || matches!(message, Incoming::Item { .. }))
             {
                 ids.extend(ids_of(&copy));
                 continue;
@@ -115,7 +110,7 @@ impl Draft {
 
     async fn reference_to(&self, item: &ThreadItem, named: bool) -> Result<ItemRef> {
         let earlier = if named {
-            self.latest(item.id(), Some(self.history().marks.turn)).await?
+            self.history().latest_version(item.id(), Some(self.history().marks.turn)).await?
         } else {
             None
         };
@@ -141,13 +136,16 @@ impl Draft {
         let open = matches!(body, ItemBody::DynamicToolCall(call) if call.status == ItemStatus::InProgress);
         let begin = |id| ItemRef { id, role: role_of(body), open, finishes: None };
         let Some(id) = id else { return Ok(begin(ItemId::generate())) };
+        let must_differ = repeats == Repeats::AreRetries && is_unique(&id);
         for alias in
             aliases(&id).filter(|alias| siblings.iter().all(|sibling| sibling.id != *alias))
         {
-            match self.latest(&alias, Some(self.history().marks.turn)).await? {
+            match self.history().latest_version(&alias, Some(self.history().marks.turn)).await? {
                 None => return Ok(begin(alias)),
                 // A call may reuse the id of one that has been answered.
-                Some(earlier) if repeats == Repeats::AreRetries && (earlier.open || !open) => break,
+                Some(earlier) if must_differ && (earlier.open || !open) => break,
+                // Only a call is found again by its id, so nothing else needs an alias.
+                Some(_) if !open => return Ok(begin(ItemId::generate())),
                 Some(_) => {}
             }
         }
@@ -166,7 +164,7 @@ impl Draft {
         };
         let mut answered = false;
         for alias in aliases(call) {
-            match self.latest(&alias, Some(self.history().marks.turn)).await? {
+            match self.history().latest_version(&alias, Some(self.history().marks.turn)).await? {
                 Some(latest) if unanswered(&alias, &latest) => {
                     return Ok(answer(alias, Some(latest.origin)));
                 }
@@ -178,31 +176,11 @@ impl Draft {
             return Err(conflict(format!("call {call} already has another result")));
         }
         // A late result answers a call of an earlier turn. Any other stands alone.
-        Ok(match self.latest(call, None).await? {
+        Ok(match self.history().latest_version(call, None).await? {
             Some(latest) if unanswered(call, &latest) => answer(call.clone(), Some(latest.origin)),
             _ => answer(ItemId::generate(), None),
         })
     }
-
-    /// The item of this id in the turn opened at `turn`, or the last one on the whole path.
-    async fn latest(&self, id: &ItemId, turn: Option<Depth>) -> Result<Option<Latest>> {
-        let Some(depth) = self.history().ancestry.find(Key::item(id), turn).await?.pop() else {
-            return Ok(None);
-        };
-        let entry = self.history().ancestry.entry(depth).await?;
-        let begun_here = Beginning { depth, turn: entry.marks.turn };
-        let items = entry.items();
-        Ok(items
-            .iter()
-            .rfind(|item| item.id == *id)
-            .map(|item| Latest { origin: item.finishes.unwrap_or(begun_here), open: item.open }))
-    }
-}
-
-/// `id`, then `id~2`, `id~3` and so on.
-fn aliases(id: &ItemId) -> impl Iterator<Item = ItemId> + Send {
-    std::iter::once(id.clone())
-        .chain((2_u64..).map(move |count| ItemId::adopt(&format!("{id}~{count}"))))
 }
 
 fn taken(id: &ItemId) -> Error {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::{Basis, Draft};
 use crate::{
+    model::now_ms,
     protocol::Result,
     service::{
         connections::Caller,
         history::ThreadSnapshot,
-        thread::{events::Event, loaded::Committed},
+        thread::{events::Event, info::check_listed, loaded::Committed},
     },
     store::{Change, Commit, ThreadInfo},
 };
@@ -68,12 +69,12 @@ impl Draft {
         let (before, source) = match &self.basis {
             Basis::Stored(before) if *before == self.snapshot.record => return Ok(None),
             Basis::Stored(before) => (Some(before.clone()), None),
-            Basis::New { source, .. } => (None, *source),
+            Basis::New { source, .. } => (None, source.as_ref().map(|source| source.id)),
         };
         let first = self.seq() + 1 - self.changes.len() as u64;
         let numbered: Vec<_> = (first..).zip(self.changes.iter().cloned()).collect();
         let events = self.thread.events(&self.snapshot, &numbered, has_new_listener).await?;
-        if self.changes.iter().any(|change| matches!(change, Change::Redacted { .. })) {
+        if self.changes.iter().any(Change::is_redaction) {
             self.snapshot.window = Default::default();
         }
 
@@ -105,7 +106,8 @@ impl Draft {
         let state = &mut self.snapshot.record.state;
         (state.head, state.turn_count) = (head, turn_count);
         if changed {
-            state.updated_at_ms = state.updated_at_ms.max(self.now_ms);
+            // A time that is still to come was taken from a wrong clock.
+            state.updated_at_ms = state.updated_at_ms.max(self.now_ms).min(now_ms());
         }
         if self.moved || is_stale || matches!(self.basis, Basis::New { .. }) {
             let preview = self.snapshot.preview().await?;
@@ -123,6 +125,12 @@ impl Draft {
             (info.model_provider, info.effort) =
                 (settings.model_provider.clone(), settings.effort.clone());
         }
-        Ok(())
+        let before = match &self.basis {
+            // Older settings come back as they were.
+            _ if self.moved => return Ok(()),
+            Basis::Stored(before) => Some(&*before.info),
+            Basis::New { source, .. } => source.as_deref(),
+        };
+        check_listed(before, &self.snapshot.record.info)
     }
 }

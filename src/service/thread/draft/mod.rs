@@ -11,14 +11,14 @@ use std::sync::Arc;
 
 use tokio::sync::OwnedMutexGuard;
 
-pub(crate) use self::append::Repeats;
+pub(crate) use self::{append::Repeats, subscribe::Overtaken};
 use super::{LoadedThread, TurnOwner};
 use crate::{
     model::*,
     protocol::{Error, ErrorKind, Result},
     service::{
         error::conflict,
-        history::{Annotation, CompactionBody, History, ThreadSnapshot},
+        history::{Annotation, CompactionBody, CutPoint, History, ThreadSnapshot},
     },
     store::{Body, Change, Claim, Entry, EntryKind, LaneId, Position, ThreadInfo, ThreadRecord},
 };
@@ -44,7 +44,7 @@ type WriteLock = (Claim, OwnedMutexGuard<()>);
 /// What a draft starts from.
 pub(crate) enum Basis {
     Stored(ThreadRecord),
-    New { reason: ThreadStartReason, source: Option<ThreadId> },
+    New { reason: ThreadStartReason, source: Option<Arc<ThreadInfo>> },
 }
 
 impl Basis {
@@ -160,7 +160,8 @@ impl Draft {
     pub async fn set_settings(&mut self, settings: Settings) -> Result<()> {
         if self.history().marks.settings == 0 || settings != *self.snapshot.settings {
             let preamble = settings.preamble() != self.snapshot.settings.preamble();
-            self.push(EntryKind::Settings { preamble }, Some(&Json::of(&settings))).await?;
+            let body = self.history().settings_body(self.settings(), &settings).await?;
+            self.push(EntryKind::Settings { preamble }, Some(&body)).await?;
             self.snapshot.settings = Arc::new(settings);
         }
         Ok(())
@@ -188,6 +189,17 @@ impl Draft {
         self.push(kind, annotation.label.as_ref().map(Json::of).as_ref()).await
     }
 
+    /// Gives the items that this path shares with `left` the pins and labels that they have there.
+    pub async fn keep_annotations(&mut self, left: &History) -> Result<()> {
+        let shared = left.shared_depth(self.history()).await?;
+        for ((begun, id), annotation) in left.annotations_after(shared).await? {
+            if begun <= shared && self.history().annotation(begun, &id).await? != annotation {
+                self.annotate(begun, &id, &annotation).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// Records a compaction: in the open turn, or else in a turn of its own.
     pub async fn compact(&mut self, item: ThreadItem, cut: Cut) -> Result<()> {
         let own_turn = self.open_turn_if_none().await?;
@@ -198,7 +210,8 @@ impl Draft {
 
     /// Moves the head to the end of `target`, a history that the thread can reach. A turn that is
     /// running is interrupted, and so is one that the move cuts in two.
-    pub async fn move_head(&mut self, target: History, change: Change) -> Result<()> {
+    pub async fn move_head(&mut self, target: impl Into<CutPoint>, change: Change) -> Result<()> {
+        let CutPoint { history: target, finished_later } = target.into();
         self.interrupt_turn().await?;
         let history =
             History { ancestry: self.history().ancestry.at(target.head()), marks: target.marks };
@@ -211,7 +224,7 @@ impl Draft {
         self.log(change);
         // Clients are told of the move, and read the cut turn anew: it gets no second ending.
         let logged = self.changes.len();
-        self.close_cut_turn().await?;
+        self.close_at_cut(finished_later).await?;
         self.forget_changes_after(logged);
         Ok(())
     }
@@ -223,9 +236,14 @@ impl Draft {
         self.close_turn_if(own_turn).await
     }
 
-    /// Gives a stored entry of the family a new body.
-    pub fn rewrite(&mut self, position: Position, entry: Entry) {
-        self.snapshot.history.ancestry.stage_rewrite(position, entry);
+    /// Gives stored entries of the family new bodies, and takes in what that, or another thread's
+    /// draft, has done to this one's settings.
+    pub async fn rewrite(&mut self, entries: Vec<(Position, Entry)>) -> Result<()> {
+        for (position, entry) in entries {
+            self.snapshot.history.ancestry.stage_rewrite(position, entry);
+        }
+        self.snapshot.settings = Arc::new(self.history().read_settings().await?);
+        Ok(())
     }
 
     /// Gives the thread a new lane that branches off at the head.

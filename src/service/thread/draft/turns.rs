@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Draft;
 use crate::{
-    model::{Json, TokenUsage, ToolOutput, ToolResult, TurnError, TurnId, TurnStatus},
+    model::{Json, ThreadItem, TokenUsage, ToolOutput, ToolResult, TurnError, TurnId, TurnStatus},
     protocol::Result,
     service::{
         connections::Peer,
@@ -49,6 +49,14 @@ impl Draft {
         error: Option<&TurnError>,
     ) -> Result<()> {
         self.end_turn(EntryKind::TurnClosed { status, timed: true }, error.map(Json::of)).await
+    }
+
+    /// Ends a turn that a fork or a checkout cut in two, once its calls have their results.
+    pub async fn close_at_cut(&mut self, finished_later: Vec<ThreadItem>) -> Result<()> {
+        for call in finished_later {
+            self.append_item(call).await?;
+        }
+        self.close_cut_turn().await
     }
 
     /// Ends an open turn that a crash, a fork or a checkout cut off.

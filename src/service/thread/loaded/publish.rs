@@ -53,7 +53,7 @@ impl LoadedThread {
                     thread_id: self.id,
                 })));
             }
-            if matches!(change, Change::Redacted { .. })
+            if change.is_redaction()
                 && let Some(turn) = &mut self.state.lock().turn
             {
                 turn.stream = Default::default();
@@ -120,7 +120,7 @@ impl LoadedThread {
             Event::Item { id, started, stored, open } => {
                 let stream = state.turn.as_mut().map(|turn| &mut turn.stream);
                 let was_streamed = stream
-                    .is_some_and(|stream| stream.stored(&id, started.as_ref().filter(|_| open)));
+                    .is_some_and(|stream| stream.restart(&id, started.as_ref().filter(|_| open)));
                 if let Some(started) = started.filter(|_| !open && !was_streamed) {
                     state.send(&started);
                 }
@@ -162,9 +162,9 @@ impl LoadedThread {
         let after = known.as_ref().map_or(snapshot.seq(), ThreadSnapshot::seq);
         let missed = usize::try_from(snapshot.seq().saturating_sub(after)).unwrap_or(usize::MAX);
         let changes = self.store.changes(self.id, after, missed).await?;
-        if let Some(known) = known.filter(|_| {
-            !changes.iter().any(|(_, change)| matches!(change, Change::Redacted { .. }))
-        }) {
+        if let Some(known) =
+            known.filter(|_| !changes.iter().any(|(_, change)| change.is_redaction()))
+        {
             snapshot.window = known.window;
         }
         let events = self.events(&snapshot, &changes, false).await?;

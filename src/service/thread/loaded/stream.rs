@@ -18,6 +18,8 @@ use crate::{
 
 /// What a turn may have remembered at once. Past this, progress is still relayed.
 const REMEMBERED_BYTES: usize = 16 << 20;
+/// What remembering any progress costs, however short it is.
+const OVERHEAD_BYTES: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Stream {
@@ -29,9 +31,21 @@ pub(super) struct Stream {
 #[derive(Default)]
 struct Partial {
     started: Option<Notice>,
-    /// By method and index: the latest params, and every `delta` so far.
-    progress: IndexMap<(&'static str, u32), (Json, Option<String>)>,
-    bytes: usize,
+    /// By method and index.
+    progress: IndexMap<(&'static str, u32), Latest>,
+}
+
+#[derive(Default)]
+struct Latest {
+    params: Json,
+    /// Every `delta` so far.
+    text: Option<String>,
+}
+
+impl Latest {
+    fn bytes(&self) -> usize {
+        OVERHEAD_BYTES + self.params.as_str().len() + self.text.as_ref().map_or(0, String::len)
+    }
 }
 
 /// The members of a relayed notification that say where it belongs.
@@ -53,50 +67,46 @@ impl Stream {
         self.items.is_empty()
     }
 
-    /// Notes that an item was stored: in progress if `started` is given, and otherwise finished.
+    /// Notes that an item is in progress if `started` is given, and otherwise that it is finished.
     /// Returns whether its start had been sent.
-    pub fn stored(&mut self, id: &ItemId, started: Option<&Notice>) -> bool {
-        let earlier = self.items.shift_remove(&Some(id.clone()));
-        self.bytes -= earlier.as_ref().map_or(0, |partial| partial.bytes);
-        if let Some(started) = started {
-            self.start(id.clone(), started.clone());
+    pub fn restart(&mut self, id: &ItemId, started: Option<&Notice>) -> bool {
+        let Partial { started: earlier, progress } =
+            self.items.shift_remove(&Some(id.clone())).unwrap_or_default();
+        self.bytes -= earlier.as_ref().map_or(0, Notice::size)
+            + progress.values().map(Latest::bytes).sum::<usize>();
+        if let Some(started) =
+            started.filter(|started| self.bytes + started.size() <= REMEMBERED_BYTES)
+        {
+            self.bytes += started.size();
+            self.items.entry(Some(id.clone())).or_default().started = Some(started.clone());
         }
-        earlier.is_some_and(|partial| partial.started.is_some())
+        earlier.is_some()
     }
 
-    fn start(&mut self, id: ItemId, notice: Notice) {
-        if let Some(partial) = self.room_for(Some(id), notice.size()) {
-            partial.started = Some(notice);
-            partial.progress.clear();
-        }
-    }
-
+    /// Progress that finds no room takes what it follows with it, which would be stale or have a gap.
     fn advance(&mut self, method: &'static str, progress: Progress, params: Json) {
-        let bytes = progress.delta.as_ref().map_or(params.as_str().len(), String::len);
-        let Some(partial) = self.room_for(progress.item_id, bytes) else { return };
-        let (latest, text) =
-            partial.progress.entry((method, progress.summary_index.unwrap_or(0))).or_default();
-        *latest = params;
+        let partial = self.items.entry(progress.item_id.clone()).or_default();
+        let key = (method, progress.summary_index.unwrap_or(0));
+        self.bytes -= partial.progress.get(&key).map_or(0, Latest::bytes);
+        let latest = partial.progress.entry(key).or_default();
+        latest.params = params;
         if let Some(delta) = progress.delta {
-            text.get_or_insert_default().push_str(&delta);
+            latest.text.get_or_insert_default().push_str(&delta);
         }
-    }
-
-    fn room_for(&mut self, item: Option<ItemId>, bytes: usize) -> Option<&mut Partial> {
-        let bytes = bytes.max(1);
-        if self.bytes + bytes > REMEMBERED_BYTES {
-            return None;
+        if self.bytes + latest.bytes() <= REMEMBERED_BYTES {
+            self.bytes += latest.bytes();
+            return;
         }
-        self.bytes += bytes;
-        let partial = self.items.entry(item).or_default();
-        partial.bytes += bytes;
-        Some(partial)
+        partial.progress.shift_remove(&key);
+        if partial.started.is_none() && partial.progress.is_empty() {
+            self.items.shift_remove(&progress.item_id);
+        }
     }
 
     /// Each unfinished item's start, then its deltas joined into one.
     pub fn so_far(&self) -> impl Iterator<Item = Notice> {
         self.items.values().flat_map(|partial| {
-            let progress = partial.progress.iter().map(|((method, _), (params, text))| {
+            let progress = partial.progress.iter().map(|((method, _), Latest { params, text })| {
                 let mut params: JsonObject = params.parse().unwrap_or_default();
                 params.extend(text.iter().map(|text| ("delta".to_owned(), Json::of(text))));
                 Notice::named(method, &params)
@@ -122,7 +132,7 @@ impl LoadedThread {
     /// Forgets the progress of an item that will never be stored.
     pub fn forget_streamed(&self, id: &ItemId) {
         if let Some(turn) = &mut self.state.lock().turn {
-            turn.stream.stored(id, None);
+            turn.stream.restart(id, None);
         }
     }
 
@@ -148,7 +158,7 @@ impl LoadedThread {
                     let (item, _) = ItemInput(item)
                         .complete(settings.as_ref().map_or("", |settings| &settings.cwd))?;
                     let notice = started(&progress, item.clone());
-                    turn.stream.start(item.id().clone(), notice.clone());
+                    turn.stream.restart(item.id(), Some(&notice));
                     notice
                 }
                 None => {
