@@ -28,8 +28,8 @@ pub struct ThreadGoal {
 }
 
 impl ThreadGoal {
-    /// An active goal, set at `now`.
-    pub(crate) fn new(thread_id: ThreadId, objective: String, now: i64) -> Self {
+    /// An active goal, set at `now` in Unix seconds.
+    pub fn new(thread_id: ThreadId, objective: String, now: i64) -> Self {
         Self {
             thread_id,
             objective,

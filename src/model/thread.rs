@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Json, Seq, ThreadId, Turn};
 
 /// A conversation: a little metadata, and a path through a tree of turns.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Thread {
     /// The thread's id.

@@ -33,6 +33,23 @@ pub struct Turn {
     pub usage: Option<TokenUsage>,
 }
 
+impl Turn {
+    /// From the members that it must have.
+    pub fn new(id: TurnId, status: TurnStatus) -> Self {
+        Self {
+            id,
+            items: Vec::new(),
+            items_view: TurnItemsView::Full,
+            status,
+            error: None,
+            started_at: None,
+            completed_at: None,
+            duration_ms: None,
+            usage: None,
+        }
+    }
+}
+
 /// Whether a turn is running, or how it ended.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

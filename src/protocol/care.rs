@@ -23,7 +23,7 @@ pub struct StoreVerifyResponse {
 }
 
 /// One fault in the store.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StoreProblem {
     /// The threads that it may affect.
@@ -53,7 +53,7 @@ pub struct StoreBackupParams {
 }
 
 /// One block of a backup.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StoreBackupResponse {
     /// The block, in base64.

@@ -51,6 +51,13 @@ pub struct CompactionAudit {
     pub facts: Vec<Fact>,
 }
 
+impl CompactionAudit {
+    /// From the members that it must have.
+    pub fn new(item_id: ItemId, facts: Vec<Fact>) -> Self {
+        Self { item_id, strategy: None, tokens_before: None, tokens_after: None, facts }
+    }
+}
+
 /// Something that an agent may need to know later.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -63,6 +70,13 @@ pub struct Fact {
     pub item_id: ItemId,
     /// Whether the context still has it.
     pub verdict: Verdict,
+}
+
+impl Fact {
+    /// From its members.
+    pub fn new(kind: FactKind, text: impl Into<String>, item_id: ItemId, verdict: Verdict) -> Self {
+        Self { kind, text: text.into(), item_id, verdict }
+    }
 }
 
 /// The sorts of fact. Later versions may add some.
@@ -80,6 +94,10 @@ pub enum FactKind {
     File,
     /// A command that failed, or that checked something.
     Command,
+    /// A kind that this version does not know.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// What became of a fact.

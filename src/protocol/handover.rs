@@ -51,6 +51,13 @@ pub struct ThreadHandoverResponse {
     pub handover: HandoverContent,
 }
 
+impl ThreadHandoverResponse {
+    /// From its members.
+    pub fn new(handover: HandoverContent) -> Self {
+        Self { handover }
+    }
+}
+
 /// The members that [`ThreadHandoverResponse`] has no field for. See [`Extended`](super::Extended).
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

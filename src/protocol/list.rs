@@ -253,6 +253,20 @@ pub struct ThreadItemEntry {
     pub label: Option<String>,
 }
 
+impl ThreadItemEntry {
+    /// From the members that it must have.
+    pub fn new(turn_id: TurnId, item: ThreadItem) -> Self {
+        Self {
+            turn_id,
+            item,
+            started_at_ms: None,
+            completed_at_ms: None,
+            pinned: None,
+            label: None,
+        }
+    }
+}
+
 /// Where a page of items starts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(

@@ -39,6 +39,13 @@ pub struct TurnStartResponse {
     pub seq: Seq,
 }
 
+impl TurnStartResponse {
+    /// From its members.
+    pub fn new(turn: Turn, seq: Seq) -> Self {
+        Self { turn, seq }
+    }
+}
+
 /// Params of `turn/steer`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -58,6 +65,19 @@ pub struct TurnSteerParams {
     pub expected_seq: Option<Seq>,
 }
 
+impl TurnSteerParams {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, expected_turn_id: TurnId, input: Vec<Json>) -> Self {
+        Self {
+            thread_id,
+            expected_turn_id,
+            input,
+            client_user_message_id: None,
+            expected_seq: None,
+        }
+    }
+}
+
 /// Result of `turn/steer`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -66,6 +86,13 @@ pub struct TurnSteerResponse {
     pub turn_id: TurnId,
     /// The thread's `seq` after the write.
     pub seq: Seq,
+}
+
+impl TurnSteerResponse {
+    /// From its members.
+    pub fn new(turn_id: TurnId, seq: Seq) -> Self {
+        Self { turn_id, seq }
+    }
 }
 
 /// Params of `turn/interrupt`.
@@ -79,6 +106,13 @@ pub struct TurnInterruptParams {
     /// Refuse with `conflict` unless the thread is at this `seq`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_seq: Option<Seq>,
+}
+
+impl TurnInterruptParams {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId) -> Self {
+        Self { thread_id, turn_id, expected_seq: None }
+    }
 }
 
 written! {
@@ -150,6 +184,13 @@ pub struct TurnRunParams {
     pub output_schema: Option<Json>,
 }
 
+impl TurnRunParams {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId, input: Vec<Json>, settings: Settings) -> Self {
+        Self { thread_id, turn_id, input, settings, output_schema: None }
+    }
+}
+
 /// Params of `turn/steer`, as an agent is told of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -165,6 +206,18 @@ pub struct AgentSteerParams {
     pub input: Vec<Json>,
 }
 
+impl AgentSteerParams {
+    /// From its members.
+    pub fn new(
+        thread_id: ThreadId,
+        turn_id: TurnId,
+        expected_turn_id: TurnId,
+        input: Vec<Json>,
+    ) -> Self {
+        Self { thread_id, turn_id, expected_turn_id, input }
+    }
+}
+
 /// Params of `turn/interrupt`, as an agent is told of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -173,6 +226,13 @@ pub struct AgentInterruptParams {
     pub thread_id: ThreadId,
     /// The turn to stop working on.
     pub turn_id: TurnId,
+}
+
+impl AgentInterruptParams {
+    /// From its members.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId) -> Self {
+        Self { thread_id, turn_id }
+    }
 }
 
 /// An agent's acknowledgement. It sends this at once, and then does the work.

@@ -55,7 +55,7 @@ pub struct GitInfoUpdate {
 }
 
 /// Result of `thread/metadata/update`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadMetadataUpdateResponse {
     /// The thread, without its turns.
@@ -103,6 +103,13 @@ pub struct ThreadGoalSetResponse {
     pub goal: ThreadGoal,
     /// The thread's `seq` after the write.
     pub seq: Seq,
+}
+
+impl ThreadGoalSetResponse {
+    /// From its members.
+    pub fn new(goal: ThreadGoal, seq: Seq) -> Self {
+        Self { goal, seq }
+    }
 }
 
 /// Params of `thread/goal/get`.
@@ -165,7 +172,7 @@ pub struct ThreadUnarchiveParams {
 }
 
 /// Result of `thread/unarchive`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadUnarchiveResponse {
     /// The thread, without its turns.

@@ -41,7 +41,7 @@ macro_rules! opened {
 
         impl $name {
             /// Reports `thread` and its `settings`. Any other field is empty.
-            pub(crate) fn new(thread: Thread, settings: &Settings) -> Self {
+            pub fn new(thread: Thread, settings: &Settings) -> Self {
                 let settings = ThreadSettings::from(settings);
                 Self {
                     model: settings.model,
@@ -195,7 +195,7 @@ pub struct ThreadReadParams {
 }
 
 /// Result of `thread/read`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadReadResponse {
     /// The thread.
@@ -216,6 +216,13 @@ pub struct ThreadUnsubscribeParams {
 pub struct ThreadUnsubscribeResponse {
     /// What was found.
     pub status: ThreadUnsubscribeStatus,
+}
+
+impl ThreadUnsubscribeResponse {
+    /// From its members.
+    pub fn new(status: ThreadUnsubscribeStatus) -> Self {
+        Self { status }
+    }
 }
 
 /// What `thread/unsubscribe` found.

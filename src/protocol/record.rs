@@ -57,6 +57,13 @@ pub struct TurnRecordResponse {
     pub seq: Seq,
 }
 
+impl TurnRecordResponse {
+    /// From its members.
+    pub fn new(turn: Turn, seq: Seq) -> Self {
+        Self { turn, seq }
+    }
+}
+
 /// Params of `turn/open`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -82,6 +89,13 @@ pub struct TurnOpenResponse {
     pub turn: Turn,
     /// The thread's `seq` after the write.
     pub seq: Seq,
+}
+
+impl TurnOpenResponse {
+    /// From its members.
+    pub fn new(turn: Turn, seq: Seq) -> Self {
+        Self { turn, seq }
+    }
 }
 
 /// Params of `item/append`.
@@ -184,6 +198,13 @@ pub struct TurnCloseResponse {
     pub turn: Turn,
     /// The thread's `seq` after the write.
     pub seq: Seq,
+}
+
+impl TurnCloseResponse {
+    /// From its members.
+    pub fn new(turn: Turn, seq: Seq) -> Self {
+        Self { turn, seq }
+    }
 }
 
 /// Params of `thread/inject_items`.

@@ -32,6 +32,21 @@ pub struct CommandExecutionRequestApprovalParams {
     pub reason: Option<String>,
 }
 
+impl CommandExecutionRequestApprovalParams {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId, item_id: ItemId) -> Self {
+        Self {
+            thread_id,
+            turn_id,
+            item_id,
+            started_at_ms: None,
+            command: None,
+            cwd: None,
+            reason: None,
+        }
+    }
+}
+
 /// Result of `item/commandExecution/requestApproval`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -59,6 +74,13 @@ pub struct FileChangeRequestApprovalParams {
     /// A folder that the agent would like to write in from now on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grant_root: Option<String>,
+}
+
+impl FileChangeRequestApprovalParams {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId, item_id: ItemId) -> Self {
+        Self { thread_id, turn_id, item_id, started_at_ms: None, reason: None, grant_root: None }
+    }
 }
 
 /// Result of `item/fileChange/requestApproval`.
@@ -102,6 +124,18 @@ pub struct ToolRequestUserInputParams {
     /// Whether the turn waits for the answers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub is_blocking: Option<bool>,
+}
+
+impl ToolRequestUserInputParams {
+    /// From the members that it must have.
+    pub fn new(
+        thread_id: ThreadId,
+        turn_id: TurnId,
+        item_id: ItemId,
+        questions: Vec<ToolRequestUserInputQuestion>,
+    ) -> Self {
+        Self { thread_id, turn_id, item_id, questions, is_blocking: None }
+    }
 }
 
 /// A question for the user.
@@ -169,6 +203,26 @@ pub struct PermissionsRequestApprovalParams {
     pub permissions: JsonObject,
 }
 
+impl PermissionsRequestApprovalParams {
+    /// From the members that it must have.
+    pub fn new(
+        thread_id: ThreadId,
+        turn_id: TurnId,
+        item_id: ItemId,
+        permissions: JsonObject,
+    ) -> Self {
+        Self {
+            thread_id,
+            turn_id,
+            item_id,
+            started_at_ms: None,
+            cwd: None,
+            reason: None,
+            permissions,
+        }
+    }
+}
+
 /// Result of `item/permissions/requestApproval`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -232,6 +286,19 @@ pub struct DynamicToolCallParams {
     pub tool: String,
     /// Its arguments.
     pub arguments: Json,
+}
+
+impl DynamicToolCallParams {
+    /// From the members that it must have.
+    pub fn new(
+        thread_id: ThreadId,
+        turn_id: TurnId,
+        call_id: ItemId,
+        tool: impl Into<String>,
+        arguments: Json,
+    ) -> Self {
+        Self { thread_id, turn_id, call_id, namespace: None, tool: tool.into(), arguments }
+    }
 }
 
 /// Result of `item/tool/call`.

@@ -63,6 +63,29 @@ pub struct ItemSearchHit {
     pub in_context: bool,
 }
 
+impl ItemSearchHit {
+    /// From its members.
+    pub fn new(
+        thread_id: ThreadId,
+        turn_id: TurnId,
+        item_id: ItemId,
+        r#type: impl Into<String>,
+        snippet: impl Into<String>,
+        score: f32,
+        in_context: bool,
+    ) -> Self {
+        Self {
+            thread_id,
+            turn_id,
+            item_id,
+            r#type: r#type.into(),
+            snippet: snippet.into(),
+            score,
+            in_context,
+        }
+    }
+}
+
 /// Params of `thread/search`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -102,7 +125,7 @@ pub struct ThreadSearchResponse {
 }
 
 /// A thread that matches a search.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadSearchResult {
     /// The thread, without its turns.

@@ -7,7 +7,7 @@ use crate::model::{FileUpdateChange, ItemId, ThreadId, TurnId};
 
 /// Declares a notification about an item that has started and is not complete.
 macro_rules! item_progress {
-    ($(#[$meta:meta])* pub struct $name:ident { $($own:tt)* }) => {
+    ($(#[$meta:meta])* pub struct $name:ident { $($(#[$doc:meta])* pub $field:ident: $type:ty,)* }) => {
         $(#[$meta])*
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(rename_all = "camelCase")]
@@ -18,7 +18,14 @@ macro_rules! item_progress {
             pub turn_id: TurnId,
             /// The item, as `item/started` named it.
             pub item_id: ItemId,
-            $($own)*
+            $($(#[$doc])* pub $field: $type,)*
+        }
+
+        impl $name {
+            /// From its members.
+            pub fn new(thread_id: ThreadId, turn_id: TurnId, item_id: ItemId, $($field: $type),*) -> Self {
+                Self { thread_id, turn_id, item_id, $($field),* }
+            }
         }
     };
 }
@@ -124,6 +131,13 @@ pub struct TurnDiffUpdatedNotification {
     pub diff: String,
 }
 
+impl TurnDiffUpdatedNotification {
+    /// From its members.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId, diff: impl Into<String>) -> Self {
+        Self { thread_id, turn_id, diff: diff.into() }
+    }
+}
+
 /// Params of `turn/plan/updated`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -138,6 +152,13 @@ pub struct TurnPlanUpdatedNotification {
     pub plan: Vec<TurnPlanStep>,
 }
 
+impl TurnPlanUpdatedNotification {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId, plan: Vec<TurnPlanStep>) -> Self {
+        Self { thread_id, turn_id, explanation: None, plan }
+    }
+}
+
 /// A step of a plan.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -146,6 +167,13 @@ pub struct TurnPlanStep {
     pub step: String,
     /// How far it has got.
     pub status: TurnPlanStepStatus,
+}
+
+impl TurnPlanStep {
+    /// From its members.
+    pub fn new(step: impl Into<String>, status: TurnPlanStepStatus) -> Self {
+        Self { step: step.into(), status }
+    }
 }
 
 /// How far a step of a plan has got.

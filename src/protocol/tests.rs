@@ -47,3 +47,9 @@ fn params_change_only_the_settings_that_they_give() {
     let sandbox_policy = Some(Json::of(&json!({"type": "workspaceWrite"})));
     assert_eq!(after, Settings { effort: Some("low".into()), sandbox_policy, ..before });
 }
+
+#[test]
+fn a_value_from_a_later_server_reads_as_unknown() {
+    assert_eq!(read::<ThreadStartReason>(&json!("cloned")), ThreadStartReason::Unknown);
+    assert_eq!(read::<FactKind>(&json!("promise")), FactKind::Unknown);
+}

@@ -19,8 +19,15 @@ pub struct ThreadStartedNotification {
     pub seq: Seq,
 }
 
+impl ThreadStartedNotification {
+    /// From its members.
+    pub fn new(thread: Thread, reason: ThreadStartReason, seq: Seq) -> Self {
+        Self { thread, reason, seq }
+    }
+}
+
 /// Params of `thread/updated`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadUpdatedNotification {
     /// The thread as it now stands, without its turns.
@@ -50,7 +57,7 @@ pub struct ThreadNameUpdatedNotification {
 }
 
 /// Params of `thread/metadata/updated`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadMetadataUpdatedNotification {
     /// The thread.
@@ -62,7 +69,7 @@ pub struct ThreadMetadataUpdatedNotification {
 }
 
 /// Params of `thread/settings/updated`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadSettingsUpdatedNotification {
     /// The thread.
@@ -85,6 +92,13 @@ pub struct ThreadGoalUpdatedNotification {
     pub goal: ThreadGoal,
     /// The thread's `seq` after this change.
     pub seq: Seq,
+}
+
+impl ThreadGoalUpdatedNotification {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, goal: ThreadGoal, seq: Seq) -> Self {
+        Self { thread_id, turn_id: None, goal, seq }
+    }
 }
 
 /// Params of `thread/closed`.

@@ -152,6 +152,13 @@ pub struct ThreadEvent {
     pub change: ThreadChange,
 }
 
+impl ThreadEvent {
+    /// From its members.
+    pub fn new(at_ms: i64, change: ThreadChange) -> Self {
+        Self { at_ms, change }
+    }
+}
+
 /// What an event does: an object with one member, which is named for the kind of change.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]

@@ -29,6 +29,13 @@ pub struct ThreadRevertParams {
     pub expected_seq: Option<Seq>,
 }
 
+impl ThreadRevertParams {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, before_turn_id: TurnId) -> Self {
+        Self { thread_id, before_turn_id, expected_seq: None }
+    }
+}
+
 /// The members that [`ThreadRevertParams`] has no field for. See [`Extended`](super::Extended).
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -41,7 +48,7 @@ pub struct ThreadRevertParamsExt {
 }
 
 /// Result of `thread/revert`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadRevertResponse {
     /// The thread, without its turns.
@@ -95,7 +102,7 @@ pub struct ThreadCheckoutParamsExt {
 }
 
 /// Result of `thread/checkout`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadCheckoutResponse {
     /// The thread, without its turns.
@@ -129,7 +136,7 @@ pub struct ThreadTreeResponse {
 }
 
 /// A thread of a family.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TreeThread {
     /// The thread, without its turns.
@@ -166,6 +173,13 @@ pub struct BranchPoint {
     pub turn_id: TurnId,
     /// The item.
     pub item_id: ItemId,
+}
+
+impl BranchPoint {
+    /// From its members.
+    pub fn new(turn_id: TurnId, item_id: ItemId) -> Self {
+        Self { turn_id, item_id }
+    }
 }
 
 /// Params of `item/read`.
@@ -216,6 +230,21 @@ pub struct ItemReadResponse {
     pub label: Option<String>,
 }
 
+impl ItemReadResponse {
+    /// From the members that it must have.
+    pub fn new(item: ThreadItem, turn_id: TurnId, on_path: bool) -> Self {
+        Self {
+            item,
+            turn_id,
+            before: Vec::new(),
+            after: Vec::new(),
+            on_path,
+            pinned: None,
+            label: None,
+        }
+    }
+}
+
 /// Params of `item/annotate`. What is left out stays as it is.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -238,6 +267,13 @@ pub struct ItemAnnotateParams {
     pub expected_seq: Option<Seq>,
 }
 
+impl ItemAnnotateParams {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, item_id: ItemId) -> Self {
+        Self { thread_id, item_id, turn_id: None, pinned: None, label: None, expected_seq: None }
+    }
+}
+
 /// Params of `item/redact`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -255,6 +291,13 @@ pub struct ItemRedactParams {
     /// Refuse with `conflict` unless the thread is at this `seq`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_seq: Option<Seq>,
+}
+
+impl ItemRedactParams {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, item_id: ItemId) -> Self {
+        Self { thread_id, item_id, turn_id: None, text: None, expected_seq: None }
+    }
 }
 
 written! {

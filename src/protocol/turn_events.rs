@@ -17,6 +17,13 @@ pub struct TurnStartedNotification {
     pub seq: Seq,
 }
 
+impl TurnStartedNotification {
+    /// From its members.
+    pub fn new(thread_id: ThreadId, turn: Turn, seq: Seq) -> Self {
+        Self { thread_id, turn, seq }
+    }
+}
+
 /// Params of `turn/completed`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -27,6 +34,13 @@ pub struct TurnCompletedNotification {
     pub turn: Turn,
     /// The thread's `seq` after this change.
     pub seq: Seq,
+}
+
+impl TurnCompletedNotification {
+    /// From its members.
+    pub fn new(thread_id: ThreadId, turn: Turn, seq: Seq) -> Self {
+        Self { thread_id, turn, seq }
+    }
 }
 
 /// Params of `item/started`.
@@ -47,6 +61,13 @@ pub struct ItemStartedNotification {
     pub seq: Option<Seq>,
 }
 
+impl ItemStartedNotification {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId, item: ThreadItem, started_at_ms: i64) -> Self {
+        Self { thread_id, turn_id, item, started_at_ms, seq: None }
+    }
+}
+
 /// Params of `item/completed`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -61,6 +82,19 @@ pub struct ItemCompletedNotification {
     pub completed_at_ms: i64,
     /// The thread's `seq` after this change.
     pub seq: Seq,
+}
+
+impl ItemCompletedNotification {
+    /// From its members.
+    pub fn new(
+        thread_id: ThreadId,
+        turn_id: TurnId,
+        item: ThreadItem,
+        completed_at_ms: i64,
+        seq: Seq,
+    ) -> Self {
+        Self { thread_id, turn_id, item, completed_at_ms, seq }
+    }
 }
 
 /// Params of `item/annotated`.
@@ -81,6 +115,19 @@ pub struct ItemAnnotatedNotification {
     pub seq: Seq,
 }
 
+impl ItemAnnotatedNotification {
+    /// From the members that it must have.
+    pub fn new(
+        thread_id: ThreadId,
+        turn_id: TurnId,
+        item_id: ItemId,
+        pinned: bool,
+        seq: Seq,
+    ) -> Self {
+        Self { thread_id, turn_id, item_id, pinned, label: None, seq }
+    }
+}
+
 /// Params of `item/redacted`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -93,6 +140,13 @@ pub struct ItemRedactedNotification {
     pub item_id: ItemId,
     /// The thread's `seq` after this change.
     pub seq: Seq,
+}
+
+impl ItemRedactedNotification {
+    /// From its members.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId, item_id: ItemId, seq: Seq) -> Self {
+        Self { thread_id, turn_id, item_id, seq }
+    }
 }
 
 /// Params of `thread/tokenUsage/updated`.
@@ -108,6 +162,13 @@ pub struct ThreadTokenUsageUpdatedNotification {
     /// The thread's `seq` after this change. The report that follows `thread/resume` has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seq: Option<Seq>,
+}
+
+impl ThreadTokenUsageUpdatedNotification {
+    /// From the members that it must have.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId, token_usage: ThreadTokenUsage) -> Self {
+        Self { thread_id, turn_id, token_usage, seq: None }
+    }
 }
 
 /// The tokens that a thread has used.
@@ -134,6 +195,13 @@ pub struct ErrorNotification {
     pub error: TurnError,
     /// Whether the turn goes on with another try.
     pub will_retry: bool,
+}
+
+impl ErrorNotification {
+    /// From its members.
+    pub fn new(thread_id: ThreadId, turn_id: TurnId, error: TurnError, will_retry: bool) -> Self {
+        Self { thread_id, turn_id, error, will_retry }
+    }
 }
 
 /// Params of `warning`.

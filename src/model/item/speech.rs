@@ -100,7 +100,7 @@ pub struct Reasoning {
 }
 
 /// A signed or encrypted block, which is sent back only to the API that issued it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OpaqueContent {
     /// The API that issued it.
@@ -181,4 +181,11 @@ pub struct BranchSummary {
     pub summary: String,
     /// The last item of that branch.
     pub from_item_id: ItemId,
+}
+
+impl BranchSummary {
+    /// From its members.
+    pub fn new(summary: impl Into<String>, from_item_id: ItemId) -> Self {
+        Self { summary: summary.into(), from_item_id }
+    }
 }

@@ -68,6 +68,13 @@ pub struct FileUpdateChange {
     pub diff: String,
 }
 
+impl FileUpdateChange {
+    /// From its members.
+    pub fn new(path: impl Into<String>, kind: PatchChangeKind, diff: impl Into<String>) -> Self {
+        Self { path: path.into(), kind, diff: diff.into() }
+    }
+}
+
 /// What happened to a file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "camelCase")]
