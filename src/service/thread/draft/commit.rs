@@ -105,7 +105,7 @@ impl Draft {
         let is_stale = changed && self.snapshot.is_preview_stale(self.record().state.head.depth);
         let state = &mut self.snapshot.record.state;
         (state.head, state.turn_count) = (head, turn_count);
-        if changed {
+        if changed || matches!(self.basis, Basis::New { .. }) {
             // A time that is still to come was taken from a wrong clock.
             state.updated_at_ms = state.updated_at_ms.max(self.now_ms).min(now_ms());
         }
