@@ -16,7 +16,9 @@ use crate::{
     config::Options,
     import,
     model::Thread,
-    protocol::{CompactionAudit, Fact, FactKind, ThreadAuditParams, ThreadAuditResponse, Verdict},
+    protocol::{
+        CompactionAudit, Extended, Fact, FactKind, ThreadAuditParams, ThreadAuditResponse, Verdict,
+    },
     rpc::Server,
 };
 
@@ -45,14 +47,14 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         }
     };
     context.print(&audit, |out| {
-        let compactions = count(audit.compactions.len() as u64, "compaction");
+        let compactions = count(audit.base.compactions.len() as u64, "compaction");
         writeln!(out, "{}: {compactions}", paint(BOLD, output::title(&thread, 60)))?;
-        for (number, compaction) in (1..).zip(&audit.compactions) {
+        for (number, compaction) in (1..).zip(&audit.base.compactions) {
             write_compaction(out, number, compaction, args.all)?;
         }
-        writeln!(out, "\n{}", paint(DIM, &audit.caveat))
+        writeln!(out, "\n{}", paint(DIM, &audit.base.caveat))
     })?;
-    let dropped: u64 = audit.compactions.iter().map(|it| tally(it, Verdict::Dropped)).sum();
+    let dropped: u64 = audit.base.compactions.iter().map(|it| tally(it, Verdict::Dropped)).sum();
     if args.fail_on_drop && dropped > 0 {
         bail!("{} dropped; pin what must stay with item/annotate", count(dropped, "fact"));
     }
@@ -65,13 +67,16 @@ fn is_path(source: &str) -> bool {
     path.is_file() || (source.contains('/') && path.exists())
 }
 
-async fn of_thread(client: &Client, thread: Thread) -> Result<(Thread, ThreadAuditResponse)> {
-    let audit = client.call(ThreadAuditParams { thread_id: thread.id }).await?;
+async fn of_thread(
+    client: &Client,
+    thread: Thread,
+) -> Result<(Thread, Extended<ThreadAuditResponse>)> {
+    let audit = client.call(Extended::from(ThreadAuditParams { thread_id: thread.id })).await?;
     Ok((thread, audit))
 }
 
 /// Audits a session file in a throw-away home, so that the user's store stays as it is.
-async fn of_file(file: &Path) -> Result<(Thread, ThreadAuditResponse)> {
+async fn of_file(file: &Path) -> Result<(Thread, Extended<ThreadAuditResponse>)> {
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
     let server = Server::open(&Options::new(folder.path().join("home"))).await?;
     let audited = async {

@@ -17,7 +17,9 @@ use crate::platform;
 use crate::{
     harness::shell_word,
     model::CompactionStrategy,
-    protocol::{HandoverContent, HandoverFormat, ThreadHandoverParams},
+    protocol::{
+        Extended, Extensible, Handover, HandoverContent, HandoverFormat, ThreadHandoverParams,
+    },
 };
 
 #[derive(Debug, clap::Args)]
@@ -78,19 +80,21 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         max_tokens: args.max_tokens,
         strategy: (args.strategy == Strategy::Model).then_some(CompactionStrategy::Model),
     };
-    let response = client.call(params).await?;
+    let response = client.call(Extended::from(params)).await?;
     let name = || {
         format!("handover-{}.{}", output::short_id(thread.id), if is_json { "json" } else { "md" })
     };
     let file = args.out.or_else(|| args.to.as_ref().map(|_| name().into()));
     let tool = args.to.as_ref();
-    match (&response.handover, file) {
-        (HandoverContent::Json(handover), None) => Ok(output::json(handover)?),
+    let more = response.ext.handover.clone().unwrap_or_default();
+    let whole = |handover: &Handover| handover.clone().extended(|ext| *ext = more);
+    match (&response.base.handover, file) {
+        (HandoverContent::Json(handover), None) => Ok(output::json(&whole(handover))?),
         (HandoverContent::Markdown(text), None) => {
             context.print(&response, |out| write!(out, "{}", output::safe(text)))
         }
         (HandoverContent::Json(handover), Some(file)) => {
-            save(context, &(serde_json::to_string_pretty(handover)? + "\n"), &file, tool)
+            save(context, &(serde_json::to_string_pretty(&whole(handover))? + "\n"), &file, tool)
         }
         (HandoverContent::Markdown(text), Some(file)) => save(context, text, &file, tool),
     }

@@ -5,15 +5,19 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::notes::{
-    self,
-    sentences::{self, Numbers},
+use super::{
+    notes::{
+        self,
+        sentences::{self, Numbers},
+    },
+    paths::Folder,
+    view::{self, Pins},
 };
 use crate::{
     model::{
-        Compacted, CompactionStrategy, ContextCompaction, Cut, Depth, ItemBody, Note, Record, Step,
+        Compacted, CompactionStrategy, ContextCompaction, Cut, Depth, ItemBody, Note, Step, Window,
     },
-    protocol::{CompactionAudit, Fact, FactKind, Verdict},
+    protocol::{CompactionAudit, Fact, FactKind, ItemRef, Verdict},
 };
 
 /// How far the verdicts can be trusted.
@@ -27,12 +31,15 @@ const PARAPHRASE: f32 = 0.6;
 const FEWEST_WORDS: usize = 3;
 
 /// The facts in a context, by their text, each with its entry.
-#[derive(Default)]
-struct Facts(IndexMap<String, (Depth, Fact)>);
+struct Facts<'a>(IndexMap<String, (Depth, Fact)>, Folder<'a>);
 
 /// Judges each of a path's `compactions`, oldest first. A dropped fact is reported once.
-pub(crate) fn audit(steps: &[Arc<Step>], compactions: &[Compacted]) -> Vec<CompactionAudit> {
-    let mut facts = Facts::default();
+pub(crate) fn audit(
+    steps: &[Arc<Step>],
+    compactions: &[Compacted],
+    cwd: &str,
+) -> Vec<CompactionAudit> {
+    let mut facts = Facts(IndexMap::new(), Folder(cwd));
     let mut steps = steps.iter().peekable();
     let audits = compactions.iter().filter_map(|compaction| {
         while let Some(step) = steps.next_if(|step| step.depth < compaction.depth) {
@@ -50,25 +57,73 @@ pub(crate) fn audit(steps: &[Arc<Step>], compactions: &[Compacted]) -> Vec<Compa
     audits.collect()
 }
 
-/// The facts in `steps` that a compaction would drop.
-pub(crate) fn dropped(steps: &[Arc<Step>], cut: &Cut, body: &ContextCompaction) -> Vec<Fact> {
-    let mut facts = Facts::default();
+/// The facts in `steps` that a compaction would drop, or may if its summary is not written yet.
+pub(crate) fn dropped(
+    steps: &[Arc<Step>],
+    cut: &Cut,
+    body: &ContextCompaction,
+    cwd: &str,
+) -> Vec<Fact> {
+    let mut facts = Facts(IndexMap::new(), Folder(cwd));
     steps.iter().for_each(|step| facts.add(step));
-    facts.judge(cut, body).into_iter().filter(|fact| fact.verdict == Verdict::Dropped).collect()
+    facts.judge(cut, body).into_iter().filter(|fact| fact.verdict != Verdict::Kept).collect()
 }
 
-impl Facts {
+/// The items of `steps` that are masked or clipped under `cut`, and those that it leaves out.
+pub(crate) fn losses(steps: &[Arc<Step>], cut: &Cut, window: &Window) -> [Vec<ItemRef>; 2] {
+    let pins = Pins::of(window);
+    let [before, after] = [&Cut::default(), cut].map(|cut| view::apply(cut, steps, &pins));
+    let [before, after] = [&before, &after].map(|steps| {
+        let mut items = IndexMap::new();
+        for step in steps {
+            let Some(turn) = &step.turn_id else { continue };
+            for part in &step.parts {
+                // A result may come turns after its call.
+                items.entry(view::place(step, part)).or_insert((turn, part)).1 = part;
+            }
+        }
+        items
+    });
+    let (mut masked, mut left) = (Vec::new(), Vec::new());
+    for (place, (turn, part)) in before {
+        let item = ItemRef { turn_id: turn.clone(), item_id: place.1.clone() };
+        match after.get(&place) {
+            Some((_, shown)) if shown.item().json().as_str() == part.item().json().as_str() => {}
+            Some(_) => masked.push(item),
+            None => left.push(item),
+        }
+    }
+    [masked, left]
+}
+
+impl Facts<'_> {
     fn add(&mut self, step: &Arc<Step>) {
-        let record = notes::take(Record::default(), [step], &[]);
+        let record = notes::of_step(step, self.1);
+        let answers =
+            record.decisions.iter().filter(|it| it.asked.is_some() && record.said.is_empty());
+        let answers: Vec<_> = answers.map(|it| (FactKind::Decision, it.note.clone())).collect();
         let said = record.said.into_iter().filter_map(|said| match said.rule {
             true => Some((FactKind::Constraint, said.note)),
             false => (words(&said.note.text).len() >= FEWEST_WORDS)
                 .then_some((FactKind::Statement, said.note)),
         });
         let all = said
-            .chain(record.decisions.into_iter().map(|note| (FactKind::Decision, note)))
+            .chain(answers)
+            .chain(
+                record
+                    .decisions
+                    .into_iter()
+                    .filter(|it| it.asked.is_none())
+                    .map(|it| (FactKind::Decision, it.note)),
+            )
             .chain(record.files.into_iter().map(|file| (FactKind::File, file.note)))
-            .chain(record.commands.into_iter().map(|run| (FactKind::Command, run.note)));
+            .chain(
+                record
+                    .commands
+                    .into_iter()
+                    .filter(|run| !run.running)
+                    .map(|run| (FactKind::Command, run.note)),
+            );
         for (kind, Note { text, item, .. }) in all {
             let Some(item_id) = item else { continue };
             let fact = Fact { kind, text: text.clone(), item_id, verdict: Verdict::Kept };
@@ -83,7 +138,7 @@ impl Facts {
         let summary = Summary::new(text, is_verbatim, self.0.keys());
         let is_hidden = body.opaque.is_some() || text.trim().is_empty();
         for (depth, fact) in self.0.values_mut() {
-            fact.verdict = match cut.keeps(*depth) || summary.says(fact) {
+            fact.verdict = match cut.keeps(*depth) || summary.says(fact, self.1) {
                 true => Verdict::Kept,
                 false if is_hidden => Verdict::Unknown,
                 false => Verdict::Dropped,
@@ -120,10 +175,12 @@ impl Summary {
         summary
     }
 
-    fn says(&self, fact: &Fact) -> bool {
+    fn says(&self, fact: &Fact, folder: Folder) -> bool {
         let is_quoted = |text: &str| self.plain.contains(&plain(text));
         match fact.kind {
             _ if is_quoted(&fact.text) => true,
+            FactKind::File if is_quoted(&folder.shorten(&fact.text)) => true,
+            FactKind::Command if is_quoted(&fact.text.replace(folder.0, "")) => true,
             _ if self.passages.is_empty() => false,
             FactKind::File => fact.text.rsplit(['/', '\\']).next().is_some_and(is_quoted),
             _ => self.paraphrases(&words(&fact.text)),

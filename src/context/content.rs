@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::text::prefix;
-use crate::model::{ItemBody, Json, ThreadItem, ToolOutput, UserInput};
+use crate::model::{ItemBody, ItemStatus, Json, ThreadItem, ToolOutput, UserInput};
 
 /// Members that hold encoded data or bookkeeping, and no words.
 const WORDLESS: [&str; 5] = ["type", "signature", "encrypted_content", "mimeType", "media_type"];
@@ -34,8 +34,15 @@ impl<'a> Content<'a> {
     pub fn of(item: &'a ThreadItem) -> Self {
         let mut content = Self::default();
         content.read_message(item);
-        content.read_output(item.body());
+        content.read_output(item);
         content
+    }
+
+    /// What a call returned, which saves reading its arguments.
+    pub fn output_of(item: &'a ThreadItem) -> Vec<Cow<'a, str>> {
+        let mut content = Self::default();
+        content.read_output(item);
+        content.output
     }
 
     fn say(&mut self, texts: impl IntoIterator<Item = &'a String>) {
@@ -101,9 +108,15 @@ impl<'a> Content<'a> {
         }
     }
 
-    fn read_output(&mut self, body: &'a ItemBody) {
+    fn read_output(&mut self, item: &'a ThreadItem) {
         let mut documents: Vec<&Json> = Vec::new();
-        match body {
+        match item.body() {
+            // Why an edit failed is worth reading, and that it succeeded is not.
+            ItemBody::FileChange(edit) if edit.status != ItemStatus::Completed => {
+                let reason = item.answer();
+                let reason = reason.iter().filter_map(ToolOutput::as_text);
+                self.output.extend(reason.map(|text| text.to_owned().into()));
+            }
             ItemBody::CommandExecution(run) => {
                 self.output.extend(run.aggregated_output.as_ref().map(Cow::from));
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{
-    Content,
+    Content, notes,
     text::{excerpt, prefix, suffix},
 };
 use crate::model::{
@@ -35,6 +35,17 @@ pub(super) fn clipped(step: &Arc<Step>, bytes: usize) -> Arc<Step> {
     altered(step, |item| clip(item, bytes)).unwrap_or_else(|| Arc::clone(step))
 }
 
+/// The step with the outputs that the model was shown, where its items hold longer ones.
+pub(super) fn as_shown(step: &Arc<Step>) -> Arc<Step> {
+    /// No tool cuts an output shorter than this, and most items need not be searched.
+    const LONG_BYTES: usize = 4000;
+    let is_long = |item: &ThreadItem| item.json().as_str().len() > LONG_BYTES;
+    let shown = |item: &ThreadItem| {
+        with_output(item.body(), is_long(item).then(|| item.output_preview())??)
+    };
+    altered(step, shown).unwrap_or_else(|| Arc::clone(step))
+}
+
 /// The step with `change` made to its items, unless it changes none.
 pub(super) fn altered(
     step: &Step,
@@ -58,26 +69,27 @@ pub(super) fn altered(
 fn mask_output(item: &ThreadItem) -> Option<ItemBody> {
     let content = Content::of(item);
     let bytes: usize = content.output.iter().map(|text| text.len()).sum();
-    if bytes <= SHORT_BYTES && content.output_media == 0 {
+    // A rejection or an answer holds the user's own words.
+    if (bytes <= SHORT_BYTES && content.output_media == 0) || !notes::replies(item).is_empty() {
         return None;
     }
-    with_output(item.body(), format!("[output masked; see item {}]", item.id()))
+    with_output(item.body(), format!("[output masked; see item {}]", item.id().short()))
 }
 
 fn clip(item: &ThreadItem, bytes: usize) -> Option<ItemBody> {
     let content = Content::of(item);
-    let output = content.output.join("\n");
+    let output = item.output_preview().unwrap_or_else(|| content.output.join("\n"));
     if output.len() <= bytes.saturating_add(SHORT_BYTES) {
         return match content.output_media {
             0 => None,
             _ => with_output(
                 item.body(),
-                format!("{output}\n[media masked; see item {}]", item.id()),
+                format!("{output}\n[media masked; see item {}]", item.id().short()),
             ),
         };
     }
     let (start, end) = (prefix(&output, bytes / 2), suffix(&output, bytes / 2));
-    let (gone, id) = (output.len() - start.len() - end.len(), item.id());
+    let (gone, id) = (output.len() - start.len() - end.len(), item.id().short());
     with_output(item.body(), format!("{start}\n[{gone} bytes clipped; see item {id}]\n{end}"))
 }
 
@@ -115,7 +127,7 @@ fn with_output(body: &ItemBody, text: String) -> Option<ItemBody> {
 }
 
 fn mask_call(item: &ThreadItem) -> Option<ItemBody> {
-    let note = || format!("[masked; see item {}]", item.id());
+    let note = || format!("[masked; see item {}]", item.id().short());
     let shorten = |text: &str| {
         (text.len() > 2 * SHORT_BYTES)
             .then(|| format!("{} {}", excerpt(text, SHORT_BYTES / 2), note()))

@@ -139,7 +139,7 @@ fn reduced(cut: &Cut, step: &Arc<Step>) -> Arc<Step> {
     } else if let Some(clip) = cut.clips.iter().find(|clip| clip.depth == step.depth) {
         mask::clipped(step, clip.bytes)
     } else {
-        Arc::clone(step)
+        mask::as_shown(step)
     }
 }
 

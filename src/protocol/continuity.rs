@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CompactionStrategy, ItemId, ThreadId};
+use crate::model::{CompactionStrategy, ItemId, ThreadId, TurnId};
 
 /// Params of `thread/audit`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,7 +33,25 @@ pub struct ThreadAuditResponse {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct ThreadAuditResponseExt {}
+pub struct ThreadAuditResponseExt {
+    /// The items that the context now holds with their output or arguments masked or clipped.
+    #[serde(default)]
+    pub masked: Vec<ItemRef>,
+    /// The items that have left the context.
+    #[serde(default)]
+    pub folded: Vec<ItemRef>,
+}
+
+/// An item on a thread's path.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ItemRef {
+    /// Its turn.
+    pub turn_id: TurnId,
+    /// Its id.
+    pub item_id: ItemId,
+}
 
 /// What one compaction kept and dropped.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -127,7 +145,20 @@ pub struct ThreadCompactPreviewParams {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct ThreadCompactPreviewParamsExt {}
+pub struct ThreadCompactPreviewParamsExt {
+    /// As for `thread/compact`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_tokens: Option<u64>,
+    /// As for `thread/compact`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_recent_tokens: Option<u64>,
+    /// As for `thread/compact`. No model is called.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strategy: Option<CompactionStrategy>,
+    /// As for `thread/compact`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+}
 
 /// Result of `thread/compact/preview`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -139,11 +170,11 @@ pub struct ThreadCompactPreviewResponse {
     pub context_window: Option<u64>,
     /// The size past which the context is too full: the window less the reserve.
     pub limit_tokens: Option<u64>,
-    /// The size after an extractive compaction to the default target.
+    /// The size after the compaction: at most this, if its summary is still to be written.
     pub tokens_after: u64,
     /// How many items that compaction would take out of the context.
     pub folded_items: u64,
-    /// The facts that it would lose.
+    /// The facts that it would lose. They are `unknown` if its summary is still to be written.
     pub dropped: Vec<Fact>,
     /// The calls that have no result.
     pub pending_tool_calls: Vec<ItemId>,
@@ -153,4 +184,11 @@ pub struct ThreadCompactPreviewResponse {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct ThreadCompactPreviewResponseExt {}
+pub struct ThreadCompactPreviewResponseExt {
+    /// The items that would then be in the context with their output or arguments masked or clipped.
+    #[serde(default)]
+    pub masked: Vec<ItemRef>,
+    /// The items that it would take out of the context.
+    #[serde(default)]
+    pub folded: Vec<ItemRef>,
+}

@@ -1,7 +1,7 @@
 //! Handing a thread's work to another agent, and taking it up.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::model::{CompactionStrategy, ItemId, Json, ThreadId};
 
@@ -62,7 +62,19 @@ impl ThreadHandoverResponse {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct ThreadHandoverResponseExt {}
+pub struct ThreadHandoverResponseExt {
+    /// The other members of the JSON form.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "unless_text")]
+    #[schemars(skip)]
+    pub handover: Option<HandoverExt>,
+}
+
+fn unless_text<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<HandoverExt>, D::Error> {
+    let json = Json::deserialize(deserializer)?;
+    json.as_str().starts_with('{').then(|| json.parse().map_err(de::Error::custom)).transpose()
+}
 
 /// A handover in either form.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -88,20 +100,20 @@ pub struct Handover {
     pub cwd: Option<String>,
     /// Its goal.
     pub goal: Option<String>,
-    /// The first user message.
+    /// The first user message that gives a task.
     pub objective: String,
     /// The thread's developer instructions.
     pub instructions: Option<String>,
     /// Summaries by a model, a caller or another tool.
     #[serde(default)]
     pub summaries: Vec<HandoverNote>,
-    /// The user's later statements and requests, word for word, and pinned items.
+    /// Pinned items, and then the user's rules and other statements, word for word.
     #[serde(default)]
     pub constraints: Vec<HandoverNote>,
-    /// The choices made.
+    /// The agent's choices, and the user's answers with what they answered.
     #[serde(default)]
     pub decisions: Vec<HandoverDecision>,
-    /// What the agent reported at the end of each turn.
+    /// What the agent reported after changing files, and its commits.
     #[serde(default)]
     pub progress: Vec<HandoverNote>,
     /// The files that tool calls changed.
@@ -132,7 +144,40 @@ pub struct Handover {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct HandoverExt {}
+pub struct HandoverExt {
+    /// How many of the `constraints`, from the first on, are pinned items.
+    #[serde(default)]
+    pub pinned: usize,
+    /// Those of the `constraints` that are standing rules, or that change one.
+    #[serde(default)]
+    pub rules: Vec<HandoverNote>,
+    /// The user's earlier requests and questions, word for word. They may be done.
+    #[serde(default)]
+    pub requests: Vec<HandoverNote>,
+    /// The files that were read, and the symbols that were touched in them and in the changed ones.
+    #[serde(default)]
+    pub working_set: Vec<HandoverWorkingFile>,
+    /// The step in progress, commands with no result, and the error being chased.
+    #[serde(default)]
+    pub under_way: Vec<HandoverNote>,
+}
+
+/// A file that the agent worked with.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct HandoverWorkingFile {
+    /// The path, relative to `cwd` if it lies there. Null for names that belong to no known file.
+    pub path: Option<String>,
+    /// Whether it was changed, and not only read.
+    #[serde(default)]
+    pub changed: bool,
+    /// The names that were used, the most and the most lately used first.
+    #[serde(default)]
+    pub symbols: Vec<String>,
+    /// The last call that changed it, or else that read it.
+    pub item_id: Option<ItemId>,
+}
 
 /// A line of a handover.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -178,7 +223,7 @@ pub struct HandoverValidation {
     pub claim: String,
     /// The command.
     pub command: Option<String>,
-    /// Its exit code, if that was recorded.
+    /// Its exit code, if that was recorded and no later command hid it.
     pub exit_code: Option<i64>,
     /// What the record shows.
     pub status: ValidationStatus,
@@ -197,7 +242,7 @@ pub enum ValidationStatus {
     Passed,
     /// The command failed.
     Failed,
-    /// The agent said so, and no command shows it.
+    /// Neither an exit code nor a runner's output shows how it went.
     #[default]
     Unverified,
 }

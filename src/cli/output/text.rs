@@ -1,29 +1,13 @@
 //! Stored text, counts and times, made fit for a terminal.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+// All text that came from a thread or a file goes through `safe`, or `one_line`.
+pub(super) use crate::context::inert::acts_on_terminal;
+pub(in crate::cli) use crate::context::inert::printable as safe;
 use crate::model::{Json, Thread, ThreadId, now_ms, seconds};
-
-/// Whether a terminal would obey `c`, or reorder text for it, rather than show it.
-pub(super) fn acts_on_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// `text` with its lines and tabs, but no escape sequence or other control character. All text
-/// that came from a thread or a file goes through this, or [`one_line`].
-pub(in crate::cli) fn safe(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| acts_on_terminal(c) && c != '\n' && c != '\t';
-    if !text.contains(is_unsafe) {
-        return text.into();
-    }
-    // By line, so that a sequence which never ends hides no more than its own line.
-    let lines = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string());
-    lines.collect::<Vec<_>>().join("\n").replace(is_unsafe, "").into()
-}
 
 /// The start of `text`, [`safe`] and on one line of at most `width` columns.
 pub(in crate::cli) fn one_line(text: &str, width: usize) -> String {

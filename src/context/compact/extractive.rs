@@ -3,8 +3,8 @@
 
 use super::{Outcome, Planner, Tail, spans::Span};
 use crate::{
-    context::{checkpoint::Checkpoint, count},
-    model::{CompactionStrategy, Cut, Record},
+    context::count,
+    model::{CompactionStrategy, Cut},
 };
 
 /// A longer checkpoint would be read no better than the messages that it displaces.
@@ -43,7 +43,7 @@ impl Planner {
         let mut spare =
             room.checked_sub(tail.tokens)?.checked_sub(middle.iter().map(least_tokens).sum())?;
         let record = self.record_before(oldest);
-        let summary = if (Record { objective: None, ..record.clone() }) == Record::default() {
+        let summary = if record.next == 0 && record.summaries.is_empty() {
             let item = middle
                 .iter()
                 .chain(&self.spans[tail.start..])
@@ -51,13 +51,13 @@ impl Planner {
                 .find(|step| step.turn_id.is_some());
             let since = item
                 .and_then(|step| step.parts.first())
-                .map_or_else(String::new, |part| format!(" since [{}]", part.item().id()));
+                .map_or_else(String::new, |part| format!(" since [{}]", part.item().id().short()));
             format!(
                 "Every message{since} is kept. Some tool output is masked or clipped: its \
                  note names the item that holds it in full."
             )
         } else {
-            Checkpoint::new(&record).write(LONGEST_CHECKPOINT.min(room - tail.tokens))
+            self.checkpoint(&record, oldest).write(LONGEST_CHECKPOINT.min(room - tail.tokens))
         };
         spare = spare.checked_sub(count(&summary))?;
 
@@ -82,8 +82,8 @@ impl Planner {
         // Notes on what leaves in any case are taken only once.
         let (doomed, _) = self.reach(oldest, tail.start, room);
         let settled = self.record_before(doomed);
-        let mut record = self.extended(&settled, doomed..tail.start);
-        let (checkpoint, noted) = (Checkpoint::new(&record), tail.start);
+        let mut record = self.extended(&settled, tail.start);
+        let (checkpoint, noted) = (self.checkpoint(&record, tail.start), tail.start);
         let essential = checkpoint.essential_tokens(LONGEST_CHECKPOINT.min(room / 3 * 2));
         if tail.tokens + essential > room {
             // A smaller tail clips more, which may take it further back than the notes allow.
@@ -98,8 +98,9 @@ impl Planner {
         let spare = room.saturating_sub(tail.tokens + count(&summary));
         let (start, masked) = self.reach(doomed, tail.start, spare);
         if start != noted {
-            record = self.extended(&settled, doomed..start);
-            summary = Checkpoint::new(&record).write((budget - masked).min(LONGEST_CHECKPOINT));
+            record = self.extended(&settled, start);
+            summary =
+                self.checkpoint(&record, start).write((budget - masked).min(LONGEST_CHECKPOINT));
         }
         (self.cut(start, &tail, record), tail, summary)
     }

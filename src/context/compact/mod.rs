@@ -5,15 +5,15 @@ mod extractive;
 mod spans;
 mod written;
 
-use std::{collections::BTreeMap, ops::Range, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 pub(crate) use self::written::Transcript;
-use self::{
-    budget::Tail,
-    spans::{Anchor, Span},
-};
+use self::{budget::Tail, spans::Span};
 use super::{
-    Policy, count, notes,
+    Policy,
+    checkpoint::Checkpoint,
+    count, notes,
+    paths::Folder,
     size::{self, MESSAGE_TOKENS},
     view::{self, Pins},
 };
@@ -108,9 +108,14 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    /// Whether the latest compaction is another tool's, so that [`new`](Self::new) needs `history`.
+    /// Whether the latest compaction is another tool's or an earlier release's, so that
+    /// [`new`](Self::new) needs `history` to take its notes from.
     pub fn needs_history(window: &Window) -> bool {
-        window.compaction.as_ref().is_some_and(|compaction| compaction.cut.record.is_none())
+        let is_current = |record: &Record| record.version >= Record::VERSION;
+        window
+            .compaction
+            .as_ref()
+            .is_some_and(|last| !last.cut.record.as_ref().is_some_and(is_current))
     }
 
     /// `history` is all the path's steps, if they are needed.
@@ -125,6 +130,9 @@ impl Planner {
         let mut previous =
             window.compaction.as_ref().map(|last| last.cut.clone()).unwrap_or_default();
         let mut record = previous.record.take().unwrap_or_default();
+        if history.is_some() {
+            record = Record { summaries: record.summaries, ..Record::default() };
+        }
         notes::quote_provided(&mut record, &window);
         let pins = Pins::of(&window);
         let steps = match history {
@@ -185,21 +193,22 @@ impl Planner {
         self.spans.get(span).map_or(self.window.head + 1, Span::depth)
     }
 
-    /// The record, with notes on the spans before `start` that leave the context.
-    fn record_before(&self, start: usize) -> Record {
-        self.extended(&self.record, 0..start)
+    fn folder(&self) -> Folder<'_> {
+        Folder(&self.window.settings.cwd)
     }
 
-    /// `record`, with notes on those of `spans` that leave the context.
-    fn extended(&self, record: &Record, spans: Range<usize>) -> Record {
-        let start = spans.end;
-        let leaving = self.spans[spans].iter().filter(|span| span.anchor.is_none());
-        let mut record =
-            notes::take(record.clone(), leaving.flat_map(|span| &span.steps), &self.steps);
-        let first = self.spans.iter().filter(|span| span.anchor == Some(Anchor::FirstMessage));
-        record.objective =
-            notes::take(Record::default(), first.flat_map(|span| &span.steps).take(1), &self.steps)
-                .objective;
+    /// The record, with notes on the spans before `start`.
+    fn record_before(&self, start: usize) -> Record {
+        self.extended(&self.record, start)
+    }
+
+    /// `record`, with notes on those of the spans before `start` that it lacks.
+    fn extended(&self, record: &Record, start: usize) -> Record {
+        // A "yes" that opens the tail is noted with the offer that it answers, which leaves.
+        let reply = self.spans.get(start).and_then(|span| span.steps.first());
+        let reply = reply.filter(|step| start > 0 && spans::is_user(step));
+        let steps = self.spans[..start].iter().flat_map(|span| &span.steps).chain(reply);
+        let mut record = notes::take(record.clone(), steps, &self.steps, self.folder());
         if self.spans[start..].iter().flat_map(|span| &span.steps).any(|step| spans::is_user(step))
         {
             record.asked.clear();
@@ -207,6 +216,15 @@ impl Planner {
         let carried = usize::try_from(self.target).unwrap_or(usize::MAX).saturating_mul(6);
         notes::rank::prune(&mut record, carried.clamp(CARRIED_BYTES.0, CARRIED_BYTES.1));
         record
+    }
+
+    /// `record`, less what stays word for word when the spans before `start` are folded.
+    fn checkpoint<'a>(&'a self, record: &'a Record, start: usize) -> Checkpoint<'a> {
+        let anchors = self.spans[..start].iter().filter(|span| span.anchor.is_some());
+        let kept: Vec<_> = anchors.flat_map(|span| &span.steps).map(|step| step.depth).collect();
+        let (mut checkpoint, from) = (Checkpoint::new(record, self.folder()), self.depth_of(start));
+        checkpoint.omit(|said| said.place.0 >= from || kept.binary_search(&said.place.0).is_ok());
+        checkpoint
     }
 
     /// The cut that folds the spans before `start`, and masks all before `tail`.

@@ -9,7 +9,7 @@ use crate::{
         mask, size,
         view::{self, Pins, place},
     },
-    model::{Clip, Depth, ItemBody, Part, Step},
+    model::{Clip, Depth, ItemBody, Part, Step, request_in},
 };
 
 /// A call that takes more steps than this to finish ran in the background, and holds up no cut.
@@ -139,10 +139,10 @@ pub(super) fn spans(steps: &[Arc<Step>], from: Depth, pins: &Pins) -> Vec<Span> 
 
 /// For each step, why it must stay.
 fn anchors(steps: &[Arc<Step>], pins: &Pins) -> Vec<Option<Anchor>> {
-    let is_request = |step: &&Arc<Step>| is_user(step) && step.turn_id.is_some();
+    let is_request = |step: &&Arc<Step>| step.turn_id.is_some() && has_task(step);
     let depth = |step: Option<&Arc<Step>>| step.map(|step| step.depth);
     let first_messages =
-        [depth(steps.iter().find(|step| is_user(step))), depth(steps.iter().find(is_request))];
+        [depth(steps.iter().find(|step| has_task(step))), depth(steps.iter().find(is_request))];
     let last_request = steps.iter().rfind(is_request).map(|step| &step.turn_id);
     let last_turn = steps.iter().rev().map(|step| &step.turn_id).find(|turn| turn.is_some());
     let pending = view::pending(steps);
@@ -168,6 +168,17 @@ fn anchors(steps: &[Arc<Step>], pins: &Pins) -> Vec<Option<Anchor>> {
 
 pub(super) fn is_user(step: &Step) -> bool {
     step.parts.iter().any(|part| matches!(part.item().body(), ItemBody::UserMessage(_)))
+}
+
+/// Whether the user says more in it than a command that steers the tool.
+fn has_task(step: &Step) -> bool {
+    step.parts.iter().any(|part| match part.item().body() {
+        ItemBody::UserMessage(message) => {
+            let text = message.text();
+            text.trim().is_empty() || request_in(&text).is_some()
+        }
+        _ => false,
+    })
 }
 
 fn ends_in_reasoning(step: &Step) -> bool {

@@ -3,21 +3,28 @@
 
 use serde_json::Value;
 
+use super::{
+    checks::{self, Ending},
+    plan::PlanChange,
+    shell::{self, Command},
+};
 use crate::{
     context::{
-        Content, pattern,
-        text::{excerpt, prefix, suffix},
+        Content,
+        paths::{self, Folder},
+        pattern,
+        text::prefix,
     },
-    model::{ItemBody, ItemStatus, Json, Note, PatchChangeKind, Run, ThreadItem},
+    model::{ItemBody, ItemStatus, Json, PatchChangeKind, Run, ThreadItem},
 };
 
-const LINE_BYTES: usize = 200;
 const WRITING: [&str; 11] = [
     "write", "edit", "patch", "replace", "create", "insert", "append", "save", "update", "modify",
     "diff",
 ];
 const DELETING: [&str; 2] = ["delete", "remove"];
-const PATH_KEYS: [&str; 8] = [
+const READING: [&str; 3] = ["read", "view", "open"];
+const PATH_KEYS: [&str; 9] = [
     "file_path",
     "filePath",
     "path",
@@ -26,204 +33,214 @@ const PATH_KEYS: [&str; 8] = [
     "target_file",
     "notebook_path",
     "absolute_path",
+    "absolutePath",
 ];
 
 pattern!(PATCHED, r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$");
-pattern!(
-    REDIRECTED,
-    r#"(?:(?:^|[ \t])>>?[ \t]*|\btee (?:-a )?|\bsed -i[^ ]* (?:-[a-zA-Z] )*(?:'[^']*'|"[^"]*"|[^ ]+) )"#,
-    r#"['"]?([A-Za-z0-9_./~-]*[A-Za-z][A-Za-z0-9_./-]*)"#,
-);
-pattern!(QUOTED, r#"'[^']*[ >][^']*'|"[^"]*[ >][^"]*""#);
-pattern!(
-    CHECKING,
-    r"(?m-u)(^|[;&|(] *|\b(?:run|exec|npx|uvx|-m|timeout [0-9]+s?|env) +)([A-Z_]+=[!-~]* +)*([a-z0-9._/]*/)?",
-    r"((cargo|go|npm|pnpm|yarn|bun|deno|dotnet|mvn|gradlew?|swift|mix|just|bazel|zig)( run)? ",
-    r"(test|check|build|lint|clippy|vet|verify|typecheck|nextest)|make|pytest|unittest|jest|vitest|mocha|",
-    r"tsc|eslint|biome|ruff|mypy|pyright|tox|rspec|phpunit|ctest|py_compile|[a-z_-]*(test|check)s?\.sh)\b",
-);
-pattern!(EXIT, r#"(?i-u)(?:exit[ _]code|exited with (?:exit )?(?:code|status))"?:? *(-?[0-9]+)"#);
-pattern!(FAULT, r"(?i-u)error|fail|panic|exception|fatal|not found|denied|no such");
-pattern!(
-    VERDICT,
-    r"(?i-u)\b[0-9]+ (tests? )?(pass|fail)|^ok\b|error[ :\[]|finished|success|built in"
-);
-pattern!(UNCHECKED, r"(?m)^[ \t]*(?:[-*]|[0-9]+\.) \[ \] (.+)$");
+pattern!(COMMITTED, r"(?m)^\[\S+ (?:\(root-commit\) )?([0-9a-f]{7,12})\] (.+)$");
+pattern!(FILE, r"^[\w@+~./ -]*(?:\.[A-Za-z][A-Za-z0-9]*|[A-Z][a-z]+file|LICENSE|README)$");
+
+/// What a call did to a file.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Touch {
+    Read,
+    Created,
+    Changed,
+    Deleted,
+    /// Deleted by a shell command, which is often a clearing up of what was never tracked.
+    Removed,
+}
 
 /// What one item did.
 #[derive(Default)]
 pub(super) struct Effects {
-    /// Each path that it changed, and whether it deleted it.
-    pub files: Vec<(String, bool)>,
+    pub files: Vec<(String, Touch)>,
     pub run: Option<Run>,
-    /// The unfinished steps, if it sets a plan.
-    pub todo: Option<Vec<String>>,
+    /// The commits that it made, each as its hash and its subject.
+    pub commits: Vec<String>,
+    pub plan: Option<PlanChange>,
 }
 
-pub(super) fn effects(item: &ThreadItem) -> Effects {
+pub(super) fn effects(item: &ThreadItem, folder: Folder) -> Effects {
     match item.body() {
         ItemBody::FileChange(edit) if edit.status == ItemStatus::Completed => {
-            let files = edit.changes.iter().flat_map(|change| match &change.kind {
-                PatchChangeKind::Update { move_path: Some(to) } => {
-                    vec![(change.path.clone(), true), (to.clone(), false)]
-                }
-                kind => vec![(change.path.clone(), *kind == PatchChangeKind::Delete)],
+            let files = edit.changes.iter().flat_map(|change| {
+                let (touch, to) = match &change.kind {
+                    PatchChangeKind::Add => (Touch::Created, None),
+                    PatchChangeKind::Update { move_path: None } => (Touch::Changed, None),
+                    PatchChangeKind::Update { move_path } => (Touch::Deleted, move_path.clone()),
+                    PatchChangeKind::Delete => (Touch::Deleted, None),
+                };
+                [(change.path.clone(), touch)].into_iter().chain(to.map(|to| (to, Touch::Changed)))
             });
             Effects { files: files.collect(), ..Effects::default() }
         }
         ItemBody::CommandExecution(run) => {
-            of_command(item, &run.command, run.status, run.exit_code)
+            // A background command that was killed has not failed by itself.
+            let is_killed = run.status == ItemStatus::Failed
+                && run.exit_code.is_none()
+                && item.process_id().is_some();
+            let status = if is_killed { ItemStatus::Interrupted } else { run.status };
+            let ending =
+                Ending::new(status, run.exit_code, run.aggregated_output.as_deref().unwrap_or(""));
+            of_command(&run.command, &run.cwd, &ending, folder)
         }
         ItemBody::DynamicToolCall(call) => {
             let status = if call.success == Some(false) { ItemStatus::Failed } else { call.status };
-            of_tool(item, &call.tool, &call.arguments, status)
+            of_tool(item, &call.tool, &call.arguments, status, folder)
         }
-        ItemBody::McpToolCall(call) => of_tool(item, &call.tool, &call.arguments, call.status),
+        ItemBody::McpToolCall(call) => {
+            of_tool(item, &call.tool, &call.arguments, call.status, folder)
+        }
         ItemBody::Plan(plan) => {
-            let todo = UNCHECKED.captures_iter(&plan.text).map(|step| step[1].to_owned());
-            Effects { todo: Some(todo.collect()), ..Effects::default() }
+            Effects { plan: Some(PlanChange::of_checklist(&plan.text)), ..Effects::default() }
         }
         _ => Effects::default(),
     }
 }
 
-fn of_tool(item: &ThreadItem, tool: &str, arguments: &Json, status: ItemStatus) -> Effects {
-    if status == ItemStatus::InProgress {
-        return Effects::default();
-    }
+fn of_tool(
+    item: &ThreadItem,
+    tool: &str,
+    arguments: &Json,
+    status: ItemStatus,
+    folder: Folder,
+) -> Effects {
     let arguments: Value = arguments.parse().unwrap_or_default();
+    let output = Content::output_of(item);
+    let output = output.first().map_or("", AsRef::as_ref);
     let path = PATH_KEYS.iter().find_map(|key| arguments[key].as_str());
     let command = command_line(&arguments);
     if let (Some(command), None) = (&command, path) {
-        return of_command(item, command, status, None);
+        let is_detached = status == ItemStatus::Completed && arguments["run_in_background"] == true;
+        let status = if is_detached { ItemStatus::InProgress } else { status };
+        let cwd = arguments["workdir"].as_str().unwrap_or_default();
+        return of_command(command, cwd, &Ending::new(status, None, output), folder);
     }
-    let mut effects = Effects { todo: todo(&arguments), ..Effects::default() };
+    if status != ItemStatus::Completed {
+        return Effects::default();
+    }
     // An editor tool may take its verb as an argument: {"command": "view", "path": ...}.
     let verb = command.unwrap_or_else(|| tool.to_lowercase());
     let has = |words: &[&str]| words.iter().any(|word| verb.contains(word));
-    if status == ItemStatus::Completed && (has(&WRITING) || has(&DELETING)) && !verb.contains("git")
-    {
-        let texts = arguments.as_object().into_iter().flat_map(|members| members.values());
-        effects.files = match path {
-            Some(path) => vec![(path.to_owned(), has(&DELETING))],
-            None => texts.chain([&arguments]).filter_map(Value::as_str).flat_map(patched).collect(),
-        };
-    }
-    effects
+    let touches =
+        [(&DELETING[..], Touch::Deleted), (&WRITING, Touch::Changed), (&READING, Touch::Read)];
+    let touch = touches.into_iter().find(|(words, _)| has(words) && !verb.contains("git"));
+    let files = match (touch, path) {
+        (Some((_, touch)), Some(path)) => vec![(path.to_owned(), touch)],
+        (Some((_, Touch::Changed)), None) => {
+            let texts = arguments.as_object().into_iter().flat_map(|members| members.values());
+            texts.chain([&arguments]).filter_map(Value::as_str).flat_map(patched).collect()
+        }
+        _ => Vec::new(),
+    };
+    Effects { files, plan: PlanChange::of_call(tool, &arguments, output), ..Effects::default() }
 }
 
 fn command_line(arguments: &Value) -> Option<String> {
     match ["command", "cmd", "commands"].iter().find_map(|key| arguments.get(key))? {
         Value::String(line) => Some(line.clone()),
         Value::Array(words) => {
-            Some(words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "))
+            let words = words.iter().filter_map(Value::as_str);
+            match arguments.get("commands") {
+                Some(_) => Some(words.collect::<Vec<_>>().join("\n")),
+                None => shlex::try_join(words).ok(),
+            }
         }
         _ => None,
     }
 }
 
-fn todo(arguments: &Value) -> Option<Vec<String>> {
-    let steps = ["todos", "plan"].iter().find_map(|key| arguments[key].as_array())?;
-    let is_open =
-        |step: &&Value| !matches!(step["status"].as_str(), Some("completed" | "cancelled"));
-    let text = |step: &Value| {
-        ["content", "step", "description"]
-            .iter()
-            .find_map(|key| step[key].as_str().map(str::to_owned))
-    };
-    Some(steps.iter().filter(is_open).filter_map(text).collect())
-}
-
-fn of_command(item: &ThreadItem, command: &str, status: ItemStatus, exit: Option<i64>) -> Effects {
-    if !matches!(status, ItemStatus::Completed | ItemStatus::Failed) {
+fn of_command(line: &str, cwd: &str, ending: &Ending, folder: Folder) -> Effects {
+    if ending.status == ItemStatus::Declined || super::replies::is_refusal(ending.output) {
         return Effects::default();
     }
-    let content = Content::of(item);
-    let output = content.output.first().map_or("", AsRef::as_ref);
-    let exit = exit.or_else(|| {
-        let ends = [prefix(output, LINE_BYTES), suffix(output, LINE_BYTES)];
-        ends.iter().find_map(|end| EXIT.captures(end)?[1].parse().ok())
-    });
-    let failed = exit.map_or(status == ItemStatus::Failed, |code| code != 0);
-    let command = without_shell(command);
-    let script = script(command);
-    let check = CHECKING.find(script);
-    let checks = check.is_some();
-    let text = match check.filter(|check| check.end() > LINE_BYTES / 4 * 3) {
-        Some(check) => format!("… {}", excerpt(&script[check.start()..], LINE_BYTES)),
-        None => excerpt(command, LINE_BYTES),
-    };
-    let note = Note { text, ..Note::default() };
-    let outcome = if failed || checks { outcome(output, failed) } else { String::new() };
-    // A search that finds nothing exits with 1, and has not failed.
-    let failed = failed
-        && !(exit == Some(1)
-            && ["grep ", "rg ", "which "].iter().any(|name| command.starts_with(name)));
-    let after_check =
-        check.and_then(|check| script[check.end()..].lines().next()).unwrap_or_default();
-    let doubtful = !failed && after_check.contains('|') && !command.contains("pipefail");
-    let files = if failed {
-        Vec::new()
-    } else {
-        patched(command).chain(script.lines().flat_map(redirected)).collect()
-    };
-    Effects {
-        files,
-        run: Some(Run { note, exit, failed, checks, doubtful, outcome, stale: false }),
-        todo: None,
-    }
-}
-
-/// The lines of a command that the shell runs: up to a here-document, a patch or a long quotation.
-fn script(command: &str) -> &str {
-    let mut end = 0;
-    for line in command.split_inclusive('\n') {
-        end += line.len();
-        if line.contains("<<")
-            || ['\'', '"'].iter().any(|&quote| line.matches(quote).count() % 2 == 1)
-        {
-            break;
+    let inner = shell::inner_script(line);
+    let line = inner.as_deref().unwrap_or(line);
+    let mut script = shell::parse(line);
+    let mut effects = Effects::default();
+    let is_done = ending.status == ItemStatus::Completed && !ending.failed();
+    // Paths stay as they were given for as long as the command is in the thread's folder.
+    let (home, mut here) = (folder.resolve(""), folder.resolve(cwd));
+    let is_away = |here: &str| here != home && !home.is_empty();
+    let mut is_away_at_first = is_away(&here);
+    script.retain(|command| {
+        if let ("cd", [to]) = command.program() {
+            let was = std::mem::replace(&mut here, String::new());
+            here = Folder(&was).resolve(to);
+            is_away_at_first = false;
+            return here != was;
         }
-    }
-    &command[..end]
-}
-
-/// The command inside `bash -lc '...'`.
-fn without_shell(command: &str) -> &str {
-    let inner = [" -lc ", " -c "].iter().find_map(|flag| {
-        command.split_once(flag).filter(|(shell, _)| shell.ends_with("sh") && !shell.contains(' '))
+        for (path, touch) in touched(command).into_iter().filter(|_| is_done) {
+            let path = if here == home { path.to_owned() } else { Folder(&here).resolve(path) };
+            effects.files.extend(FILE.is_match(&path).then_some((path, touch)));
+        }
+        true
     });
-    let Some((_, inner)) = inner else { return command };
-    ['\'', '"']
-        .iter()
-        .find_map(|&quote| inner.strip_prefix(quote)?.strip_suffix(quote))
-        .unwrap_or(inner)
+    let runs = |program| script.iter().any(|command| command.program().0 == program);
+    if is_done && (runs("apply_patch") || runs("applypatch")) {
+        effects.files.extend(patched(line));
+    }
+    if runs("git") && line.contains("commit") {
+        let commits = COMMITTED.captures_iter(prefix(ending.output, 8000));
+        effects.commits = commits.map(|found| format!("{}: {}", &found[1], &found[2])).collect();
+    }
+    effects.run = checks::run(line, &script, ending);
+    if let Some(run) = effects.run.as_mut().filter(|run| run.checks && is_away_at_first) {
+        run.note.text = format!("cd {} && {}", folder.shorten(cwd), run.note.text);
+    }
+    effects
 }
 
 /// The files that a patch in Codex's format names.
-fn patched(text: &str) -> impl Iterator<Item = (String, bool)> {
-    PATCHED.captures_iter(text).map(|line| (line[2].trim().to_owned(), &line[1] == "Delete File"))
+fn patched(text: &str) -> impl Iterator<Item = (String, Touch)> {
+    PATCHED.captures_iter(text).map(|line| {
+        let touch = match &line[1] {
+            "Add File" => Touch::Created,
+            "Delete File" => Touch::Deleted,
+            _ => Touch::Changed,
+        };
+        (line[2].trim().to_owned(), touch)
+    })
 }
 
-/// The files that a command line writes to.
-fn redirected(line: &str) -> Vec<(String, bool)> {
-    if !["> ", " >", "tee ", "sed -i"].iter().any(|sign| line.contains(sign)) {
-        return Vec::new();
-    }
-    let line = QUOTED.replace_all(line, "''");
-    let paths = REDIRECTED.captures_iter(&line).map(|found| found[1].to_owned());
-    paths.filter(|path| !path.starts_with("/dev/")).map(|path| (path, false)).collect()
-}
-
-/// The line of a command's output that best says how it went.
-fn outcome(output: &str, failed: bool) -> String {
-    const SEARCHED_BYTES: usize = 4000;
-    let mut lines = suffix(output, SEARCHED_BYTES).lines().filter(|line| !EXIT.is_match(line));
-    let line = if failed {
-        let last = lines.clone().rfind(|line| !line.trim().is_empty());
-        lines.find(|line| FAULT.is_match(line)).or(last)
-    } else {
-        lines.rfind(|line| VERDICT.is_match(line))
+/// The words of a command that name a file, with what it does to each.
+fn touched<'a>(command: &'a Command) -> Vec<(&'a str, Touch)> {
+    let (program, arguments) = match command.program() {
+        ("git", [verb, rest @ ..]) if verb == "rm" || verb == "mv" => (verb.as_str(), rest),
+        ("[" | "[[", _) => return Vec::new(),
+        program => program,
     };
-    excerpt(line.unwrap_or_default(), LINE_BYTES)
+    let is_git = command.program().0 == "git";
+    let is_flag = |word: &str| word.starts_with('-');
+    let has_flag = |flags: &[&str]| {
+        arguments.iter().any(|word| flags.iter().any(|flag| word.starts_with(flag)))
+    };
+    let operands: Vec<_> =
+        arguments.iter().map(String::as_str).filter(|it| !is_flag(it) && !it.is_empty()).collect();
+    // The first operand of these is a script or a pattern, as is each that follows `-e`.
+    let scripts = arguments.iter().filter(|word| *word == "-e").count().max(1);
+    let backup = usize::from(arguments.windows(2).any(|it| it[0] == "-i" && it[1] == ".bak"));
+    let after_script = operands.get(scripts + backup..).unwrap_or_default();
+    let all = |files: &[&'a str], touch| files.iter().map(|&file| (file, touch)).collect();
+    let removed = if is_git { Touch::Deleted } else { Touch::Removed };
+    let mut files: Vec<_> = match (program, operands.as_slice()) {
+        ("sed" | "gsed", _) if has_flag(&["-i", "-Ei", "--in-place"]) => {
+            all(after_script, Touch::Changed)
+        }
+        ("perl", _) if has_flag(&["-i", "-pi", "-0pi"]) => all(after_script, Touch::Changed),
+        ("sed" | "grep" | "rg", _) if !has_flag(&["-A", "-B", "-C", "-g", "-m", "-t"]) => {
+            all(after_script, Touch::Read)
+        }
+        ("cat" | "head" | "tail" | "nl" | "bat", files) => all(files, Touch::Read),
+        ("tee", files) => all(files, Touch::Changed),
+        ("rm", files) if !has_flag(&["--cached"]) => all(files, removed),
+        ("mv", &[from, to]) => vec![(from, removed), (to, Touch::Changed)],
+        _ => Vec::new(),
+    };
+    files.extend(command.writes.iter().map(|path| (path.as_str(), Touch::Changed)));
+    files.retain(|(path, _)| {
+        ![".log", ".bak", ".tmp"].iter().any(|it| paths::file_name(path).ends_with(it))
+    });
+    files
 }

@@ -5,52 +5,68 @@
 
 use rustc_hash::FxHashMap;
 
-use super::sentences::{self, Numbers};
-use crate::{
-    context::count,
-    model::{Record, Sentence, Tally},
+use super::{
+    revisions,
+    sentences::{self, Numbers},
 };
+use crate::model::{Record, Sentence, Tally};
 
 /// A sentence that scores this is well above the routine.
-pub(in crate::context) const INFORMATIVE: f32 = 0.16;
+pub(in crate::context) const INFORMATIVE: f32 = 0.25;
 /// Added to a sentence's length in words, so that "Sounds good" does not win by being short.
 const LENGTH_PRIOR: f32 = 4.0;
-/// A message with more sentences than this is partly pasted.
-const TYPED_SENTENCES: f32 = 12.0;
-/// Text with fewer bytes than this to a token is in no language.
-const OPAQUE: f32 = 2.5;
-const OPENING_MESSAGES: f32 = 80.0;
+/// Past this many words, a sentence costs more than it adds.
+const LONG_SENTENCE: f32 = 24.0;
+/// How many of the best sentences are searched for later changes.
+const REVISABLE: usize = 400;
 const TALLIED_WORDS: usize = 1024;
 
-/// The places in `record.said`, best first, each with its score.
-pub(in crate::context) fn ranked(record: &Record) -> Vec<(usize, f32)> {
+/// The user's sentences, by their places in a record's `said`.
+pub(in crate::context) struct Ranking {
+    /// Best first, each with its score. One that changes another comes before that.
+    pub order: Vec<(usize, f32)>,
+    /// The later sentences that change each.
+    pub revisions: FxHashMap<usize, Vec<usize>>,
+}
+
+pub(in crate::context) fn ranked(record: &Record) -> Ranking {
     rank_by(record, &words(record))
 }
 
-fn rank_by(record: &Record, words: &[Vec<u32>]) -> Vec<(usize, f32)> {
+fn rank_by(record: &Record, words: &[Vec<u32>]) -> Ranking {
+    let said = &record.said;
     let mut counts = Counts::from(&record.dropped);
-    record.said.iter().zip(words).for_each(|(sentence, words)| counts.add(words, sentence.times));
+    said.iter().zip(words).for_each(|(sentence, words)| counts.add(words, sentence.times));
     let rarity = counts.rarity();
 
-    let mut scores: Vec<(usize, f32)> = Vec::with_capacity(words.len());
-    for (at, (sentence, words)) in record.said.iter().zip(words).enumerate() {
+    let mut scores: Vec<f32> = Vec::with_capacity(words.len());
+    for (at, (sentence, words)) in said.iter().zip(words).enumerate() {
+        let length = words.len() as f32;
         let rare: f32 = words.iter().filter_map(|word| rarity.get(word)).sum();
-        let rare = rare / (words.len() as f32 + LENGTH_PRIOR);
+        let rare = rare / (length + LENGTH_PRIOR) * (LONG_SENTENCE / length).min(1.0).sqrt();
         // Rules resemble one another, and are not routine for that.
-        let rare = if sentence.rule { rare.powf(0.6) } else { rare };
+        let rare = if sentence.rule { rare.powf(0.7) } else { rare };
         let mut score = rare * f32::from(sentence.weight) / 100.0;
         // "Use Postgres. Not MySQL." The second sentence is short, and belongs to the first.
-        if let Some(&(before, its_score)) = scores.last()
-            && follows(&record.said[before], sentence)
-            && words.len() < 4
-            && sentence.times == 1
-        {
-            score = score.max(its_score * 0.8);
+        if at > 0 && follows(&said[at - 1], sentence) && words.len() < 4 && sentence.times == 1 {
+            score = score.max(scores[at - 1] * 0.8);
         }
-        scores.push((at, score));
+        scores.push(score);
     }
-    scores.sort_by(|a, b| b.1.total_cmp(&a.1));
-    scores
+    let order = |scores: &[f32]| {
+        let mut order: Vec<_> = scores.iter().copied().enumerate().rev().collect();
+        order.sort_by(|a, b| b.1.total_cmp(&a.1));
+        order
+    };
+    let mut best: Vec<_> = order(&scores).into_iter().take(REVISABLE).map(|(at, _)| at).collect();
+    best.sort_unstable();
+    let revisions = revisions::find(said, &best);
+    for at in best {
+        for &later in revisions.get(&at).into_iter().flatten() {
+            scores[later] = scores[later].max(scores[at]);
+        }
+    }
+    Ranking { order: order(&scores), revisions }
 }
 
 /// Drops the least informative sentences, until the rest take `bytes`. Their words stay counted.
@@ -65,7 +81,7 @@ pub(in crate::context) fn prune(record: &mut Record, bytes: usize) {
     let mut counts = Counts::from(&record.dropped);
     let mut used = 0;
     let words = words(record);
-    for (at, _) in rank_by(record, &words) {
+    for (at, _) in rank_by(record, &words).order {
         let sentence = &record.said[at];
         used += size(sentence);
         stays[at] = used <= bytes;
@@ -85,24 +101,6 @@ pub(in crate::context) fn follows(sentence: &Sentence, next: &Sentence) -> bool 
 
 fn words(record: &Record) -> Vec<Vec<u32>> {
     record.said.iter().map(|said| sentences::words(&said.note.text, Numbers::Alike)).collect()
-}
-
-/// What a sentence's form and place say of its worth, in hundredths. It is the sentence `number`
-/// of `among`, in the user's message `message`.
-pub(super) fn weight(text: &str, number: u32, among: u32, message: u32) -> u16 {
-    // Logs, code and hashes are full of rare words, yet a tool can show them again.
-    let signs = text.bytes().filter(|byte| b"{}[]()<>=;|\\/_:$&\"\t".contains(byte)).count();
-    let prose = (1.25 - 5.0 * signs as f32 / text.len().max(1) as f32).clamp(0.3, 1.0);
-    let is_opaque =
-        text.is_ascii() && text.len() > 60 && (text.len() as f32) < OPAQUE * count(text) as f32;
-    // People put their own words before or after what they paste.
-    let is_at_edge = number < 2 || number + 2 >= among;
-    let typed = if is_at_edge { 1.0 } else { (TYPED_SENTENCES / among as f32).powf(0.25).min(1.0) };
-    // The opening of a thread sets its terms.
-    let early = 1.0 + 1.2 / (1.0 + (message as f32 / OPENING_MESSAGES).powi(4));
-    // A question has usually had its answer.
-    let asks = if sentences::is_question(text) { 0.7 } else { 1.0 };
-    (100.0 * prose * typed * early * asks * if is_opaque { 0.25 } else { 1.0 }) as u16
 }
 
 /// How many sentences there are, and how many have each word.

@@ -56,7 +56,7 @@ fn is_abbreviated(text: &str) -> bool {
 
 /// The sentence of `text` that holds the byte at `at`.
 pub(super) fn around(text: &str, at: usize) -> Option<&str> {
-    let line = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+    let line = prefix(text, at).rfind('\n').map_or(0, |newline| newline + 1);
     let end_of = |sentence: &str| sentence.as_ptr().addr() - text.as_ptr().addr() + sentence.len();
     split(&text[line..]).find(|sentence| end_of(sentence) > at).map(without_marker)
 }
@@ -67,13 +67,59 @@ fn without_marker(sentence: &str) -> &str {
     if rest.starts_with(' ') { rest.trim_start() } else { sentence }
 }
 
+/// The end of a message, in about `bytes` bytes: its last question if it closes with one, and the
+/// sentences that lead up to that.
+pub(super) fn closing(text: &str, bytes: usize) -> String {
+    let last: Vec<_> = split(near_end(text)).map(without_marker).collect();
+    let question = last.iter().rposition(|sentence| is_question(sentence));
+    // A bare "Worth it?" is explained by what follows it.
+    let end = question.filter(|&at| last.len() - at <= 2 && last[at].len() >= 40);
+    let end = end.map_or(last.len(), |at| at + 1);
+    let mut size = 0;
+    let fitting = last[..end].iter().rev().take_while(|sentence| {
+        // A long question says what it offers.
+        let is_enough = size > bytes / 2;
+        size += sentence.len() + 1;
+        size == sentence.len() + 1 || (!is_enough && size <= bytes + bytes / 2)
+    });
+    excerpt(&last[end - fitting.count()..end].join(" "), bytes + bytes / 2)
+}
+
+/// The lines of a message that a number or a letter picks out, each from that label on.
+pub(super) fn options(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| {
+        let line = line.trim_start_matches(['-', '*', '#', '(', ' ']);
+        let line = line.strip_prefix("Option ").unwrap_or(line);
+        let mut chars = line.chars();
+        (matches!(chars.next()?, '1'..='9' | 'A'..='E' | 'a'..='e')
+            && [". ", ") ", ": ", ".*", ":*", ")*", " —"]
+                .iter()
+                .any(|it| chars.as_str().starts_with(it)))
+        .then_some(line)
+    })
+}
+
+/// The last lines of a message, after any block of code.
+fn near_end(text: &str) -> &str {
+    const CLOSING_BYTES: usize = 1200;
+    let earlier = prefix(text, text.len().saturating_sub(CLOSING_BYTES));
+    let code_end = text.rfind("```").map_or(0, |fence| fence + 3);
+    &text[earlier.rfind(['\n', '.']).map_or(0, |at| at + 1).max(code_end)..]
+}
+
 /// The opening of a message, in about `bytes` bytes and in whole sentences where they fit.
 pub(super) fn lead(text: &str, bytes: usize) -> String {
     let prose = text.split("```").next().unwrap_or_default();
     let mut lead = String::new();
-    for sentence in split(prose).map(without_marker) {
+    let prose = prose.split("\n|").next().unwrap_or_default();
+    let is_label = |it: &str| {
+        it.starts_with('#') || (it.len() < 40 && it.trim_end_matches('*').ends_with(':'))
+    };
+    for sentence in split(prose).filter(|it| !is_label(it)).map(without_marker) {
         if lead.len() + sentence.len() > bytes {
-            return if lead.is_empty() { excerpt(sentence, bytes) } else { lead + " …" };
+            let room = bytes.saturating_sub(lead.len());
+            let rest = if room > bytes / 2 { excerpt(sentence, room) } else { "…".to_owned() };
+            return format!("{lead} {rest}").trim_start().to_owned();
         }
         if !lead.is_empty() {
             lead += if lead.ends_with(char::is_alphanumeric) { "; " } else { " " };
@@ -89,10 +135,9 @@ pub(super) fn is_question(sentence: &str) -> bool {
 
 /// The questions near the end of a message.
 pub(super) fn closing_questions(text: &str) -> impl Iterator<Item = &str> {
-    const CLOSING_BYTES: usize = 1200;
-    let near_end = prefix(text, text.len().saturating_sub(CLOSING_BYTES));
-    let start = near_end.rfind('\n').unwrap_or(0).max(text.rfind("```").unwrap_or(0));
-    split(&text[start..]).filter(|sentence| is_question(sentence)).map(without_marker).take(4)
+    let last = near_end(text).trim_end().rsplit("\n\n").take(2).collect::<Vec<_>>();
+    let sentences = last.into_iter().rev().flat_map(split);
+    sentences.filter(|sentence| is_question(sentence)).map(without_marker).take(4)
 }
 
 /// How [`words`] treats a word with a digit in it.

@@ -1,7 +1,10 @@
 use serde_json::{Value, json};
 
-use super::{calls::effects, *};
-use crate::model::{ItemInput, Json, UserMessage};
+use super::{
+    calls::{Touch, effects},
+    *,
+};
+use crate::model::{ItemInput, Json, Run, UserMessage};
 
 fn item(json: Value) -> ThreadItem {
     ItemInput(Json::of(&json)).complete("/").unwrap().0
@@ -12,7 +15,17 @@ fn call(tool: &str, arguments: Value) -> ThreadItem {
 }
 
 fn paths(item: &ThreadItem) -> Vec<String> {
-    effects(item).files.into_iter().map(|(path, _)| path).collect()
+    let files = effects(item, Folder("/shop")).files.into_iter();
+    files.filter(|(_, touch)| *touch != Touch::Read).map(|(path, _)| path).collect()
+}
+
+fn shell(command: &str) -> ThreadItem {
+    call("Bash", json!({"command": command}))
+}
+
+fn run(command: &str, exit: Option<i64>, output: &str) -> Option<Run> {
+    let ran = json!({"type": "commandExecution", "command": command, "exitCode": exit, "aggregatedOutput": output, "cwd": "/shop"});
+    effects(&item(ran), Folder("/shop")).run
 }
 
 #[test]
@@ -53,7 +66,7 @@ fn changed_files_come_from_any_harnesss_tools() {
 fn an_exit_code_is_read_from_the_output_if_need_be() {
     let output = [json!({"type": "inputText", "text": "Exit code: 2\nerror: no tests"})];
     let ran = json!({"type": "dynamicToolCall", "tool": "sh", "arguments": {"cmd": "cd x && npm test"}, "contentItems": output});
-    let run = effects(&item(ran)).run.unwrap();
+    let run = effects(&item(ran), Folder("/")).run.unwrap();
     assert_eq!(
         (run.exit, run.failed, run.checks, run.outcome.as_str()),
         (Some(2), true, true, "error: no tests")
@@ -61,12 +74,97 @@ fn an_exit_code_is_read_from_the_output_if_need_be() {
 }
 
 #[test]
-fn a_check_that_is_piped_proves_nothing() {
-    let run = |command| effects(&call("Bash", json!({"command": command}))).run.unwrap();
-    assert!(run("cd x && CI=1 npm test | head").doubtful);
-    assert!(!run("yes | npm test").doubtful);
-    assert!(run("set -e\ngo test ./...").checks);
-    assert!(!run("git commit -m 'Fix\nmake it so'").checks);
+fn only_the_files_of_a_shell_script_are_files() {
+    for (command, files) in [
+        (r"sed -i '' 's/if len(a\.b) > 2 {$/x.y/' a.go b.go", &["a.go", "b.go"][..]),
+        ("sed -i.bak -e 's|a.b|c.d|' -e s/e/f.g/ a.go", &["a.go"]),
+        ("perl -pi -e 's/a.b/c/' a.go && echo 'x > y.z'", &["a.go"]),
+        (
+            "git commit -m \"$(cat <<'EOF'\nSend a \" (> b.c\nEOF\n)\"; date | tee -a a.md",
+            &["a.md"],
+        ),
+        (
+            "cat <<EOF >a.py\nif a > b.c:\nEOF\ncd sub && echo 1 >> b.py",
+            &["a.py", "/shop/sub/b.py"],
+        ),
+        ("make > build.log 2>&1; [[ a > b.c ]]; ls > $out.txt; # > c.d", &[]),
+    ] {
+        assert_eq!(paths(&shell(command)), files, "{command}");
+    }
+    assert_eq!(paths(&shell(&"\"$(".repeat(100_000))), [""; 0]);
+}
+
+#[test]
+fn a_check_is_judged_by_its_own_exit_code_or_by_its_runners_words() {
+    const GO_OK: &str = "ok  \tshop/hats\t0.4s";
+    for (command, exit, output, verdict) in [
+        ("cd x && CI=1 npm test | head", None, "", "unverified"),
+        ("yes | npm test", None, "", "passed"),
+        ("set -e\ngo test ./...", None, "", "passed"),
+        (
+            "cargo test",
+            Some(0),
+            "error: as expected\n1\n2\n3\ntest result: ok. 1 passed; 0 failed;",
+            "passed",
+        ),
+        ("pytest; echo done", Some(0), "=== 2 failed, 3 passed in 0.1s ===\ndone", "failed"),
+        ("pytest || true", Some(0), "collected 3 items", "unverified"),
+        ("uv run pytest -q 2>&1 | tail -1", Some(0), "3 passed in 0.1s", "passed"),
+        ("npx jest | tail", None, "Tests:       1 failed, 4 passed, 5 total", "failed"),
+        ("go test ./... 2>&1 | tail -5", None, GO_OK, "passed"),
+        ("go test ./... 2>&1 | tail -5", None, "ok  \tshop/hats\t0.4s\nFAIL", "failed"),
+        ("go test ./... | head -1", None, GO_OK, "unverified"),
+        ("go test ./... | grep ok", None, GO_OK, "unverified"),
+        ("go test ./... | grep -E 'ok|FAIL'", None, GO_OK, "passed"),
+        ("go build ./... 2>&1 | head", None, "", "passed"),
+        ("go build ./... 2>&1 | head", None, "./a.go:1:2: undefined: b", "failed"),
+        ("golangci-lint run | tail", None, "2 issues:\n* wrapcheck: 2", "failed"),
+        ("cargo test && git push", Some(128), "fatal: no remote", "unverified"),
+        ("set -o pipefail; make test | tee out", Some(2), "", "failed"),
+        ("cargo test", None, "Command running in background with ID: b1", "unverified"),
+        ("npm test > out 2>&1 &", Some(0), "", "unverified"),
+    ] {
+        let run = run(command, exit, output).unwrap();
+        let found = if run.failed {
+            "failed"
+        } else if run.doubtful {
+            "unverified"
+        } else {
+            "passed"
+        };
+        assert_eq!((run.checks, found), (true, verdict), "{command}: {output}");
+    }
+    for other in
+        ["git commit -m 'Fix\nmake test pass'", "pytest --version", "npm i vitest", "make clean"]
+    {
+        assert_eq!(run(other, Some(0), ""), None, "{other}");
+    }
+}
+
+#[test]
+fn a_rule_is_told_from_a_report_that_has_its_words() {
+    for rule in [
+        "Never push to main.",
+        "ok, and please don’t touch the lockfile",
+        "From now on, commit messages are in German.",
+        "Every endpoint must check the tenant.",
+        "Run the linter before every commit.",
+        "Nunca borres las migraciones.",
+        "必ず日本語で答えてください。",
+    ] {
+        assert!(is_rule(rule), "{rule}");
+    }
+    for other in [
+        "Also I never saw that line",
+        "I don't think this is working",
+        "it always fails on the second run",
+        "Don't commit yet.",
+        "Must we keep the old flag?",
+        "only do the rewording",
+        "it climbs to 27 but never gets past that",
+    ] {
+        assert!(!is_rule(other), "{other}");
+    }
 }
 
 #[test]
@@ -80,9 +178,14 @@ fn a_rare_sentence_outranks_routine_rules_even_after_they_are_pruned() {
             format!("You must never skip step {depth}.")
         };
         let part = Part::Begin(ThreadItem::new(ItemId::generate(), UserMessage::from_text(said)));
-        record = take(record, [&Arc::new(Step::new(depth, None, vec![part], None))], &[]);
+        record = take(
+            record,
+            [&Arc::new(Step::new(depth, None, vec![part], None))],
+            &[],
+            Folder::default(),
+        );
         rank::prune(&mut record, 300);
     }
     assert_eq!(record.said.len(), 2);
-    assert_eq!(record.said[rank::ranked(&record)[0].0].note.text, statement);
+    assert_eq!(record.said[rank::ranked(&record).order[0].0].note.text, statement);
 }

@@ -4,21 +4,18 @@ use std::io::{self, Write};
 
 use super::{Call, Transcript, input_text, note, speech, thinking, timestamp};
 use crate::{
+    context::inert::{block, code, fenced, inline, quoted},
     model::{ItemBody, ItemStatus, ThreadItem, TurnStatus},
     protocol::ThreadChange,
 };
 
 pub(super) fn write(transcript: &Transcript, out: &mut dyn Write) -> io::Result<()> {
     let Transcript { id, header, settings, events, .. } = transcript;
-    writeln!(
-        out,
-        "# {}\n",
-        header.name.as_deref().map_or(format!("Thread {id}"), |name| name.replace('\n', " "))
-    )?;
-    writeln!(out, "- Thread: `{id}`\n- Folder: `{}`", settings.cwd)?;
+    writeln!(out, "# {}\n", header.name.as_deref().map_or(format!("Thread {id}"), inline))?;
+    writeln!(out, "- Thread: `{id}`\n- Folder: {}", code(&settings.cwd))?;
     writeln!(out, "- Started: {}", timestamp(transcript.created_ms()).strftime("%F %H:%M UTC"))?;
     if let Some(model) = &settings.model {
-        writeln!(out, "- Model: {model}")?;
+        writeln!(out, "- Model: {}", inline(model))?;
     }
     let mut page = Page { out, speaker: "" };
     events.iter().try_for_each(|event| match &event.change {
@@ -27,7 +24,7 @@ pub(super) fn write(transcript: &Transcript, out: &mut dyn Write) -> io::Result<
             page.paragraph("*The turn was interrupted.*")
         }
         ThreadChange::TurnEnded { error: Some(error), .. } => {
-            page.paragraph(&format!("*The turn failed:* {}", error.message))
+            page.paragraph(&format!("*The turn failed:* {}", inline(&error.message)))
         }
         _ => Ok(()),
     })
@@ -64,11 +61,12 @@ impl Page<'_> {
     fn call(&mut self, call: &Call) -> io::Result<()> {
         let remark = match (call.outcome.exit_code, call.outcome.status) {
             (_, ItemStatus::Completed) => String::new(),
+            (_, ItemStatus::InProgress) => " (not finished)".to_owned(),
             (Some(code), _) => format!(" (exit code {code})"),
             (None, ItemStatus::Declined) => " (declined)".to_owned(),
             (None, _) => " (failed)".to_owned(),
         };
-        self.paragraph(&format!("**{}**{remark}", call.tool.replace('\n', " ")))?;
+        self.paragraph(&format!("**{}**{remark}", inline(&call.tool)))?;
         match (call.tool.as_str(), call.sole_argument()) {
             ("bash", Some(command)) => self.fenced("sh", &command)?,
             ("apply_patch", Some(patch)) => self.fenced("diff", &patch)?,
@@ -85,19 +83,18 @@ impl Page<'_> {
     }
 
     fn paragraph(&mut self, text: &str) -> io::Result<()> {
-        if text.trim().is_empty() { Ok(()) } else { writeln!(self.out, "\n{}", text.trim_end()) }
+        self.part(text, block)
     }
 
     fn quote(&mut self, text: &str) -> io::Result<()> {
-        self.paragraph(&text.trim().lines().map(|line| format!("> {line}\n")).collect::<String>())
+        self.part(text.trim(), quoted)
     }
 
     fn fenced(&mut self, language: &str, text: &str) -> io::Result<()> {
-        if text.trim().is_empty() {
-            return Ok(());
-        }
-        let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(longest_run.max(2) + 1);
-        writeln!(self.out, "\n{fence}{language}\n{}\n{fence}", text.trim_end())
+        self.part(text, |text| fenced(language, text))
+    }
+
+    fn part(&mut self, text: &str, form: impl FnOnce(&str) -> String) -> io::Result<()> {
+        if text.trim().is_empty() { Ok(()) } else { writeln!(self.out, "\n{}", form(text)) }
     }
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::{
     model::{InvalidJson, Json},
-    protocol::{HANDOVER_VERSION, Handover, Result},
+    protocol::{Extended, HANDOVER_VERSION, Handover, Result},
     service::error::invalid,
 };
 
@@ -12,7 +12,7 @@ use crate::{
 pub(crate) const HANDOVER_TOKENS: u64 = 8000;
 
 /// The version is read first, since a later one may have any shape.
-pub(crate) fn read_handover(json: &Json) -> Result<Handover> {
+pub(crate) fn read_handover(json: &Json) -> Result<Extended<Handover>> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,

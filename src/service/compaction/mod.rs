@@ -4,14 +4,13 @@
 
 mod handover;
 mod prepare;
+mod preview;
 mod summarise;
 
 use std::sync::Arc;
 
 pub(crate) use self::{
-    handover::*,
-    prepare::{CompactionOrder, planner},
-    summarise::Summariser,
+    handover::*, prepare::CompactionOrder, preview::preview, summarise::Summariser,
 };
 use crate::{
     config::ClientConfig,

@@ -81,7 +81,7 @@ impl Compactor {
 }
 
 /// Measures the context at `path`.
-pub(crate) async fn planner(
+pub(super) async fn planner(
     snapshot: &ThreadSnapshot,
     policy: Policy,
     request: Request,

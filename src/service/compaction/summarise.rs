@@ -48,14 +48,25 @@ impl<'a> Summariser<'a> {
             (chunks, transcript) = off_thread(move || (transcript.chunks(), transcript)).await?;
             let each = (tokens / chunks.len().max(1) as u64).max(SHORTEST_NOTES.min(tokens));
             let prompt = &Transcript::prompt(self.prompt, self.instructions, each);
+            let read = &transcript;
             let ask = |chunk: String| async move {
-                provider::complete(self.model, prompt, &chunk, each).await
+                let input = context::count(prompt) + context::count(&chunk);
+                let limit = read.output_limit(input, each);
+                let note = provider::complete(self.model, prompt, &chunk, limit).await?;
+                if !note.trim().is_empty() {
+                    return Ok(note);
+                }
+                // It may have spent the limit on reasoning. The thread's window may be smaller than
+                // the model's, and if the model refuses more, the empty answer is the one to report.
+                let again = provider::complete(self.model, prompt, &chunk, 4 * limit).await;
+                Ok::<_, provider::ModelError>(again.unwrap_or(note))
             };
-            let notes: Vec<_> =
-                match stream::iter(chunks).map(ask).buffered(CALLS_AT_ONCE).try_collect().await {
-                    Err(error) if error.is_overflow() && transcript.halve() => continue,
-                    notes => notes?,
-                };
+            let notes: Result<Vec<_>, _> =
+                stream::iter(chunks).map(ask).buffered(CALLS_AT_ONCE).try_collect().await;
+            let notes: Vec<_> = match notes {
+                Err(error) if error.is_overflow() && transcript.halve() => continue,
+                notes => notes?,
+            };
             if notes.iter().any(|note| note.trim().is_empty()) {
                 return Err(failed("the model's summary was empty"));
             }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crate::{
-    context::{self, Policy, Request},
-    model::{Compacted, CompactionStrategy, Cut, Part, TurnId},
+    context::{self, Policy},
+    model::{Compacted, CompactionStrategy, Cut, TurnId},
     protocol::*,
     service::{
         Service,
-        compaction::{CompactionOrder, Summariser, overtaken, planner},
+        compaction::{CompactionOrder, Summariser, overtaken, preview},
         connections::Caller,
         tasks::off_thread,
         thread::{Control, TurnOwner},
@@ -90,43 +90,29 @@ pub(crate) async fn thread_compact_start(
 pub(crate) async fn thread_compact_preview(
     service: &Service,
     caller: &Caller,
-    params: ThreadCompactPreviewParams,
-) -> Result<ThreadCompactPreviewResponse> {
+    params: Extended<ThreadCompactPreviewParams>,
+) -> Result<Extended<ThreadCompactPreviewResponse>> {
+    let Extended { base: params, ext } = params;
+    let order = CompactionOrder::try_from(ThreadCompactParams {
+        target_tokens: ext.target_tokens,
+        keep_recent_tokens: ext.keep_recent_tokens,
+        strategy: ext.strategy,
+        summary: ext.summary,
+        ..ThreadCompactParams::default()
+    })?;
     let snapshot = service.threads.snapshot(params.thread_id).await?;
-    let policy =
-        Policy::new(&snapshot.settings, params.context_window.or(caller.config().context_window));
-    let (window, planner) =
-        (snapshot.window().await?, planner(&snapshot, policy.clone(), Request::default()).await?);
-    off_thread(move || {
-        let (tokens, steps) = (planner.tokens_before(), context::view(&window).steps);
-        let mut preview = ThreadCompactPreviewResponse {
-            tokens,
-            context_window: policy.window(),
-            limit_tokens: policy.limit(),
-            tokens_after: tokens,
-            pending_tool_calls: context::pending_calls(&steps),
-            ..Default::default()
-        };
-        if let Some(compaction) = planner.extractive()? {
-            let folded = steps.iter().filter(|step| !compaction.cut.keeps(step.depth));
-            let parts = folded.flat_map(|step| &step.parts);
-            preview.folded_items =
-                parts.filter(|part| matches!(part, Part::Begin(_))).count() as u64;
-            preview.dropped = context::dropped(&steps, &compaction.cut, &compaction.body);
-            preview.tokens_after = compaction.tokens_after;
-        }
-        Ok(preview)
-    })
-    .await?
+    let window = params.context_window.or(caller.config().context_window);
+    preview(&snapshot, Policy::new(&snapshot.settings, window), order).await
 }
 
 pub(crate) async fn thread_audit(
     service: &Service,
     _: &Caller,
-    params: ThreadAuditParams,
-) -> Result<ThreadAuditResponse> {
-    let snapshot = service.threads.snapshot(params.thread_id).await?;
+    params: Extended<ThreadAuditParams>,
+) -> Result<Extended<ThreadAuditResponse>> {
+    let snapshot = service.threads.snapshot(params.base.thread_id).await?;
     let steps = snapshot.history.steps(1..=snapshot.history.marks.compaction).await?;
+    let window = snapshot.window().await?;
     let (mut compactions, mut history) = (Vec::new(), snapshot.history);
     while let Some(compaction) = history.compaction().await? {
         history = history.up_to(compaction.depth - 1).await?;
@@ -134,6 +120,13 @@ pub(crate) async fn thread_audit(
         compactions.push(Compacted { cut: Cut { record: None, ..compaction.cut }, ..compaction });
     }
     compactions.reverse();
-    let compactions = off_thread(move || context::audit(&steps, &compactions)).await?;
-    Ok(ThreadAuditResponse { compactions, caveat: context::AUDIT_CAVEAT.to_owned() })
+    off_thread(move || {
+        let whole = Cut::default();
+        let cut = compactions.last().map_or(&whole, |last| &last.cut);
+        let lost = context::losses(&steps, cut, &window);
+        let compactions = context::audit(&steps, &compactions, &window.settings.cwd);
+        let audit = ThreadAuditResponse { compactions, caveat: context::AUDIT_CAVEAT.to_owned() };
+        audit.extended(|ext| [ext.masked, ext.folded] = lost)
+    })
+    .await
 }

@@ -18,8 +18,8 @@ use crate::{
 pub(crate) async fn thread_handover(
     service: &Service,
     caller: &Caller,
-    params: ThreadHandoverParams,
-) -> Result<ThreadHandoverResponse> {
+    Extended { base: params, .. }: Extended<ThreadHandoverParams>,
+) -> Result<Extended<ThreadHandoverResponse>> {
     let (loaded, client) = (service.threads.load(params.thread_id).await?, caller.config());
     let summariser = match params.strategy.unwrap_or_default() {
         CompactionStrategy::Extractive => None,
@@ -46,9 +46,7 @@ pub(crate) async fn thread_handover(
     }
     let written =
         off_thread(move || dossier.write(params.format.unwrap_or_default(), tokens)).await?;
-    Ok(ThreadHandoverResponse {
-        handover: written.map_err(|cause| invalid(format!("maxTokens: {cause}; raise it")))?,
-    })
+    written.map_err(|cause| invalid(format!("maxTokens: {cause}; raise it")))
 }
 
 pub(crate) async fn thread_restore(
@@ -56,10 +54,18 @@ pub(crate) async fn thread_restore(
     caller: &Caller,
     params: ThreadRestoreParams,
 ) -> Result<ThreadStartResponse> {
-    let mut handover = read_handover(&params.handover)?;
+    let mut whole = read_handover(&params.handover)?;
+    let handover = &mut whole.base;
     let (peer, client) = (caller.peer(), caller.config());
     let cwd = client.absolute(params.cwd.as_ref().or(handover.cwd.as_ref()).unwrap_or(&client.cwd));
-    handover.cwd = Some(cwd.clone());
+    // The work has moved with its folder.
+    let was =
+        handover.cwd.replace(cwd.clone()).map(|was| format!("{}/", was.trim_end_matches('/')));
+    for file in handover.files.iter_mut().filter(|_| params.cwd.is_some()) {
+        if let Some(path) = was.as_ref().and_then(|was| file.path.strip_prefix(was)) {
+            file.path = path.to_owned();
+        }
+    }
     let info = ThreadInfo {
         name: handover.name.clone().map(fitting_name),
         originator: Some(peer.client_name().to_owned()),
@@ -79,7 +85,7 @@ pub(crate) async fn thread_restore(
             .await?;
     }
     draft.open_turn(TurnId::generate(), TurnOwner::Nobody).await?;
-    for body in context::restored_items(&handover) {
+    for body in context::restored_items(&whole) {
         draft.append_item(ThreadItem::new(ItemId::generate(), body)).await?;
     }
     draft.close_turn(TurnStatus::Completed, None).await?;

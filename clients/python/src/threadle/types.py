@@ -761,17 +761,17 @@ class Handover(TypedDict):
     goal: NotRequired["str | None"]
     """Its goal."""
     objective: "str"
-    """The first user message."""
+    """The first user message that gives a task."""
     instructions: NotRequired["str | None"]
     """The thread's developer instructions."""
     summaries: NotRequired["list[HandoverNote]"]
     """Summaries by a model, a caller or another tool."""
     constraints: NotRequired["list[HandoverNote]"]
-    """The user's later statements and requests, word for word, and pinned items."""
+    """Pinned items, and then the user's rules and other statements, word for word."""
     decisions: NotRequired["list[HandoverDecision]"]
-    """The choices made."""
+    """The agent's choices, and the user's answers with what they answered."""
     progress: NotRequired["list[HandoverNote]"]
-    """What the agent reported at the end of each turn."""
+    """What the agent reported after changing files, and its commits."""
     files: NotRequired["list[HandoverFile]"]
     """The files that tool calls changed."""
     validation: NotRequired["list[HandoverValidation]"]
@@ -788,6 +788,16 @@ class Handover(TypedDict):
     """The agent's last message since then."""
     resumePrompt: NotRequired["str"]
     """What to tell the receiver."""
+    pinned: NotRequired["int"]
+    """How many of the `constraints`, from the first on, are pinned items."""
+    rules: NotRequired["list[HandoverNote]"]
+    """Those of the `constraints` that are standing rules, or that change one."""
+    requests: NotRequired["list[HandoverNote]"]
+    """The user's earlier requests and questions, word for word. They may be done."""
+    workingSet: NotRequired["list[HandoverWorkingFile]"]
+    """The files that were read, and the symbols that were touched in them and in the changed ones."""
+    underWay: NotRequired["list[HandoverNote]"]
+    """The step in progress, commands with no result, and the error being chased."""
 
 
 HandoverContent: TypeAlias = Union["str", "Handover"]
@@ -833,13 +843,25 @@ class HandoverValidation(TypedDict):
     command: NotRequired["str | None"]
     """The command."""
     exitCode: NotRequired["int | None"]
-    """Its exit code, if that was recorded."""
+    """Its exit code, if that was recorded and no later command hid it."""
     status: "ValidationStatus"
     """What the record shows."""
     stale: NotRequired["bool"]
     """Whether files were changed after the run."""
     itemId: NotRequired["ItemId | None"]
     """The call, or the message with the claim."""
+
+
+class HandoverWorkingFile(TypedDict):
+    """A file that the agent worked with."""
+    path: NotRequired["str | None"]
+    """The path, relative to `cwd` if it lies there. Null for names that belong to no known file."""
+    changed: NotRequired["bool"]
+    """Whether it was changed, and not only read."""
+    symbols: NotRequired["list[str]"]
+    """The names that were used, the most and the most lately used first."""
+    itemId: NotRequired["ItemId | None"]
+    """The last call that changed it, or else that read it."""
 
 
 HistoryMode: TypeAlias = Union["Literal['paginated']"]
@@ -1141,6 +1163,14 @@ class ItemRedactedNotification(TypedDict):
     """The item. Drop any copy of it, and read it again."""
     seq: "int"
     """The thread's `seq` after this change."""
+
+
+class ItemRef(TypedDict):
+    """An item on a thread's path."""
+    turnId: "TurnId"
+    """Its turn."""
+    itemId: "ItemId"
+    """Its id."""
 
 
 class ItemSearchHit(TypedDict):
@@ -1836,6 +1866,10 @@ class ThreadAuditResponse(TypedDict):
     """The compactions on the thread's path, oldest first."""
     caveat: "str"
     """How far the verdicts can be trusted, for people."""
+    masked: NotRequired["list[ItemRef]"]
+    """The items that the context now holds with their output or arguments masked or clipped."""
+    folded: NotRequired["list[ItemRef]"]
+    """The items that have left the context."""
 
 
 ThreadChange: TypeAlias = Union["dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]"]
@@ -1908,6 +1942,14 @@ class ThreadCompactPreviewParams(TypedDict):
     """The thread."""
     contextWindow: NotRequired["int | None"]
     """The window to assume, where the thread's policy names none."""
+    targetTokens: NotRequired["int | None"]
+    """As for `thread/compact`."""
+    keepRecentTokens: NotRequired["int | None"]
+    """As for `thread/compact`."""
+    strategy: NotRequired["CompactionStrategy | None"]
+    """As for `thread/compact`. No model is called."""
+    summary: NotRequired["str | None"]
+    """As for `thread/compact`."""
 
 
 class ThreadCompactPreviewResponse(TypedDict):
@@ -1919,13 +1961,17 @@ class ThreadCompactPreviewResponse(TypedDict):
     limitTokens: "int | None"
     """The size past which the context is too full: the window less the reserve."""
     tokensAfter: "int"
-    """The size after an extractive compaction to the default target."""
+    """The size after the compaction: at most this, if its summary is still to be written."""
     foldedItems: "int"
     """How many items that compaction would take out of the context."""
     dropped: "list[Fact]"
-    """The facts that it would lose."""
+    """The facts that it would lose. They are `unknown` if its summary is still to be written."""
     pendingToolCalls: "list[ItemId]"
     """The calls that have no result."""
+    masked: NotRequired["list[ItemRef]"]
+    """The items that would then be in the context with their output or arguments masked or clipped."""
+    folded: NotRequired["list[ItemRef]"]
+    """The items that it would take out of the context."""
 
 
 class ThreadCompactResponse(TypedDict):

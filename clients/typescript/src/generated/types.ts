@@ -824,17 +824,17 @@ export interface Handover {
   cwd?: string | null;
   /** Its goal. */
   goal?: string | null;
-  /** The first user message. */
+  /** The first user message that gives a task. */
   objective: string;
   /** The thread's developer instructions. */
   instructions?: string | null;
   /** Summaries by a model, a caller or another tool. */
   summaries?: HandoverNote[];
-  /** The user's later statements and requests, word for word, and pinned items. */
+  /** Pinned items, and then the user's rules and other statements, word for word. */
   constraints?: HandoverNote[];
-  /** The choices made. */
+  /** The agent's choices, and the user's answers with what they answered. */
   decisions?: HandoverDecision[];
-  /** What the agent reported at the end of each turn. */
+  /** What the agent reported after changing files, and its commits. */
   progress?: HandoverNote[];
   /** The files that tool calls changed. */
   files?: HandoverFile[];
@@ -852,6 +852,16 @@ export interface Handover {
   lastReply?: HandoverNote | null;
   /** What to tell the receiver. */
   resumePrompt?: string;
+  /** How many of the `constraints`, from the first on, are pinned items. */
+  pinned?: number;
+  /** Those of the `constraints` that are standing rules, or that change one. */
+  rules?: HandoverNote[];
+  /** The user's earlier requests and questions, word for word. They may be done. */
+  requests?: HandoverNote[];
+  /** The files that were read, and the symbols that were touched in them and in the changed ones. */
+  workingSet?: HandoverWorkingFile[];
+  /** The step in progress, commands with no result, and the error being chased. */
+  underWay?: HandoverNote[];
 }
 
 /** A handover in either form. */
@@ -902,13 +912,25 @@ export interface HandoverValidation {
   claim: string;
   /** The command. */
   command?: string | null;
-  /** Its exit code, if that was recorded. */
+  /** Its exit code, if that was recorded and no later command hid it. */
   exitCode?: number | null;
   /** What the record shows. */
   status: ValidationStatus;
   /** Whether files were changed after the run. */
   stale?: boolean;
   /** The call, or the message with the claim. */
+  itemId?: ItemId | null;
+}
+
+/** A file that the agent worked with. */
+export interface HandoverWorkingFile {
+  /** The path, relative to `cwd` if it lies there. Null for names that belong to no known file. */
+  path?: string | null;
+  /** Whether it was changed, and not only read. */
+  changed?: boolean;
+  /** The names that were used, the most and the most lately used first. */
+  symbols?: string[];
+  /** The last call that changed it, or else that read it. */
   itemId?: ItemId | null;
 }
 
@@ -1231,6 +1253,14 @@ export interface ItemRedactedNotification {
   itemId: ItemId;
   /** The thread's `seq` after this change. */
   seq: number;
+}
+
+/** An item on a thread's path. */
+export interface ItemRef {
+  /** Its turn. */
+  turnId: TurnId;
+  /** Its id. */
+  itemId: ItemId;
 }
 
 /** An item that matches a query. */
@@ -1943,6 +1973,10 @@ export interface ThreadAuditResponse {
   compactions: CompactionAudit[];
   /** How far the verdicts can be trusted, for people. */
   caveat: string;
+  /** The items that the context now holds with their output or arguments masked or clipped. */
+  masked?: ItemRef[];
+  /** The items that have left the context. */
+  folded?: ItemRef[];
 }
 
 /** What an event does: an object with one member, which is named for the kind of change. */
@@ -2127,6 +2161,14 @@ export interface ThreadCompactPreviewParams {
   threadId: ThreadId;
   /** The window to assume, where the thread's policy names none. */
   contextWindow?: number | null;
+  /** As for `thread/compact`. */
+  targetTokens?: number | null;
+  /** As for `thread/compact`. */
+  keepRecentTokens?: number | null;
+  /** As for `thread/compact`. No model is called. */
+  strategy?: CompactionStrategy | null;
+  /** As for `thread/compact`. */
+  summary?: string | null;
 }
 
 /** Result of `thread/compact/preview`. */
@@ -2137,14 +2179,18 @@ export interface ThreadCompactPreviewResponse {
   contextWindow: number | null;
   /** The size past which the context is too full: the window less the reserve. */
   limitTokens: number | null;
-  /** The size after an extractive compaction to the default target. */
+  /** The size after the compaction: at most this, if its summary is still to be written. */
   tokensAfter: number;
   /** How many items that compaction would take out of the context. */
   foldedItems: number;
-  /** The facts that it would lose. */
+  /** The facts that it would lose. They are `unknown` if its summary is still to be written. */
   dropped: Fact[];
   /** The calls that have no result. */
   pendingToolCalls: ItemId[];
+  /** The items that would then be in the context with their output or arguments masked or clipped. */
+  masked?: ItemRef[];
+  /** The items that it would take out of the context. */
+  folded?: ItemRef[];
 }
 
 /** Result of `thread/compact`. */
@@ -3771,7 +3817,7 @@ export type ValidationStatus =
   | "passed"
   /** The command failed. */
   | "failed"
-  /** The agent said so, and no command shows it. */
+  /** Neither an exit code nor a runner's output shows how it went. */
   | "unverified";
 
 /** What became of a fact. */

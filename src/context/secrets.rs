@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use regex::Captures;
 
-use crate::context::pattern;
+use super::{
+    pattern,
+    text::{prefix, suffix},
+};
 
 const MASK: &str = "[masked]";
 
@@ -40,6 +43,16 @@ pub(super) fn mask(text: &str) -> Cow<'_, str> {
     text.into_owned().into()
 }
 
+/// Whether `part`, which is a slice of `text`, stands there as a likely secret or a piece of one.
+pub(super) fn covers(text: &str, part: &str) -> bool {
+    const AROUND_BYTES: usize = 40;
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    let end = start + part.len();
+    let (before, after) =
+        (suffix(&text[..start], AROUND_BYTES), prefix(&text[end..], AROUND_BYTES));
+    !mask(&text[start - before.len()..end + after.len()]).contains(part)
+}
+
 /// Whether `value`, which follows a name such as "token", is more than the next word of a sentence.
 fn is_secret(name: &str, value: &str) -> bool {
     let is_assigned = name.ends_with(['=', '"', '\'']);
@@ -53,4 +66,42 @@ fn is_secret(name: &str, value: &str) -> bool {
             || (is_announced && (has_digit || value.len() >= 20))
             || (is_announced && is_password && (is_no_word || name.contains([':', '='])))
             || (has_digit && (is_password || value.len() >= 16)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::mask;
+
+    #[test]
+    fn likely_secrets_are_masked() {
+        let key = format!("sk-ant-{}", "a1B2".repeat(8));
+        let pem = ["-----BEGIN RSA PRIVATE", " KEY-----\nMIIE\nabc\n-----END RSA PRIVATE KEY-----"]
+            .concat();
+        for (text, masked) in [
+            (format!("use {key} here").as_str(), "use [masked] here"),
+            (&format!("{pem} is it"), "[masked] is it"),
+            ("postgres://app:s3cr@t@db/x", "postgres://app:[masked]@db/x"),
+            ("export DB_PASSWORD=swordfish", "export DB_PASSWORD=[masked]"),
+            ("AWS_SECRET_ACCESS_KEY=wJal/rXUt+nFEMI", "AWS_SECRET_ACCESS_KEY=[masked]"),
+            (r#"{"api_key": "abcdefgh"}"#, r#"{"api_key": "[masked]"}"#),
+            ("The password is hunter22.", "The password is [masked]."),
+            (
+                "-H 'Authorization: Bearer 0123456789abcdef01'",
+                "-H 'Authorization: Bearer [masked]'",
+            ),
+        ] {
+            assert_eq!(mask(text), masked);
+        }
+    }
+
+    #[test]
+    fn talk_of_secrets_is_not() {
+        for text in [
+            "The token is expired, and the password is required.",
+            "Add basic validation to the secret manager and token refresh.",
+            "API_KEY=$OPENAI_API_KEY http://localhost:8080/a@b task-runner-configuration-file",
+        ] {
+            assert_eq!(mask(text), text);
+        }
+    }
 }

@@ -1,5 +1,10 @@
 //! The audit, the handover and its restoring, the plan and the matrix.
 
+mod previews;
+mod rules;
+mod stored_text;
+mod work;
+
 use std::fs;
 
 use crate::{
@@ -243,4 +248,24 @@ fn a_session_file_is_audited_without_being_imported_and_an_encrypted_summary_is_
     let fact = &audit["compactions"][0]["facts"][0];
     assert_eq!([&fact["text"], &fact["verdict"]].map(text), [RULE, "unknown"]);
     assert_eq!(home.connect().call("thread/list", json!({}))["data"], json!([]));
+}
+
+/// A thread in `/shop` with these turns.
+fn thread_with(conn: &mut Connection, turns: impl IntoIterator<Item = Value>) -> String {
+    let thread = text(&conn.call("thread/start", json!({"cwd": "/shop"}))["thread"]["id"]);
+    turns.into_iter().for_each(|items| drop(record(conn, &thread, items)));
+    thread
+}
+
+fn handover(conn: &mut Connection, thread: &str, mut params: Value) -> Value {
+    params["threadId"] = thread.into();
+    conn.call("thread/handover", params)["handover"].take()
+}
+
+/// The lines under the heading that starts so.
+#[track_caller]
+fn section(page: &Value, heading: &str) -> Value {
+    let page = text(page);
+    let found = page.split("\n## ").find(|section| section.starts_with(heading));
+    found.unwrap_or_else(|| panic!("no `{heading}` in {page}")).into()
 }
