@@ -3,7 +3,7 @@
 
 use crate::{
     config::ModelApi,
-    provider::{Delta, ModelError, Reader, Reply, project},
+    provider::{Delta, Reply, project, read_in_pieces},
 };
 
 /// Reads `bytes` as a stream of each API, whole and in pieces.
@@ -12,7 +12,7 @@ pub fn streams(bytes: &[u8]) {
         // Messages are only counted, since a call that has no id is given a random one.
         let [whole, pieces] = [bytes.len().max(1), bytes.len() % 16 + 1].map(|size| {
             let mut deltas = Vec::new();
-            let reply = read(api, bytes.chunks(size), |Delta { channel, item, text }| {
+            let reply = read_in_pieces(api, bytes, size, |Delta { channel, item, text }| {
                 deltas.push((channel, item, text.to_owned()));
             });
             let outcome = reply.map(|reply| (check(api, &reply), reply.usage));
@@ -20,20 +20,6 @@ pub fn streams(bytes: &[u8]) {
         });
         assert_eq!(whole, pieces, "{api}");
     }
-}
-
-fn read<'a>(
-    api: ModelApi,
-    pieces: impl Iterator<Item = &'a [u8]>,
-    mut on_delta: impl FnMut(Delta),
-) -> Result<Reply, ModelError> {
-    let mut reader = Reader::new(api);
-    for piece in pieces {
-        if let Some(reply) = reader.feed(piece, &mut on_delta)? {
-            return Ok(reply);
-        }
-    }
-    reader.finish(&mut on_delta)
 }
 
 /// Checks the reply's messages, and counts their items.

@@ -7,9 +7,9 @@ mod render;
 mod usage;
 
 #[cfg(any(test, fuzzing))]
-pub(crate) use self::call::Reader;
+pub(crate) use self::call::read_in_pieces;
 pub(crate) use self::{
-    call::{Channel, Delta, Model, ModelError, Options, Progress, Reply, Tool, complete},
+    call::{CallOptions, Channel, Delta, Model, ModelError, Progress, Reply, Tool, complete},
     project::project,
     render::{render, tool_name},
     usage::usage,

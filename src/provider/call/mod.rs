@@ -5,7 +5,6 @@ mod chat;
 mod error;
 mod http;
 mod responses;
-mod sse;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -13,15 +12,20 @@ mod tests;
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
+use futures_util::stream::try_unfold;
+use reqwest::Response;
 use tokio::time::{sleep, timeout};
 
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::stream::read_in_pieces;
 pub(crate) use self::{
     error::ModelError,
-    stream::{Channel, Delta, Reader, Reply},
+    stream::{Channel, Delta, Reply},
 };
 use self::{
     error::{Cause, Retry},
     http::Endpoint,
+    stream::read_reply,
 };
 use super::{
     project,
@@ -43,7 +47,7 @@ const LINGER: Duration = Duration::from_millis(50);
 
 /// What a call asks for, beside the context.
 #[derive(Debug, Default, Clone, Copy)]
-pub(crate) struct Options<'a> {
+pub(crate) struct CallOptions<'a> {
     pub tools: &'a [Tool],
     /// A JSON Schema that the answer must follow.
     pub output_schema: Option<&'a Json>,
@@ -76,7 +80,7 @@ struct Request<'a> {
     model: &'a str,
     instructions: Option<&'a str>,
     items: Vec<Json>,
-    options: Options<'a>,
+    options: CallOptions<'a>,
     is_loopback: bool,
 }
 
@@ -99,7 +103,7 @@ impl<'a> Model<'a> {
     pub async fn reply(
         &mut self,
         view: &View,
-        options: Options<'_>,
+        options: CallOptions<'_>,
         progress: &mut (dyn FnMut(Progress) + Send),
     ) -> Result<Reply, ModelError> {
         let mut body = self.body(view, options);
@@ -125,14 +129,14 @@ impl<'a> Model<'a> {
         }
     }
 
-    fn body(&self, view: &View, options: Options) -> Bytes {
+    fn body(&self, view: &View, options: CallOptions) -> Bytes {
         let ModelConfig { model, api, .. } = self.config;
         let context = render_with(api.format(), view, Some(model), self.replay);
         let request = Request {
             model,
             instructions: context.instructions.as_deref().filter(|text| !text.trim().is_empty()),
             items: context.items,
-            options: Options {
+            options: CallOptions {
                 effort: options.effort.filter(|effort| *effort != "none"),
                 ..options
             },
@@ -152,20 +156,21 @@ impl<'a> Model<'a> {
         progress: &mut (dyn FnMut(Progress) + Send),
     ) -> Result<Reply, ModelError> {
         let mut response = self.patiently(self.endpoint.post(body)).await??;
-        let mut reader = Reader::new(self.config.api);
-        let mut on_delta = |delta: Delta| progress(Progress::Delta(delta));
-        loop {
-            let chunk = self.patiently(response.chunk()).await?.map_err(|error| {
-                let cause = http::root_cause(error);
-                ModelError::new(Cause::Stream, format!("the model's stream broke: {cause}"))
-            })?;
-            let Some(chunk) = chunk else { return reader.finish(&mut on_delta) };
-            if let Some(reply) = reader.feed(&chunk, &mut on_delta)? {
-                let drained = async { while let Ok(Some(_)) = response.chunk().await {} };
-                timeout(LINGER, drained).await.ok();
-                return Ok(reply);
-            }
-        }
+        let chunks = try_unfold(&mut response, |response| async move {
+            Ok(self.next_chunk(response).await?.map(|chunk| (chunk, response)))
+        });
+        let on_delta = |delta: Delta| progress(Progress::Delta(delta));
+        let reply = read_reply(self.config.api, chunks, on_delta).await?;
+        let drained = async { while let Ok(Some(_)) = response.chunk().await {} };
+        timeout(LINGER, drained).await.ok();
+        Ok(reply)
+    }
+
+    async fn next_chunk(&self, response: &mut Response) -> Result<Option<Bytes>, ModelError> {
+        self.patiently(response.chunk()).await?.map_err(|error| {
+            let cause = http::root_cause(error);
+            ModelError::new(Cause::Stream, format!("the model's stream broke: {cause}"))
+        })
     }
 
     async fn patiently<T>(&self, future: impl Future<Output = T>) -> Result<T, ModelError> {
@@ -195,7 +200,7 @@ pub(crate) async fn complete(
         steps: vec![Arc::new(Step::new(1, None, vec![Part::Begin(prompt)], None))],
         ..View::default()
     };
-    let options = Options { max_output_tokens: Some(max_output_tokens), ..Options::default() };
+    let options = CallOptions { max_output_tokens: Some(max_output_tokens), ..CallOptions::default() };
     let reply = Model::new(config)?.reply(&view, options, &mut |_| {}).await?;
     let mut answer = String::new();
     for message in &reply.messages {

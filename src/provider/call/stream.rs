@@ -1,9 +1,12 @@
 //! From the bytes of a stream to a whole reply.
 
-use super::{
-    Cause, ModelError, anthropic, chat, responses,
-    sse::{Event, Parser},
-};
+use std::{num::NonZeroUsize, pin::pin};
+
+use bytes::Bytes;
+use futures_util::{Stream, TryStreamExt};
+use sse_core::{MessageEvent, SseDecoder, SseEvent};
+
+use super::{Cause, ModelError, anthropic, chat, responses};
 use crate::{
     config::ModelApi,
     model::{Json, TokenUsage},
@@ -14,7 +17,7 @@ use crate::{
 };
 
 /// Far more than any model writes in one reply. It stops a stream that never ends.
-const MAX_STREAM_BYTES: usize = 256 << 20;
+const MAX_STREAM_BYTES: NonZeroUsize = NonZeroUsize::new(256 << 20).unwrap();
 
 /// All that a model said in one call.
 #[derive(Debug, Default)]
@@ -57,63 +60,93 @@ pub(super) trait Decoder: Send {
     ) -> Result<Option<Reply>, ModelError>;
 }
 
-pub(crate) struct Reader {
+/// Reads a stream of server-sent events, in whatever pieces it comes, until its reply is whole.
+pub(super) async fn read_reply(
     api: ModelApi,
-    parser: Parser,
+    chunks: impl Stream<Item = Result<Bytes, ModelError>>,
+    mut on_delta: impl FnMut(Delta),
+) -> Result<Reply, ModelError> {
+    let (mut chunks, mut reader, mut bytes) = (pin!(chunks), Reader::new(api), 0);
+    while let Some(chunk) = chunks.try_next().await? {
+        bytes += chunk.len();
+        if bytes > MAX_STREAM_BYTES.get() {
+            return Err(too_long());
+        }
+        if let Some(reply) = reader.feed(&chunk, &mut on_delta)? {
+            return Ok(reply);
+        }
+    }
+    // Some servers close without the blank line that ends the last event.
+    reader.feed(b"\n\n", &mut on_delta)?.ok_or_else(|| {
+        let message = if reader.events == 0 && bytes > 0 {
+            "the model's server did not answer with a stream of events; \
+             check THREADLE_MODEL_URL and THREADLE_MODEL_API"
+        } else {
+            "the model's stream ended before its reply was complete"
+        };
+        ModelError::new(Cause::Stream, message)
+    })
+}
+
+/// The same, for a stream that has all arrived, in pieces of `size` bytes.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn read_in_pieces(
+    api: ModelApi,
+    stream: &[u8],
+    size: usize,
+    on_delta: impl FnMut(Delta),
+) -> Result<Reply, ModelError> {
+    use futures_util::{FutureExt, stream::iter};
+    let chunks = iter(stream.chunks(size).map(|piece| Ok(Bytes::copy_from_slice(piece))));
+    read_reply(api, chunks, on_delta).now_or_never().expect("every piece is ready")
+}
+
+fn too_long() -> ModelError {
+    let message = format!("the model's reply passed {} MiB", MAX_STREAM_BYTES.get() >> 20);
+    ModelError::new(Cause::Stream, message).for_good()
+}
+
+struct Reader {
+    api: ModelApi,
+    parser: SseDecoder,
     decoder: Box<dyn Decoder>,
-    bytes: usize,
     events: usize,
 }
 
 impl Reader {
-    pub fn new(api: ModelApi) -> Self {
+    fn new(api: ModelApi) -> Self {
         let decoder: Box<dyn Decoder> = match api {
             ModelApi::Responses => Box::<responses::Output>::default(),
             ModelApi::Chat => Box::<chat::Message>::default(),
             ModelApi::Anthropic => Box::<anthropic::Message>::default(),
         };
-        Self { api, parser: Parser::default(), decoder, bytes: 0, events: 0 }
+        Self { api, parser: SseDecoder::with_limit(MAX_STREAM_BYTES), decoder, events: 0 }
     }
 
     /// Takes in more of the stream, and returns the reply once it is whole.
-    pub fn feed(
+    fn feed(
         &mut self,
-        bytes: &[u8],
+        mut bytes: &[u8],
         on_delta: &mut OnDelta,
     ) -> Result<Option<Reply>, ModelError> {
-        self.bytes += bytes.len();
-        if self.bytes > MAX_STREAM_BYTES {
-            let message = format!("the model's reply passed {} MiB", MAX_STREAM_BYTES >> 20);
-            return Err(ModelError::new(Cause::Stream, message).for_good());
+        while let Some(event) = self.parser.next(&mut bytes) {
+            if let SseEvent::Message(event) = event.map_err(|_| too_long())?
+                && let Some(reply) = self.event(&event, on_delta)?
+            {
+                return Ok(Some(reply));
+            }
         }
-        let events = self.parser.feed(bytes);
-        events.iter().find_map(|event| self.event(event, on_delta).transpose()).transpose()
-    }
-
-    /// The stream has ended, though no reply has been returned.
-    pub fn finish(mut self, on_delta: &mut OnDelta) -> Result<Reply, ModelError> {
-        if let Some(last) = std::mem::take(&mut self.parser).finish()
-            && let Some(reply) = self.event(&last, on_delta)?
-        {
-            return Ok(reply);
-        }
-        if self.events == 0 && self.bytes > 0 {
-            let message = "the model's server did not answer with a stream of events; \
-                           check THREADLE_MODEL_URL and THREADLE_MODEL_API";
-            return Err(ModelError::new(Cause::Stream, message));
-        }
-        Err(ModelError::new(
-            Cause::Stream,
-            "the model's stream ended before its reply was complete",
-        ))
+        Ok(None)
     }
 
     fn event(
         &mut self,
-        event: &Event,
+        event: &MessageEvent,
         on_delta: &mut OnDelta,
     ) -> Result<Option<Reply>, ModelError> {
         self.events += 1;
+        // The standard calls an event with no name a `message`.
+        let name = if event.event == "message" { "" } else { &event.event };
         let text = event.data.trim();
         let mut on_text = |delta: Delta| {
             if !delta.text.is_empty() {
@@ -124,12 +157,12 @@ impl Reader {
             let json = tidy_json(text)?;
             let data = Object::parse(json.as_str())?;
             let r#type = data.text("type");
-            let r#type = if r#type.is_empty() { event.name.as_str() } else { &r#type };
+            let r#type = if r#type.is_empty() { name } else { &r#type };
             if r#type == "error" || (r#type.is_empty() && data.raw("error").is_some()) {
                 return Err(ModelError::reported(None, json.as_str()));
             }
             self.decoder.event(r#type, &data, &mut on_text)?
-        } else if event.name == "error" {
+        } else if name == "error" {
             return Err(ModelError::reported(None, text));
         } else if text == chat::DONE {
             self.decoder.event(text, &Object::default(), &mut on_text)?

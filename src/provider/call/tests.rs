@@ -5,10 +5,11 @@ use proptest::{
 use serde_json::{Value, json};
 use tokio::{io::AsyncWriteExt, net::TcpListener};
 
-use super::{http::retry_after, sse, *};
+use super::{http::retry_after, *};
 use crate::config::ApiKey;
 
 const APIS: [ModelApi; 3] = [ModelApi::Responses, ModelApi::Chat, ModelApi::Anthropic];
+const WHOLE: usize = usize::MAX;
 
 /// A reply with reasoning, text and two calls, and an event that no decoder knows.
 fn sample(api: ModelApi) -> String {
@@ -59,24 +60,16 @@ fn sample(api: ModelApi) -> String {
 }
 
 /// The reply and the text of its deltas.
-fn read<'a>(
-    api: ModelApi,
-    pieces: impl IntoIterator<Item = &'a [u8]>,
-) -> Result<(Reply, String), ModelError> {
-    let (mut reader, mut text) = (Reader::new(api), String::new());
-    let mut on_delta = |delta: Delta| text.push_str(delta.text);
-    for piece in pieces {
-        if let Some(reply) = reader.feed(piece, &mut on_delta)? {
-            return Ok((reply, text));
-        }
-    }
-    Ok((reader.finish(&mut on_delta)?, text))
+fn read(api: ModelApi, stream: &[u8], size: usize) -> Result<(Reply, String), ModelError> {
+    let mut text = String::new();
+    let reply = read_in_pieces(api, stream, size, |delta| text.push_str(delta.text))?;
+    Ok((reply, text))
 }
 
 #[test]
 fn a_stream_reads_the_same_in_any_pieces_and_with_any_line_ends() {
     for api in APIS {
-        let (whole, text) = read(api, [sample(api).as_bytes()]).unwrap();
+        let (whole, text) = read(api, sample(api).as_bytes(), WHOLE).unwrap();
         let items = whole.messages.iter().flat_map(|m| project(api.format(), m.as_str()).unwrap());
         assert_eq!((items.count(), text.as_str()), (4, "hmnaïve 🧵"), "{api}");
         assert_eq!(whole.usage.unwrap().input_tokens, 7);
@@ -84,7 +77,7 @@ fn a_stream_reads_the_same_in_any_pieces_and_with_any_line_ends() {
             ["\n", "\r\n", "\r"].into_iter().flat_map(|end| (1..9).map(move |n| (end, n)))
         {
             let stream = sample(api).replace('\n', end);
-            let (reply, deltas) = read(api, stream.as_bytes().chunks(size)).unwrap();
+            let (reply, deltas) = read(api, stream.as_bytes(), size).unwrap();
             assert_eq!((&reply.messages, &deltas), (&whole.messages, &text));
         }
     }
@@ -95,7 +88,7 @@ fn a_stream_that_ends_before_its_last_event_is_a_failure() {
     for api in APIS {
         let stream = sample(api);
         for length in 0..stream.trim_end().len() {
-            let error = read(api, [&stream.as_bytes()[..length]]).unwrap_err();
+            let error = read(api, &stream.as_bytes()[..length], WHOLE).unwrap_err();
             assert_eq!((error.cause, error.retry), (Cause::Stream, Retry::Soon), "{api} {length}");
         }
     }
@@ -126,7 +119,7 @@ proptest! {
             let at = at.index(stream.len());
             stream.splice(at..stream.len().min(at + removed), inserted);
         }
-        for message in read(api, stream.chunks(size)).iter().flat_map(|(reply, _)| &reply.messages) {
+        for message in read(api, &stream, size).iter().flat_map(|(reply, _)| &reply.messages) {
             prop_assert!(!message.as_str().contains('\n'));
             prop_assert!(message.parse::<Value>().is_ok(), "{message}");
             prop_assert!(!project(api.format(), message.as_str()).unwrap().is_empty());
@@ -136,14 +129,21 @@ proptest! {
 
 #[test]
 fn an_event_may_span_lines() {
-    let events = sse::Parser::default().feed(b"\xef\xbb\xbfevent:a\ndata: 1\ndata:2\nid: 3\n\n\n");
-    assert_eq!(events, [sse::Event { name: "a".into(), data: "1\n2".into() }]);
+    let stream = b"\xef\xbb\xbfevent:error\ndata: 1\ndata:2\nid: 3\n\n\n";
+    let error = read(ModelApi::Chat, stream, WHOLE).unwrap_err();
+    assert!(error.to_string().ends_with(": 1\n2"), "{error}");
+}
+
+#[test]
+fn a_byte_that_is_not_utf_8_becomes_a_replacement_character() {
+    let stream = b"data: {\"choices\":[{\"delta\":{\"content\":\"a\xffb\"}}]}\n\ndata: [DONE]";
+    assert_eq!(read(ModelApi::Chat, stream, 1).unwrap().1, "a\u{fffd}b");
 }
 
 #[test]
 fn a_lone_surrogate_from_a_model_becomes_a_replacement_character() {
     let stream = sample(ModelApi::Chat).replace("🧵", r"\ud83d \ud83e\uddf5 \\ud83d");
-    let (_, text) = read(ModelApi::Chat, [stream.as_bytes()]).unwrap();
+    let (_, text) = read(ModelApi::Chat, stream.as_bytes(), WHOLE).unwrap();
     assert_eq!(text, "hmnaïve \u{fffd} 🧵 \\ud83d");
 }
 
@@ -222,7 +222,7 @@ async fn a_model_that_falls_silent_times_out() {
         socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n: hello\n\n").await.unwrap();
         socket
     };
-    let call = async { model.reply(&View::default(), Options::default(), &mut |_| {}).await };
+    let call = async { model.reply(&View::default(), CallOptions::default(), &mut |_| {}).await };
     let (_socket, reply) = tokio::join!(server, call);
     assert!(reply.unwrap_err().to_string().contains("timed out"));
 }

@@ -11,7 +11,7 @@ use crate::{
     context,
     model::{Depth, ItemBody, Json, Message, ThreadItem, TurnError, TurnStatus},
     protocol::{self, Result},
-    provider::{Model, ModelError, Options, Progress, Reply},
+    provider::{CallOptions, Model, ModelError, Progress, Reply},
     service::{
         history::Incoming,
         thread::{Draft, Repeats},
@@ -106,7 +106,7 @@ impl Runner<'_> {
         control.take_steer();
         let window = self.turn.thread.snapshot().await?.window().await?;
         let (view, settings) = (context::view(&window), &window.settings);
-        let options = Options {
+        let options = CallOptions {
             tools: &toolbox.offered(window.compaction.is_some()),
             output_schema: self.output_schema.as_ref(),
             effort: settings.effort.as_deref(),
