@@ -19,7 +19,8 @@ use tantivy::{
 use uuid::Uuid;
 
 use super::{
-    Error, Result, directory::Unsynced, schema::*, snapshot::Snapshot, substring, words::Analyzer,
+    Error, Result, directory::Unsynced, escapes, schema::*, snapshot::Snapshot, substring,
+    words::Analyzer,
 };
 use crate::{
     model::{Depth, Json, Seq, ThreadId},
@@ -174,10 +175,10 @@ impl Index {
 
 impl Document {
     fn fields(&self, analyzer: &mut Analyzer) -> TantivyDocument {
-        let mut fields = TantivyDocument::new();
-        fields.add_text(WORDS, analyzer.terms(&self.text));
+        let (mut fields, text) = (TantivyDocument::new(), escapes::shown(&self.text));
+        fields.add_text(WORDS, analyzer.terms(&text));
         if self.is_message {
-            fields.add_text(SAID, substring::terms(&self.text));
+            fields.add_text(SAID, substring::terms(&text));
         }
         fields.add_text(TYPE, &self.r#type);
         fields.add_bytes(LANE, &lane_term(self.position.lane));

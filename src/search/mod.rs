@@ -4,6 +4,7 @@
 //! index proposes candidates, and the caller checks each against the text in the store.
 
 mod directory;
+mod escapes;
 mod index;
 mod postings;
 mod query;

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::words::{Script, Word, fold, stem, words};
+use super::{
+    escapes,
+    words::{Script, Word, fold, stem, words},
+};
 
 /// Later clauses are ignored, which bounds the cost of a pasted page.
 const MAX_CLAUSES: usize = 64;
@@ -48,6 +51,7 @@ pub(super) struct Key {
 
 impl Query {
     pub fn parse(text: &str) -> Self {
+        let text = escapes::shown(text);
         let pieces: Vec<&str> = text.split(['"', '“', '”']).collect();
         let mut clauses = Vec::new();
         for (number, piece) in pieces.iter().enumerate() {

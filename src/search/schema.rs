@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Raise this when a field or the making of terms changes: an index of another version is rebuilt.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 /// The terms that `item/search` ranks by. Phrases are checked against the store, which saves
 /// the space of word positions.

@@ -3,6 +3,7 @@
 use std::{borrow::Cow, ops::Range};
 
 use super::{
+    escapes,
     query::{Clause, Key, Query},
     words::{MAX_WORD_BYTES, fold, stem, words},
 };
@@ -31,6 +32,7 @@ struct Found {
 impl Query {
     /// The stretch of `text` that shows most of the query, or None if `text` does not match.
     pub fn snippet(&self, text: &str) -> Option<String> {
+        let text = &escapes::shown(text);
         let found = self.find(text);
         let holds = |number| found.iter().any(|found| found.clause == number);
         if self.clauses.iter().enumerate().any(|(number, clause)| clause.required && !holds(number))
@@ -45,7 +47,7 @@ impl Query {
     /// The byte ranges of `text` that the query matches, in order and apart.
     pub fn highlights(&self, text: &str) -> Vec<Range<usize>> {
         let mut spans: Vec<Range<usize>> = Vec::new();
-        for Found { span, .. } in self.find(text) {
+        for Found { span, .. } in self.find(&escapes::blanked(text)) {
             match spans.last_mut() {
                 Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
                 _ => spans.push(span),

@@ -9,7 +9,7 @@ use memchr::{memchr, memmem, memrchr};
 use tantivy::{DocId, DocSet, TERMINATED, Term, schema::IndexRecordOption};
 
 use super::{
-    Result,
+    Result, escapes,
     schema::{SAID, SAID_ANYTHING, SAID_LONG_WORD},
     segment::Segment,
     snapshot::Snapshot,
@@ -53,11 +53,14 @@ pub(super) fn terms(text: &str) -> String {
 
 impl Substring {
     pub fn new(text: &str) -> Self {
-        Self(lowercase(text))
+        // A term that is all escapes must not become the empty one, which every text holds.
+        let shown = escapes::shown(text);
+        Self(lowercase(if shown.trim().is_empty() { text } else { &shown }))
     }
 
     /// The stretch of `text` around the first occurrence, if there is one.
     pub fn snippet(&self, text: &str) -> Option<String> {
+        let text = &escapes::shown(text);
         let start = lowercase(text).find(&self.0)?;
         // Lowering may change a character's length, so offsets are mapped back.
         let original = |wanted: usize| {

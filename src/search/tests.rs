@@ -44,6 +44,43 @@ fn search(texts: &[&str], query: &str) -> Vec<Depth> {
 }
 
 #[test]
+fn a_text_is_searched_as_a_terminal_shows_it() {
+    for text in [
+        "one \x1b[1;32mquokka\x1b[0m naps",
+        "one quo\x1b[01;31m\x1b[Kkka\x1b[m\x1b[K naps",
+        "one \x1b[38:5:208mquokka\x1b(B naps",
+        "one \x1b]8;;file:///zoo\x1b\\quokka\x1b]8;;\x07 naps",
+        "one\x1b[1Cquokka\x1b[2;1Hnaps",
+        "one \u{9b}31mquokka naps",
+        "\x1b[1mone\0quokka naps",
+        "one \x1b]0;a title that never ends\nquokka naps",
+    ] {
+        assert_eq!(search(&[text], "\"quokka naps\""), [0], "{text:?}");
+        assert_eq!(Query::parse("quokka").snippet(text).unwrap(), "one quokka naps");
+        let substring = Substring::new("OKKA NA");
+        assert_eq!(substring.snippet(text).unwrap(), "one quokka naps");
+        let candidates = conversation(&[text]).snapshot().candidates(&substring).unwrap();
+        assert_eq!(candidates[&lane(1)], [0], "{text:?}");
+    }
+    let text = "é \x1b[31mquokka\x1b[0m";
+    assert_eq!(search(&[text], "\x1b[32mquokka"), [0]);
+    assert_eq!(search(&[text], "31mquokka 0m"), [0; 0]);
+    assert_eq!(Substring::new("\x1b[0m").snippet(text), None);
+    let spans = Query::parse("quokka").highlights(text);
+    assert_eq!(spans.into_iter().map(|span| &text[span]).collect::<Vec<_>>(), ["quokka"]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(15), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn no_escape_survives_and_blanking_moves_nothing(text in "[\x1b\u{9b}\u{9c}\x07\n\\[\\]\\\\P1;mé作 ]{0,24}") {
+        prop_assert_eq!(escapes::shown(&text).find(['\x1b', '\u{9b}']), None);
+        prop_assert_eq!(escapes::blanked(&text).len(), text.len());
+    }
+}
+
+#[test]
 fn finds_what_programmers_look_for() {
     for (query, text) in [
         ("parse config", "call parseConfig()"),
