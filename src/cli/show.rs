@@ -13,7 +13,9 @@ use crate::{
     client::Client,
     context::Content,
     model::{ItemBody, ItemStatus, Thread, ThreadItem, Turn, TurnItemsView, TurnStatus},
-    protocol::{SortDirection, ThreadReadResponse, ThreadTurnsListParams},
+    protocol::{
+        SortDirection, ThreadReadResponse, ThreadTreeParams, ThreadTurnsListParams, TreeBranch,
+    },
 };
 
 /// The lines, and the columns of each, that are shown of whatever is not a message.
@@ -54,7 +56,24 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
             args.write_turn(&mut out, number, turn)?;
         }
     }
-    Ok(())
+    let tree = client.call(ThreadTreeParams { thread_id: thread.id }).await?;
+    Ok(write_other_branches(&mut out, &thread, &tree.branches)?)
+}
+
+/// Says that the turns above are not all the work that the thread holds.
+fn write_other_branches(
+    out: &mut impl Write,
+    thread: &Thread,
+    branches: &[TreeBranch],
+) -> io::Result<()> {
+    let place = match branches.iter().filter(|it| !it.active && it.item_count > 0).count() {
+        0 => return Ok(()),
+        1 => "another branch".to_owned(),
+        many => format!("{} other branches", output::number(many as u64)),
+    };
+    let id = output::short_id(thread.id);
+    let note = format!("More work lies on {place}: see `threadle tree {id}`.");
+    writeln!(out, "\n{}", paint(DIM, note))
 }
 
 /// A thread's turns, oldest first, in pages that can be printed as they come.
@@ -149,13 +168,18 @@ impl Args {
         let shown = |text: &str| if self.full || is_message { whole(text) } else { glimpse(text) };
         let is_call =
             matches!(item.body(), ItemBody::McpToolCall(_) | ItemBody::DynamicToolCall(_));
-        let mut lines = shown(&content.said.join(if is_call { " " } else { "\n" }));
+        let question = item.in_reply_to().and_then(|call| call.question).unwrap_or_default();
+        let mut lines: Vec<_> = whole(&question)
+            .iter()
+            .map(|line| paint(DIM, format_args!("> {line}")).to_string())
+            .collect();
+        lines.extend(shown(&content.said.join(if is_call { " " } else { "\n" })));
 
         let mut asides = shown(&content.output.join("\n"));
         let media = content.said_media + content.output_media;
         asides.extend((media > 0).then(|| format!("[{}]", output::count(media, "attachment"))));
         lines.extend(asides.iter().map(|line| paint(DIM, format_args!("│ {line}")).to_string()));
-        lines.extend(mishap(item.body()).map(|what| paint(RED, what).to_string()));
+        lines.extend(mishap(item).map(|what| paint(RED, what).to_string()));
         if self.ids {
             lines.push(paint(YELLOW, output::one_line(item.id().as_str(), 256)).to_string());
         }
@@ -187,8 +211,8 @@ fn label(body: &ItemBody) -> (&str, Style) {
 }
 
 /// How a call ended, unless it ended well.
-fn mishap(body: &ItemBody) -> Option<String> {
-    let status = match body {
+fn mishap(item: &ThreadItem) -> Option<String> {
+    let status = match item.body() {
         ItemBody::CommandExecution(run) => match run.exit_code {
             Some(code) if code != 0 => return Some(format!("exit code {code}")),
             _ => run.status,
@@ -201,6 +225,7 @@ fn mishap(body: &ItemBody) -> Option<String> {
     };
     let word = match status {
         ItemStatus::Completed => return None,
+        ItemStatus::InProgress if item.process_id().is_some() => "left running",
         ItemStatus::InProgress => "no result",
         ItemStatus::Declined => "declined",
         ItemStatus::Interrupted => "interrupted",

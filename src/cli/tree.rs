@@ -14,6 +14,9 @@ use crate::{
     protocol::{ThreadTreeParams, ThreadTreeResponse, TreeBranch, TreeThread},
 };
 
+/// Deeper forks are indented no further, and name their source instead.
+const MAX_DEPTH: usize = 12;
+
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
@@ -38,27 +41,34 @@ pub(super) fn family(tree: &ThreadTreeResponse, chosen: ThreadId) -> Vec<String>
         let source = node.forked_from_id.filter(|source| living.contains(source));
         forks.entry(source).or_default().push(node);
     }
-    // With a stack of its own, as forks can be thousands deep. Each entry holds what is drawn
-    // before its thread, and before that thread's forks.
+    // With a stack of its own, as forks can be thousands deep. Each entry holds its depth, and
+    // what is drawn before its thread and before that thread's forks.
     let roots = forks.remove(&None).unwrap_or_default();
     let mut stack: Vec<_> =
-        roots.into_iter().rev().map(|root| (root, String::new(), String::new())).collect();
+        roots.into_iter().rev().map(|root| (root, 0, String::new(), String::new())).collect();
     let mut lines = Vec::new();
-    while let Some((node, lead, indent)) = stack.pop() {
-        lines.push(format!("{}{}", paint(DIM, lead), describe(node, chosen)));
+    while let Some((node, depth, lead, indent)) = stack.pop() {
+        lines.push(format!("{}{}", paint(DIM, lead), describe(node, depth, chosen)));
         let forks = forks.remove(&Some(node.thread.id)).unwrap_or_default();
         for (from_last, fork) in forks.into_iter().rev().enumerate() {
-            let (lead, below) = if from_last == 0 { ("└─", "  ") } else { ("├─", "│ ") };
-            stack.push((fork, format!("{indent}{lead}"), format!("{indent}{below}")));
+            let (lead, below) = match (depth < MAX_DEPTH, from_last) {
+                (false, _) => ("┊ ", ""),
+                (true, 0) => ("└─", "  "),
+                (true, _) => ("├─", "│ "),
+            };
+            stack.push((fork, depth + 1, format!("{indent}{lead}"), format!("{indent}{below}")));
         }
     }
     lines
 }
 
-fn describe(node: &TreeThread, chosen: ThreadId) -> String {
+fn describe(node: &TreeThread, depth: usize, chosen: ThreadId) -> String {
     let thread = &node.thread;
-    let facts =
+    let mut facts =
         format!("{}, {}", output::count(thread.turn_count, "turn"), output::ago(thread.updated_at));
+    if let Some(source) = node.forked_from_id.filter(|_| depth > MAX_DEPTH) {
+        facts += &format!(", fork of {}", output::short_id(source));
+    }
     let (id, title) = (output::short_id(thread.id), output::title(thread, 48));
     format!("{} {}  {title}  {}", mark(thread.id == chosen), paint(YELLOW, id), paint(DIM, facts))
 }

@@ -123,6 +123,40 @@ fn fork_makes_the_family_that_tree_draws() {
 }
 
 #[test]
+fn tree_stops_indenting_a_long_chain_of_forks() {
+    let home = Home::new();
+    let mut agent = home.connect();
+    let mut chain = vec![thread_named(&mut agent, "Root", &["one"])];
+    for _ in 0..40 {
+        chain.push(agent.fork_of(chain.last().unwrap(), json!({})));
+    }
+    let drawn = home.ok(&["tree", &chain[0]]);
+    let lines: Vec<_> = drawn.lines().collect();
+    let indent = |line: &&str| line.chars().position(|c| "○●".contains(c)).unwrap();
+    assert_eq!((lines.len(), lines.iter().map(indent).max()), (41, Some(26)));
+    assert!(lines[40].contains(&chain[40][28..]), "{drawn}");
+    assert!(lines[40].ends_with(&format!("fork of {}", &chain[39][28..])), "{drawn}");
+}
+
+#[test]
+fn show_says_when_work_lies_on_another_branch() {
+    let home = Home::new();
+    let mut agent = home.connect();
+    let thread = thread_named(&mut agent, "Shed", &["Paint it", "Burn it"]);
+    let fork = agent.fork_of(&thread, json!({}));
+    agent.call("turn/record", json!({"threadId": fork, "items": [user("Sell it")]}));
+    for whole in [&thread, &fork] {
+        assert!(!home.ok(&["show", whole]).contains("branch"));
+    }
+    let last = agent.whole(&thread)["turns"][1]["id"].clone();
+    agent.call("thread/revert", json!({"threadId": thread, "beforeTurnId": last}));
+    let shown = home.ok(&["show", &thread]);
+    assert!(shown.contains("on another branch") && !shown.contains("Burn it"), "{shown}");
+    let advice: Vec<_> = shown.split('`').nth(1).unwrap().split(' ').skip(1).collect();
+    assert!(home.ok(&advice).contains("Branches of this thread"));
+}
+
+#[test]
 fn compact_shrinks_the_context_unless_it_is_a_dry_run() {
     let home = Home::new();
     let mut agent = home.connect();
