@@ -14,7 +14,8 @@ mod tests {
 
     #[test]
     fn a_shell_reads_each_word_back() {
-        for word in ["", "'", "it's", "a b\n#c", "$(id) `id` !1 ^", r"back\slash", "~/*.rs", "née"] {
+        for word in ["", "'", "it's", "a b\n#c", "$(id) `id` !1 ^", r"back\slash", "~/*.rs", "née"]
+        {
             let script = format!("printf %s. {}", shell_word(word));
             let shell = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
             assert_eq!(String::from_utf8(shell.stdout).unwrap(), format!("{word}."));

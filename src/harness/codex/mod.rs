@@ -4,13 +4,11 @@
 //! that is read. The screen's events only mark turns and report tokens.
 
 mod boundary;
-mod export;
 mod items;
 mod records;
 
 use serde::de::DeserializeOwned;
 
-pub(super) use self::export::write;
 use self::{
     boundary::Boundaries,
     records::{Envelope, Event, Meta, TurnContext},

@@ -75,7 +75,11 @@ impl Call {
             }
             _ => return None,
         };
-        if status == ItemStatus::InProgress {
+        if let Some(preview) = item.output_preview() {
+            content = vec![ToolOutput::text(preview)];
+        } else if status == ItemStatus::InProgress && item.process_id().is_some() {
+            content.push(ToolOutput::text("The command was still running."));
+        } else if status == ItemStatus::InProgress {
             content = vec![ToolOutput::text("The call was interrupted, and has no result.")];
         }
         let is_object = arguments.parse::<JsonObject>().is_ok();

@@ -4,10 +4,8 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use super::{Call, CallIds, Transcript, input_text, iso, note, speech, thinking, write_line};
 use crate::{
-    harness::export::{
-        Call, CallIds, Transcript, input_text, iso, note, speech, thinking, write_line,
-    },
     model::{
         ContextCompaction, Format, ItemBody, ItemId, OpaqueContent, ThreadItem, ToolOutput,
         TurnStatus, UserInput,
@@ -15,7 +13,7 @@ use crate::{
     protocol::{CODEX_VERSION, ThreadChange, ThreadEvent},
 };
 
-pub(in crate::harness) fn write(transcript: &Transcript, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(transcript: &Transcript, out: &mut dyn Write) -> io::Result<()> {
     let at_ms = transcript.created_ms();
     let mut rollout = Rollout { out, at_ms, call_ids: CallIds::default(), history: Vec::new() };
     let instructions =

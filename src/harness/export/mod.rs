@@ -1,15 +1,17 @@
 //! A thread's present path, for people and for other tools.
 
 mod call;
+mod codex;
 mod markdown;
+mod pi;
 
 use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-pub(super) use self::call::{Call, CallIds};
-use super::{codex, pi};
+pub(super) use self::call::Call;
+use self::call::CallIds;
 use crate::{
     model::{ItemBody, ItemId, Reasoning, Settings, ThreadId, ThreadItem, UserInput},
     protocol::{ThreadChange, ThreadEvent, ThreadHeader},

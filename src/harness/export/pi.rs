@@ -5,11 +5,9 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use super::{Call, CallIds, Transcript, input_text, iso, note, speech, thinking, write_line};
 use crate::{
-    harness::{
-        export::{Call, CallIds, Transcript, input_text, iso, note, speech, thinking, write_line},
-        reading::split_data_url,
-    },
+    harness::reading::split_data_url,
     model::{
         ContextCompaction, Format, ItemBody, ItemId, Reasoning, Settings, ThreadItem, ToolOutput,
         TurnStatus, UserInput,
@@ -17,7 +15,7 @@ use crate::{
     protocol::{ThreadChange, ThreadEvent},
 };
 
-pub(in crate::harness) fn write(transcript: &Transcript, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(transcript: &Transcript, out: &mut dyn Write) -> io::Result<()> {
     let at_ms = transcript.created_ms();
     let header = json!({
         "type": "session",

@@ -1,11 +1,9 @@
 //! Pi's session files: a tree of entries, whose leaf is the last line.
 
-mod export;
 mod records;
 
 use indexmap::IndexMap;
 
-pub(super) use self::export::write;
 use self::records::{Entry, Message};
 use super::{
     ReadError,

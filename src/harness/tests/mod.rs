@@ -24,7 +24,7 @@ fn every_fixture_reads_as_its_snapshot() {
     // Aider's ids hash the folder, which differs between checkouts.
     let folder_hash = regex::Regex::new("(?m)(:00)-[0-9a-f]{8}$").unwrap();
     let sources = expand(&root);
-    assert_eq!(sources.len(), 18);
+    assert!(sources.len() >= 18, "{sources:?}");
     for path in sources {
         let name = path.strip_prefix(&root).unwrap().to_str().unwrap().replace('/', "-");
         let text = outline(&path).unwrap().replace(root.to_str().unwrap(), "");

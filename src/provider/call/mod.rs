@@ -200,7 +200,8 @@ pub(crate) async fn complete(
         steps: vec![Arc::new(Step::new(1, None, vec![Part::Begin(prompt)], None))],
         ..View::default()
     };
-    let options = CallOptions { max_output_tokens: Some(max_output_tokens), ..CallOptions::default() };
+    let options =
+        CallOptions { max_output_tokens: Some(max_output_tokens), ..CallOptions::default() };
     let reply = Model::new(config)?.reply(&view, options, &mut |_| {}).await?;
     let mut answer = String::new();
     for message in &reply.messages {
