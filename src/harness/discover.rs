@@ -8,13 +8,22 @@ use std::{
 
 use walkdir::WalkDir;
 
-use super::{Harness, cline, opencode, reading::name_of};
+use super::{Harness, cline, codex, cursor, opencode, reading::name_of};
 
 const AIDER_FILE: &str = ".aider.chat.history.md";
 const CLINE_EXTENSION: &str = "User/globalStorage/saoudrizwan.claude-dev/tasks";
 /// Files that tools keep beside their sessions.
-const SIDE_FILES: &[&str] =
-    &["workspace.yaml", "sessions-index.json", ".meta.json", "-wal", "-shm", ".lock"];
+const SIDE_FILES: &[&str] = &[
+    "workspace.yaml",
+    "sessions-index.json",
+    ".meta.json",
+    "-wal",
+    "-shm",
+    ".lock",
+    ".record",
+    ".compaction.json",
+    "session_index.jsonl",
+];
 
 /// What decides where the tools keep their sessions.
 #[derive(Debug, Clone, Default)]
@@ -27,7 +36,7 @@ pub(crate) struct Places {
 
 impl Places {
     /// The environment variables that move a tool's folder.
-    pub const VARIABLES: [&'static str; 13] = [
+    pub const VARIABLES: [&'static str; 14] = [
         "CODEX_HOME",
         "CLAUDE_CONFIG_DIR",
         "PI_CODING_AGENT_DIR",
@@ -39,6 +48,7 @@ impl Places {
         "CLINE_DATA_DIR",
         "AIDER_CHAT_HISTORY_FILE",
         "CURSOR_CONFIG_DIR",
+        "CURSOR_DATA_DIR",
         "XDG_DATA_HOME",
         "XDG_CONFIG_HOME",
     ];
@@ -48,17 +58,21 @@ impl Places {
         let is_session = |path: &PathBuf| {
             let (name, is_under) = (name_of(path), |folder| path.iter().any(|part| part == folder));
             match harness {
-                Harness::Codex | Harness::ClaudeCode | Harness::Pi | Harness::CopilotCli => {
-                    name.ends_with(".jsonl")
-                }
+                Harness::Codex => name.trim_end_matches(".zst").ends_with(".jsonl"),
+                Harness::ClaudeCode | Harness::Pi | Harness::CopilotCli => name.ends_with(".jsonl"),
                 Harness::GeminiCli => is_under("chats") && name.contains(".json"),
                 Harness::Cline => path.is_dir() || name.ends_with(".messages.json"),
-                Harness::Cursor => is_under("agent-transcripts") && name.ends_with(".jsonl"),
+                Harness::Cursor => {
+                    is_under("agent-transcripts")
+                        && (name.ends_with(".jsonl") || name.ends_with(".txt"))
+                }
                 Harness::Opencode | Harness::Aider | Harness::Threadle => true,
             }
         };
         let roots = self.roots(harness).into_iter().filter(|root| root.exists());
-        roots.flat_map(|root| expand(&root)).filter(is_session).collect()
+        let mut sources = roots.flat_map(|root| expand(&root)).filter(is_session).collect();
+        codex::drop_earlier_rollouts(&mut sources);
+        sources
     }
 
     fn roots(&self, harness: Harness) -> Vec<PathBuf> {
@@ -66,9 +80,9 @@ impl Places {
             |name, default| self.variables.get(name).map_or(default, |path| self.cwd.join(path));
         let folder = |name, default| or(name, self.home.join(default));
         match harness {
-            Harness::Codex => ["sessions", "archived_sessions"]
-                .map(|name| folder("CODEX_HOME", ".codex").join(name))
-                .into(),
+            Harness::Codex => {
+                codex::FOLDERS.map(|name| folder("CODEX_HOME", ".codex").join(name)).into()
+            }
             Harness::ClaudeCode => vec![folder("CLAUDE_CONFIG_DIR", ".claude").join("projects")],
             Harness::Pi => {
                 vec![or(
@@ -79,11 +93,13 @@ impl Places {
             Harness::GeminiCli => vec![folder("GEMINI_CLI_HOME", "").join(".gemini/tmp")],
             Harness::Opencode => {
                 let data = folder("XDG_DATA_HOME", ".local/share").join("opencode");
-                let database =
-                    self.variables.get("OPENCODE_DB").map_or(Path::new("opencode.db"), |path| path);
+                let databases = match self.variables.get("OPENCODE_DB") {
+                    Some(path) => vec![data.join(path)],
+                    None => opencode::databases_in(&data),
+                };
                 let storage =
                     Some(data.join("storage")).filter(|storage| opencode::is_storage(storage));
-                storage.into_iter().chain([data.join(database)]).collect()
+                storage.into_iter().chain(databases).collect()
             }
             Harness::CopilotCli => vec![folder("COPILOT_HOME", ".copilot").join("session-state")],
             Harness::Cline => {
@@ -107,7 +123,14 @@ impl Places {
                 )
                 .collect()
             }
-            Harness::Cursor => vec![folder("CURSOR_CONFIG_DIR", ".cursor").join("projects")],
+            Harness::Cursor => {
+                let folders = ["CURSOR_DATA_DIR", "CURSOR_CONFIG_DIR"]
+                    .map(|name| self.variables.get(name).map(|path| self.cwd.join(path)));
+                let mut folders: Vec<_> = folders.into_iter().flatten().collect();
+                folders.extend(folders.is_empty().then(|| self.home.join(".cursor")));
+                folders.dedup();
+                folders.iter().map(|folder| folder.join("projects")).collect()
+            }
             Harness::Threadle => Vec::new(),
         }
     }
@@ -122,7 +145,8 @@ pub(crate) fn expand(path: &Path) -> Vec<PathBuf> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         return vec![folder.unwrap_or(Path::new(".")).to_owned()];
     }
-    [path.to_owned()].into_iter().chain(under(&path.with_extension("").join("subagents"))).collect()
+    let session = cline::messages_of(path).unwrap_or_else(|| codex::latest_rollout(path));
+    [session].into_iter().chain(under(&path.with_extension("").join("subagents"))).collect()
 }
 
 fn under(folder: &Path) -> Vec<PathBuf> {
@@ -145,7 +169,11 @@ fn under(folder: &Path) -> Vec<PathBuf> {
             let is_manifest =
                 name.ends_with(".json") && path.with_extension("messages.json").exists();
             let is_hidden = name.starts_with('.') && name != AIDER_FILE;
-            if !is_hidden && !is_manifest && !SIDE_FILES.iter().any(|end| name.ends_with(end)) {
+            if !is_hidden
+                && !is_manifest
+                && !cursor::is_superseded(path)
+                && !SIDE_FILES.iter().any(|end| name.ends_with(end))
+            {
                 sources.push(path.to_owned());
             }
         } else if entry.file_type().is_dir() {
@@ -156,5 +184,6 @@ fn under(folder: &Path) -> Vec<PathBuf> {
             }
         }
     }
+    codex::drop_earlier_rollouts(&mut sources);
     sources
 }

@@ -1,9 +1,9 @@
 //! Tells by its content which tool wrote a file.
 
-use std::{fs, io::Read, path::Path};
+use std::{fs, path::Path};
 
 use super::{
-    Harness, ReadError, aider, cline, native, opencode,
+    Harness, ReadError, aider, cline, cursor, native, opencode,
     reading::{Lines, cause_of, parse_document},
 };
 use crate::model::{Json, JsonObject};
@@ -19,7 +19,7 @@ pub(crate) fn sniff(path: &Path) -> Result<Harness, ReadError> {
             .or(opencode::is_storage(path).then_some(Harness::Opencode))
             .ok_or(ReadError::Unrecognised);
     }
-    if is_database(path)? {
+    if opencode::is_database(path)? {
         return Ok(Harness::Opencode);
     }
     let mut lines = Lines::open(path)?;
@@ -30,6 +30,9 @@ pub(crate) fn sniff(path: &Path) -> Result<Harness, ReadError> {
             return Ok(Harness::Aider);
         }
         let is_first = matches!(verdict, ReadError::Empty);
+        if is_first && cursor::begins_text(line.text()) {
+            return Ok(Harness::Cursor);
+        }
         match line.parse::<Json>() {
             None => {}
             Some(Ok(json)) => match recognise(&json) {
@@ -53,13 +56,6 @@ pub(crate) fn sniff(path: &Path) -> Result<Harness, ReadError> {
 
 fn of_document(path: &Path) -> Result<Harness, ReadError> {
     recognise(&parse_document(&fs::read(path)?)?).ok_or(ReadError::Unrecognised)
-}
-
-pub(super) fn is_database(path: &Path) -> Result<bool, ReadError> {
-    const MAGIC: &[u8] = b"SQLite format 3\0";
-    let mut start = Vec::new();
-    fs::File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
-    Ok(start == MAGIC)
 }
 
 /// The tool that writes such a record, or such a document.

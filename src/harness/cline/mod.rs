@@ -1,60 +1,25 @@
 //! Cline's task folders, and the message files of its CLI 3.
 
+mod records;
+mod results;
 mod screen;
+mod user;
 mod xml;
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
+use self::records::{Compaction, Document, Message, Metrics};
 use super::{
     ReadError,
-    reading::{Block, Content, Loose, Source, Time, inside, name_of, opens, usage_beside_cache},
-    record::{Outcome, Recorder},
+    reading::{Source, Time, name_of, usage_beside_cache},
+    record::Recorder,
 };
-use crate::model::{ContextCompaction, ItemId, ItemStatus, Json, ToolOutput, UserInput};
+use crate::model::{ContextCompaction, ItemId, Json, JsonObject};
 
 /// What the model saw, and what the screen showed. Both hold the same conversation.
 pub(super) const TASK_FILES: [&str; 2] = ["api_conversation_history.json", "ui_messages.json"];
-/// The tags that Cline wraps typed text in.
-const TYPED_TAGS: &[&str] = &["task", "user_input", "user_message", "feedback", "answer"];
-const INJECTED_STARTS: &[&str] =
-    &["[SYSTEM]", "[TASK RESUMPTION]", "[ERROR]", "# task_progress", "# TODO LIST"];
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Document {
-    session_id: Option<String>,
-    messages: Vec<Json>,
-    #[serde(rename = "system_prompt")]
-    system_prompt: Loose<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Message {
-    id: Option<String>,
-    role: String,
-    content: Content,
-    ts: Time,
-    model_info: Loose<ModelInfo>,
-    metrics: Loose<Metrics>,
-}
-
-#[derive(Deserialize)]
-struct ModelInfo {
-    #[serde(alias = "modelId")]
-    id: Option<String>,
-    #[serde(alias = "providerId")]
-    provider: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Metrics {
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-}
+const MESSAGES: &str = ".messages.json";
+const COMPACTION: &str = ".compaction.json";
 
 pub(super) fn is_task(folder: &Path) -> bool {
     TASK_FILES.iter().any(|name| folder.join(name).is_file())
@@ -62,10 +27,20 @@ pub(super) fn is_task(folder: &Path) -> bool {
 
 /// The file that holds the folder and title for `<id>.messages.json`.
 pub(super) fn manifest_of(messages: &Path) -> Option<PathBuf> {
-    Some(
-        messages
-            .with_file_name(format!("{}.json", name_of(messages).strip_suffix(".messages.json")?)),
-    )
+    sibling(messages, MESSAGES, ".json")
+}
+
+pub(super) fn compaction_of(messages: &Path) -> Option<PathBuf> {
+    sibling(messages, MESSAGES, COMPACTION)
+}
+
+/// The session that `<id>.compaction.json` belongs to.
+pub(super) fn messages_of(compaction: &Path) -> Option<PathBuf> {
+    sibling(compaction, COMPACTION, MESSAGES).filter(|messages| messages.exists())
+}
+
+fn sibling(path: &Path, ending: &str, other: &str) -> Option<PathBuf> {
+    Some(path.with_file_name(format!("{}{other}", name_of(path).strip_suffix(ending)?)))
 }
 
 pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
@@ -88,9 +63,27 @@ pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
         task.recorder.header.name = title.map(str::to_owned);
     }
     task.recorder.settings.base_instructions = document.system_prompt.0;
-    document.messages.iter().for_each(|json| task.add(json));
+    task.wraps_all_typing = document.session_id.is_none();
+    let compaction = read_compaction(source, document.messages.len());
+    let count = compaction.as_ref().map_or(0, |it| it.source_message_count);
+    let (folded, later) = document.messages.split_at(count);
+    folded.iter().for_each(|json| task.add(json));
+    compaction.into_iter().for_each(|compaction| task.compact(compaction, folded));
+    later.iter().for_each(|json| task.add(json));
     task.recorder.finish();
     Ok(())
+}
+
+/// The compaction beside a session of so many messages. One that does not fit is reported.
+fn read_compaction(source: &Source<'_>, messages: usize) -> Option<Compaction> {
+    let path = compaction_of(source.path).filter(|path| path.exists())?;
+    let cause = match source.document::<Compaction>(&path) {
+        Ok(found) if (1..=messages).contains(&found.source_message_count) => return Some(found),
+        Ok(found) => format!("it stands for {} of {messages} messages", found.source_message_count),
+        Err(error) => error.to_string(),
+    };
+    source.warn(0, format!("{} was left out: {cause}", name_of(&path)));
+    None
 }
 
 fn read_task(source: &Source<'_>) -> Result<(), ReadError> {
@@ -131,12 +124,15 @@ struct Task<'a> {
     /// The first item of each message.
     firsts: Vec<Option<ItemId>>,
     awaits_reply: bool,
+    /// Whether Cline puts tags around all that is typed, so that any other text is its own.
+    wraps_all_typing: bool,
 }
 
 impl<'a> Task<'a> {
     fn new(source: &'a Source<'a>, id: &str) -> Self {
-        let recorder = source.recorder(id);
-        Self { source, recorder, written_calls: Vec::new(), firsts: Vec::new(), awaits_reply: true }
+        let recorder = Recorder::new(source, id);
+        let (written_calls, firsts) = Default::default();
+        Self { source, recorder, written_calls, firsts, awaits_reply: true, wraps_all_typing: true }
     }
 
     fn add(&mut self, json: &Json) {
@@ -158,51 +154,32 @@ impl<'a> Task<'a> {
         self.recorder.take_first_item();
     }
 
-    fn user(&mut self, message: Message) {
-        let (mut typed, mut injected) = (Vec::new(), Vec::new());
-        let mut blocks = message.content.0.into_iter().peekable();
-        while let Some(block) = blocks.next() {
-            if let Some(call_id) = &block.tool_use_id {
-                let outcome = outcome(&block);
-                if self.recorder.is_running(call_id) {
-                    self.recorder.answer(call_id, outcome);
-                } else {
-                    typed.extend(typed_in(&outcome.text()).map(UserInput::text));
-                }
-            } else if let Some(url) = block.image_url() {
-                typed.push(UserInput::image(url));
-            } else if let Some(text) = block.text {
-                match xml::result(&text) {
-                    Some((tool, result)) => {
-                        // Older versions give the heading a block of its own.
-                        let next = blocks.next_if(|next| {
-                            result.is_empty() && !next.text.as_deref().is_none_or(is_injected)
-                        });
-                        let result =
-                            next.and_then(|next| next.text).unwrap_or_else(|| result.to_owned());
-                        typed.extend(self.written_result(tool, &result).map(UserInput::text));
-                    }
-                    None => match typed_in(&text) {
-                        Some(text) => typed.push(UserInput::text(text)),
-                        None if is_injected(&text) => injected.push(text),
-                        None => typed.push(UserInput::text(text)),
-                    },
-                }
+    /// The CLI's compaction repeats the messages that it keeps. Any other is its summary.
+    fn compact(&mut self, compaction: Compaction, folded: &[Json]) {
+        let identity = |json: &Json| {
+            let mut message: JsonObject = json.parse().ok()?;
+            message.swap_remove("id").or(message.swap_remove("content"))
+        };
+        let (known, mut is_kept) =
+            (folded.iter().map(identity).collect::<Vec<_>>(), vec![false; folded.len()]);
+        let mut summary = Vec::new();
+        for json in &compaction.messages {
+            let wanted = identity(json);
+            match known.iter().rposition(|known| known.is_some() && *known == wanted) {
+                Some(index) => is_kept[index] = true,
+                None => summary.extend(json.parse().ok().map(|it: Message| it.content.text())),
             }
         }
-        injected.iter().for_each(|text| self.recorder.began_in(folder_in(text)));
-        self.recorder.prompt(message.id.as_deref(), typed);
-        injected.iter().for_each(|text| self.recorder.inject("user", text));
-    }
-
-    /// Gives a result to its call. If it is what the person said to an answer, gives that back.
-    fn written_result<'t>(&mut self, tool: &str, result: &'t str) -> Option<&'t str> {
-        let Some(index) = self.written_calls.iter().position(|(_, name)| *name == tool) else {
-            return typed_in(result);
+        let tail = is_kept.iter().rposition(|is_kept| !is_kept).map_or(0, |last| last + 1);
+        let earlier = self.firsts[..tail].iter().zip(is_kept).filter(|(_, is_kept)| *is_kept);
+        let kept = earlier.filter_map(|(first, _)| first.clone()).collect();
+        let body = ContextCompaction {
+            summary: Some(summary.join("\n\n")),
+            first_kept_item_id: self.firsts[tail..].iter().flatten().next().cloned(),
+            ..ContextCompaction::default()
         };
-        let (call_id, _) = self.written_calls.remove(index);
-        self.recorder.answer(&call_id, xml::outcome(result));
-        typed_in(result).filter(|_| result.starts_with("The user"))
+        self.recorder.as_of(compaction.updated_at, |recorder| recorder.compact(None, body, kept));
+        self.recorder.take_first_item();
     }
 
     fn assistant(&mut self, message: Message) {
@@ -210,12 +187,13 @@ impl<'a> Task<'a> {
             self.recorder.use_model(model.id, model.provider);
         }
         self.written_calls.clear();
+        let said = message.content.text();
         for block in message.content.0 {
-            let spoken = block
-                .name
-                .as_deref()
-                .zip(block.input.as_ref())
-                .and_then(|(tool, input)| xml::spoken(tool, input));
+            let call = block.name.as_deref().zip(block.input.as_ref());
+            let spoken = call.and_then(|(tool, input)| xml::spoken(tool, input));
+            // The CLI's last call does work, and holds the final answer as well.
+            let submitted = call.and_then(|(tool, input)| xml::submitted(tool, input));
+            self.recorder.say(None, submitted.filter(|it| !said.contains(it)).unwrap_or_default());
             match (spoken, &block.text) {
                 (Some(text), _) => self.recorder.say(block.id.as_deref(), text),
                 (None, Some(text)) => {
@@ -229,44 +207,4 @@ impl<'a> Task<'a> {
                 .count_usage(None, usage_beside_cache([input_tokens, None, None, output_tokens]));
         }
     }
-}
-
-fn is_injected(text: &str) -> bool {
-    ["environment_details", "explicit_instructions", "hook_context"]
-        .iter()
-        .any(|tag| opens(text, tag))
-        || INJECTED_STARTS.iter().any(|start| text.trim_start().starts_with(start))
-}
-
-/// The typed text within what Cline wrapped around it.
-fn typed_in(text: &str) -> Option<&str> {
-    let is_wrapped = |tag: &&&str| {
-        text.lines().any(|line| opens(line, tag)) && !opens(text, "environment_details")
-    };
-    TYPED_TAGS.iter().filter(is_wrapped).find_map(|tag| inside(text, tag)).map(str::trim)
-}
-
-fn folder_in(details: &str) -> Option<&str> {
-    let line =
-        details.lines().find_map(|line| line.strip_prefix("# Current Working Directory ("))?;
-    Some(line.rsplit_once(')')?.0)
-}
-
-/// A result. The CLI's own tools answer with a list, one entry for each command or file.
-fn outcome(block: &Block) -> Outcome {
-    #[derive(Deserialize)]
-    struct Entry {
-        result: String,
-        success: bool,
-    }
-    let Some(Ok(entries)) = block.content.as_ref().map(Json::parse::<Vec<Entry>>) else {
-        return Outcome::of_block(block);
-    };
-    let status = if entries.iter().all(|entry| entry.success) {
-        ItemStatus::Completed
-    } else {
-        ItemStatus::Failed
-    };
-    let content = entries.into_iter().map(|entry| ToolOutput::text(entry.result)).collect();
-    Outcome { content, status, ..Outcome::default() }
 }

@@ -1,13 +1,10 @@
-//! Tool calls that the model wrote as XML in its text, and their results.
+//! Tool calls that the model wrote as XML in its text.
 
 use indexmap::IndexMap;
 
 use crate::{
-    harness::{
-        reading::thought,
-        record::{Outcome, Recorder},
-    },
-    model::{ItemStatus, Json, JsonObject},
+    harness::{reading::thought, record::Recorder},
+    model::{Json, JsonObject},
 };
 
 const THINKING: &str = "thinking";
@@ -33,18 +30,24 @@ const TOOLS: &[&str] = &[
     "condense",
     "summarize_task",
 ];
-/// Tools that only speak to the person, each with the argument that holds the words.
-const SPEECH: &[(&str, &str)] = &[
-    ("attempt_completion", "result"),
-    ("ask_followup_question", "question"),
-    ("plan_mode_respond", "response"),
-    ("act_mode_respond", "response"),
-];
+/// Tools that only speak to the person.
+const SPEECH: &[&str] =
+    &["attempt_completion", "ask_followup_question", "plan_mode_respond", "act_mode_respond"];
+/// The arguments that may hold their words. Which one differs by tool and by model.
+const WORDS: &[&str] = &["result", "response", "question", "summary"];
 
 /// What a call says to the person, if that is all it does.
 pub(super) fn spoken(tool: &str, arguments: &Json) -> Option<String> {
-    let (_, name) = SPEECH.iter().find(|(name, _)| *name == tool)?;
-    arguments.parse::<JsonObject>().ok()?.get(*name)?.parse().ok()
+    SPEECH.contains(&tool).then(|| words(arguments))?
+}
+
+pub(super) fn submitted(tool: &str, arguments: &Json) -> Option<String> {
+    (tool == "submit_and_exit").then(|| words(arguments))?
+}
+
+fn words(arguments: &Json) -> Option<String> {
+    let arguments: JsonObject = arguments.parse().ok()?;
+    WORDS.iter().find_map(|name| arguments.get(*name)?.parse().ok())
 }
 
 /// Records a reply's thoughts, words and calls. Gives each call's id and tool.
@@ -55,6 +58,7 @@ pub(super) fn record(recorder: &mut Recorder<'_>, mut text: &str) -> Vec<(String
         let arguments = Json::of(&children(body));
         match spoken(tag, &arguments) {
             Some(words) => recorder.say(None, words),
+            None if SPEECH.contains(&tag) => recorder.say(None, body.trim()),
             None if tag == THINKING => recorder.think(None, thought(body.trim())),
             None => calls.push((recorder.call(None, tag, Some(arguments)), tag)),
         }
@@ -66,8 +70,7 @@ pub(super) fn record(recorder: &mut Recorder<'_>, mut text: &str) -> Vec<(String
 
 /// The text before the first known element, its tag, its body, and the text after it.
 fn next_element(text: &str) -> Option<(&str, &'static str, &str, &str)> {
-    let tags =
-        || TOOLS.iter().copied().chain(SPEECH.iter().map(|(tool, _)| *tool)).chain([THINKING]);
+    let tags = || TOOLS.iter().copied().chain(SPEECH.iter().copied()).chain([THINKING]);
     text.match_indices('<').find_map(|(at, _)| {
         let (tag, rest) = tags()
             .find_map(|tag| Some((tag, text[at + 1..].strip_prefix(tag)?.strip_prefix('>')?)))?;
@@ -87,27 +90,4 @@ fn children(mut body: &str) -> IndexMap<&str, &str> {
         body = after;
     }
     children
-}
-
-/// The tool and the result in text such as `[read_file for 'a.txt'] Result:`.
-pub(super) fn result(text: &str) -> Option<(&str, &str)> {
-    let (heading, result) = text.strip_prefix('[')?.split_once("] Result:")?;
-    let tool = heading
-        .split(' ')
-        .next()
-        .filter(|tool| tool.chars().all(|c| c.is_ascii_lowercase() || c == '_'))?;
-    Some((tool, result.trim_start_matches('\n')))
-}
-
-pub(super) fn outcome(result: &str) -> Outcome {
-    let outcome = Outcome::of_text(result, result.starts_with("The tool execution failed"));
-    let code = result
-        .lines()
-        .next()
-        .and_then(|line| line.split_once("exit code "))
-        .and_then(|(_, rest)| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
-    match result.starts_with("The user denied") {
-        true => Outcome { status: ItemStatus::Declined, ..outcome },
-        false => outcome.exited(code),
-    }
 }

@@ -1,27 +1,40 @@
 //! Compactions. Codex marks one in up to four ways, and adjacent marks are a single boundary.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{
-    Session,
     items::Input,
     records::{Compacted, Item},
+    session::Session,
 };
 use crate::{
     harness::reading::{Time, fingerprint, opaque},
     model::{AgentMessage, ContextCompaction, Format, ItemId, Json},
 };
 
+/// What is not recorded yet, since the next line may change it.
 #[derive(Default)]
-pub(super) struct Boundaries {
-    /// The last reply, held back because it may turn out to be a summary.
+pub(super) struct Held {
+    /// The last reply, which may turn out to be a summary.
     reply: Option<Reply>,
     /// The boundary that further marks would join.
     open: Option<Boundary>,
-    /// Whether a boundary is the last thing recorded.
-    is_just_passed: bool,
-    /// The messages so far, by the hash of their text, which is all that a replacement repeats.
-    messages: FxHashMap<u64, Vec<ItemId>>,
+    /// What was typed after `/review`. The turn that it starts comes next, and has no prompt.
+    pub review: Option<String>,
+}
+
+impl Held {
+    pub fn is_empty(&self) -> bool {
+        self.reply.is_none() && self.open.is_none() && self.review.is_none()
+    }
+}
+
+/// The messages so far, which a compaction may keep.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Messages {
+    /// By the hash of their text, which is all that a replacement repeats.
+    by_text: FxHashMap<u64, Vec<ItemId>>,
     prompts: Vec<ItemId>,
 }
 
@@ -49,19 +62,19 @@ fn is_checkpoint(text: &str) -> bool {
     text.trim_start_matches(|c: char| !c.is_alphanumeric()).starts_with("CONTEXT CHECKPOINT")
 }
 
-impl Boundaries {
+impl Messages {
     pub fn note_prompt(&mut self, text: &str, id: ItemId) {
         self.prompts.push(id.clone());
         self.note_message(text, id);
     }
 
     fn note_message(&mut self, text: &str, id: ItemId) {
-        self.messages.entry(fingerprint(text)).or_default().push(id);
+        self.by_text.entry(fingerprint(text)).or_default().push(id);
     }
 
     /// The latest message with this text that is not among `taken`.
     fn find(&self, text: &str, taken: &[ItemId]) -> Option<ItemId> {
-        let ids = self.messages.get(&fingerprint(text))?;
+        let ids = self.by_text.get(&fingerprint(text))?;
         ids.iter().rev().find(|id| !taken.contains(id)).cloned()
     }
 }
@@ -74,7 +87,7 @@ impl Session<'_> {
         } else if !text.trim().is_empty() {
             self.go_on();
             let message = AgentMessage { text, phase: item.phase.0 };
-            self.boundaries.reply = Some(Reply { at: self.recorder.now(), id: item.id, message });
+            self.held.reply = Some(Reply { at: self.recorder.now(), id: item.id, message });
         }
     }
 
@@ -82,7 +95,7 @@ impl Session<'_> {
         let role = item.role.as_deref().unwrap_or("user");
         for text in texts {
             self.record_reply();
-            match &mut self.boundaries.open {
+            match &mut self.held.open {
                 Some(boundary) => boundary.injected.push((role.to_owned(), text.clone())),
                 None => self.recorder.inject(role, text),
             }
@@ -90,13 +103,13 @@ impl Session<'_> {
     }
 
     pub(super) fn written_summary(&mut self, summary: String) {
-        if !self.boundaries.is_just_passed {
+        if !self.state.is_just_compacted {
             self.mark(&summary).item.summary.get_or_insert(summary);
         }
     }
 
     pub(super) fn encrypted_summary(&mut self, item: &Item) {
-        if !self.boundaries.is_just_passed {
+        if !self.state.is_just_compacted {
             let blob = item.encrypted_content.as_ref().map(|blob| {
                 let block = serde_json::json!({"type": "compaction", "encrypted_content": blob});
                 opaque(Format::OpenaiResponses, self.recorder.model(), Json::of(&block))
@@ -107,12 +120,12 @@ impl Session<'_> {
 
     pub(super) fn compacted(&mut self, compacted: Compacted) {
         let summary = compacted.message.filter(|message| !message.trim().is_empty());
-        self.boundaries.is_just_passed = false;
+        self.state.is_just_compacted = false;
         let boundary = self.mark(summary.as_deref().unwrap_or_default());
         boundary.item.summary = summary.or(boundary.item.summary.take());
         let kept = match compacted.replacement_history {
             Some(history) => self.replace_with(history),
-            None => self.boundaries.prompts.clone(),
+            None => self.state.messages.prompts.clone(),
         };
         self.mark("").kept = kept;
     }
@@ -126,14 +139,15 @@ impl Session<'_> {
                 ("compaction" | "compaction_summary", _) => self.encrypted_summary(&item),
                 ("message", _) if is_handed_over(&text) => self.written_summary(text),
                 ("message", _) if self.mark("").item.summary.as_ref() == Some(&text) => {}
-                ("message", Some("assistant")) => match self.boundaries.find(&text, &kept) {
+                ("message", Some("assistant")) => match self.state.messages.find(&text, &kept) {
                     Some(id) => kept.push(id),
                     None => self.written_summary(text),
                 },
                 ("message", _) => {
                     let mut input = Input::of(&item);
                     let text = input.typed_text();
-                    match self.boundaries.find(&text, &kept).filter(|_| !input.typed.is_empty()) {
+                    match self.state.messages.find(&text, &kept).filter(|_| !input.typed.is_empty())
+                    {
                         Some(id) => kept.push(id),
                         None => input.injected.push(text),
                     }
@@ -147,7 +161,7 @@ impl Session<'_> {
 
     /// The open boundary. A reply that `summary` only repeats is no reply.
     fn mark(&mut self, summary: &str) -> &mut Boundary {
-        self.boundaries.reply.take_if(|reply| {
+        self.held.reply.take_if(|reply| {
             let rest = summary.trim_end().strip_suffix(reply.message.text.trim());
             rest.is_some_and(|rest| {
                 rest.is_empty() || (is_handed_over(rest) && rest.ends_with('\n'))
@@ -155,32 +169,32 @@ impl Session<'_> {
         });
         self.record_reply();
         let at = self.recorder.now();
-        self.boundaries.open.get_or_insert_with(|| Boundary { at, ..Boundary::default() })
+        self.held.open.get_or_insert_with(|| Boundary { at, ..Boundary::default() })
     }
 
     /// Records what was held back, before something that is no mark.
     pub(super) fn go_on(&mut self) {
         self.settle();
-        self.boundaries.is_just_passed = false;
+        self.state.is_just_compacted = false;
     }
 
     /// Records what was held back.
     pub(super) fn settle(&mut self) {
         self.record_reply();
-        if let Some(Boundary { at, item, kept, injected }) = self.boundaries.open.take() {
+        if let Some(Boundary { at, item, kept, injected }) = self.held.open.take() {
             self.recorder.as_of(at, |recorder| {
                 recorder.compact(None, item, kept);
                 injected.iter().for_each(|(role, text)| recorder.inject(role, text));
             });
-            self.boundaries.is_just_passed = true;
+            self.state.is_just_compacted = true;
         }
     }
 
     pub(super) fn record_reply(&mut self) {
-        if let Some(Reply { at, id, message }) = self.boundaries.reply.take() {
+        if let Some(Reply { at, id, message }) = self.held.reply.take() {
             let text = message.text.clone();
             let id = self.recorder.as_of(at, |recorder| recorder.item(id.as_deref(), message));
-            self.boundaries.note_message(&text, id);
+            self.state.messages.note_message(&text, id);
         }
     }
 }

@@ -1,15 +1,11 @@
 //! What the model saw and said.
 
-use serde::Deserialize;
 use serde_json::json;
 
-use super::{Session, boundary, records::Item};
+use super::{boundary, records::Item, session::Session};
 use crate::{
-    harness::{
-        reading::{Content, inside, opaque, opens, parse, peel, tool_output},
-        record::Outcome,
-    },
-    model::{Format, ImageGeneration, Json, Reasoning, ToolOutput, UserInput, WebSearch},
+    harness::reading::{Content, inside, opaque, opens, parse, peel},
+    model::{Format, ImageGeneration, Json, Reasoning, UserInput, WebSearch},
 };
 
 const INJECTED_TAGS: &[&str] = &[
@@ -24,6 +20,7 @@ const INJECTED_TAGS: &[&str] = &[
     "goal_context",
     "recommended_plugins",
     "codex_internal_context",
+    "in-app-browser-context",
 ];
 const INJECTED_STARTS: &[&str] = &[
     "# AGENTS.md",
@@ -31,8 +28,8 @@ const INJECTED_STARTS: &[&str] = &[
     "Warning: apply_patch was requested",
     "Warning: The maximum number of unified exec",
 ];
-/// Editors put their own context first, and the typed text after this.
-const REQUEST_HEADING: &str = "## My request for Codex:";
+/// Editors put their own context first, and the typed text after one of these.
+const REQUEST_HEADINGS: &[&str] = &["## My request for Codex:", "\n## My request:"];
 
 /// A message to the model, parted by who wrote it.
 #[derive(Default)]
@@ -63,7 +60,9 @@ impl Input {
     fn add_text(&mut self, text: &str) {
         let (mut typed, sections) = peel(text, INJECTED_TAGS);
         self.injected.extend(sections.into_iter().map(str::to_owned));
-        if let Some((context, request)) = typed.split_once(REQUEST_HEADING) {
+        if let Some((context, request)) =
+            REQUEST_HEADINGS.iter().find_map(|it| typed.split_once(it))
+        {
             self.injected.push(context.to_owned());
             typed = request.trim();
         }
@@ -86,6 +85,8 @@ impl Session<'_> {
         match item.r#type.as_str() {
             "message" if item.role.as_deref() == Some("assistant") => return self.reply(item),
             "message" => return self.input(&item),
+            // One agent's words to another.
+            "agent_message" => return self.inject(&item, &[item.content.text()]),
             "compaction" | "compaction_summary" => return self.encrypted_summary(&item),
             "ghost_snapshot" => return,
             _ => self.go_on(),
@@ -95,14 +96,14 @@ impl Session<'_> {
         match item.r#type.as_str() {
             "reasoning" => recorder.think(id, reasoning(&item, recorder.model())),
             "function_call" | "custom_tool_call" | "tool_search_call" => {
-                recorder.call(call_id, &tool_name(&item), arguments(&item));
+                self.call(call_id, &tool_name(&item), arguments(&item));
             }
-            "local_shell_call" => drop(recorder.call(call_id, "local_shell", item.action.clone())),
+            "local_shell_call" => self.call(call_id, "local_shell", item.action.clone()),
             "function_call_output"
             | "custom_tool_call_output"
             | "tool_search_output"
             | "local_shell_call_output" => {
-                recorder.answer(call_id.unwrap_or_default(), outcome(item.output.as_ref()));
+                self.result(call_id.unwrap_or_default(), &item);
             }
             "web_search_call" => drop(recorder.item(id, web_search(item.action.as_ref()))),
             "image_generation_call" => {
@@ -119,8 +120,12 @@ impl Session<'_> {
 
     fn input(&mut self, item: &Item) {
         let text = item.content.text();
-        if item.role.as_deref() == Some("user") && boundary::is_handed_over(&text) {
+        let is_user = item.role.as_deref() == Some("user");
+        if is_user && boundary::is_handed_over(&text) {
             return self.written_summary(text);
+        }
+        if is_user && self.users_command(item.id.as_deref(), &text) {
+            return;
         }
         let input = Input::of(item);
         for text in &input.injected {
@@ -130,9 +135,9 @@ impl Session<'_> {
         if !input.typed.is_empty() {
             self.go_on();
             let text = input.typed_text();
-            self.before_prompts.push(self.recorder.position().cloned());
+            self.state.before_prompts.push(self.recorder.position().cloned());
             if let Some(id) = self.recorder.prompt(item.id.as_deref(), input.typed) {
-                self.boundaries.note_prompt(&text, id);
+                self.state.messages.note_prompt(&text, id);
             }
         }
     }
@@ -184,45 +189,4 @@ fn web_search(action: Option<&Json>) -> WebSearch {
         .into_iter()
         .find_map(|value| value.as_str());
     WebSearch { query: query.unwrap_or_default().to_owned(), ..WebSearch::default() }
-}
-
-fn outcome(output: Option<&Json>) -> Outcome {
-    let content = tool_output(output);
-    let parsed = match content.as_slice() {
-        [ToolOutput::InputText { text }] => wrapped_in_json(text).or_else(|| under_a_header(text)),
-        _ => None,
-    };
-    parsed.unwrap_or_else(|| Outcome::new(content, false))
-}
-
-fn wrapped_in_json(text: &str) -> Option<Outcome> {
-    #[derive(Deserialize)]
-    struct Wrapped {
-        output: String,
-        metadata: Metadata,
-    }
-    #[derive(Deserialize)]
-    struct Metadata {
-        exit_code: Option<i64>,
-        duration_seconds: Option<f64>,
-    }
-    let Wrapped { output, metadata } = serde_json::from_str(text).ok()?;
-    let duration_ms = metadata.duration_seconds.map(milliseconds);
-    Some(Outcome { duration_ms, ..Outcome::of_text(output, false).exited(metadata.exit_code) })
-}
-
-/// The output of a command that has exited. One that still runs keeps the header that says so.
-fn under_a_header(text: &str) -> Option<Outcome> {
-    let begins =
-        ["Chunk ID:", "Exit code:", "Wall time:"].iter().any(|start| text.starts_with(start));
-    let (header, output) = begins.then(|| text.split_once("\nOutput:"))??;
-    let field = |name| header.lines().find_map(|line| line.strip_prefix(name));
-    let code = field("Process exited with code ").or_else(|| field("Exit code: "))?.parse().ok();
-    let seconds = field("Wall time: ").and_then(|time| time.split(' ').next()?.parse().ok());
-    let outcome = Outcome::of_text(output.strip_prefix('\n').unwrap_or(output), false).exited(code);
-    Some(Outcome { duration_ms: seconds.map(milliseconds), ..outcome })
-}
-
-fn milliseconds(seconds: f64) -> i64 {
-    (seconds * 1000.0).round() as i64
 }

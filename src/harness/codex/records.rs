@@ -1,10 +1,13 @@
 //! The parts of Codex's records that are read.
 
-use serde::Deserialize;
+use std::{io, path::Path};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    harness::reading::{Content, Loose, Time},
-    model::{Json, MessagePhase, TokenUsage},
+    harness::reading::{Content, Lines, Loose, Time},
+    model::{GitInfo, ItemStatus, Json, MessagePhase, TokenUsage},
 };
 
 /// A line. In the oldest files it has no `payload`, and is itself the header or an item.
@@ -12,6 +15,9 @@ use crate::{
 #[serde(default)]
 pub(super) struct Envelope {
     pub timestamp: Time,
+    /// Its place in the thread's history, which goes on across files.
+    pub ordinal: Loose<u64>,
+    pub id: Option<IgnoredAny>,
     pub r#type: Option<String>,
     pub payload: Option<Json>,
     pub record_type: Option<String>,
@@ -24,14 +30,57 @@ pub(super) struct Meta {
     pub timestamp: Time,
     pub cwd: Option<String>,
     pub model_provider: Option<String>,
-    pub base_instructions: Loose<Instructions>,
+    base_instructions: Loose<Instructions>,
     pub git: Loose<Git>,
     pub forked_from_id: Option<String>,
+    pub history_base: Loose<Base>,
+    pub subagent_history_start_ordinal: Loose<u64>,
+    /// Such as `/root/count_tins`. It names a sub-agent whose task is encrypted.
+    pub agent_path: Loose<String>,
     parent_thread_id: Option<String>,
     source: serde_json::Value,
 }
 
+/// The point in another rollout that one goes on from.
+#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
+pub(super) struct Base {
+    #[serde(rename = "thread_id")]
+    pub rollout: String,
+    pub end_ordinal_exclusive: Option<u64>,
+    pub end_byte_offset: Option<u64>,
+}
+
 impl Meta {
+    /// The header that a file begins with. If that is damaged, reading its line will say so.
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let mut lines = Lines::open(path)?;
+        while let Some(line) = lines.next()? {
+            let Some(Ok(first)) = line.parse::<Envelope>() else { continue };
+            let meta: Self = match (first.r#type.as_deref(), first.payload) {
+                (Some("session_meta"), Some(payload)) => payload.parse().ok(),
+                (None, _) => line.parse().and_then(Result::ok),
+                _ => None,
+            }
+            .unwrap_or_default();
+            return Ok(Self { timestamp: Time(meta.timestamp.0.or(first.timestamp.0)), ..meta });
+        }
+        Ok(Self::default())
+    }
+
+    /// The point that the thread goes on from. A sub-agent's history does not include its parent's.
+    pub fn base(&self) -> Option<&Base> {
+        let is_parents = |base: &Base| {
+            let start = self.subagent_history_start_ordinal.0;
+            self.parent().is_some_and(|parent| parent == base.rollout)
+                || start.is_some_and(|start| base.end_ordinal_exclusive < Some(start))
+        };
+        self.history_base.0.as_ref().filter(|base| !is_parents(base))
+    }
+
+    pub fn instructions(&self) -> Option<String> {
+        self.base_instructions.0.as_ref().map(|base| base.text.clone())
+    }
+
     /// The session whose sub-agent this one is.
     pub fn parent(&self) -> Option<String> {
         let spawner = self.source["subagent"]["thread_spawn"]["parent_thread_id"].as_str();
@@ -40,15 +89,21 @@ impl Meta {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Instructions {
-    pub text: String,
+struct Instructions {
+    text: String,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Git {
-    pub commit_hash: Option<String>,
-    pub branch: Option<String>,
-    pub repository_url: Option<String>,
+    commit_hash: Option<String>,
+    branch: Option<String>,
+    repository_url: Option<String>,
+}
+
+impl From<Git> for GitInfo {
+    fn from(git: Git) -> Self {
+        Self { sha: git.commit_hash, branch: git.branch, origin_url: git.repository_url }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -67,7 +122,60 @@ pub(super) struct Event {
     pub message: Loose<String>,
     pub num_turns: Option<usize>,
     pub thread_name: Loose<String>,
+    pub thread_id: Loose<String>,
     pub info: Loose<TokenInfo>,
+    /// What an `item_completed` has completed.
+    pub item: Loose<Ending>,
+    error: serde_json::Value,
+}
+
+impl Event {
+    pub fn starts_turn(&self) -> bool {
+        matches!(self.r#type.as_str(), "task_started" | "turn_started")
+    }
+
+    /// Why the turn that this event completes has failed.
+    pub fn failure(&self) -> Option<String> {
+        let message = self.error["message"].as_str().or(self.error.as_str());
+        let whole = || (!self.error.is_null()).then(|| self.error.to_string());
+        message.map(str::to_owned).or_else(whole)
+    }
+}
+
+/// How a call ended, as the screen showed it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Ending {
+    #[serde(alias = "call_id")]
+    pub id: String,
+    status: Loose<String>,
+    success: Loose<bool>,
+    pub exit_code: Loose<i64>,
+    pub aggregated_output: Loose<String>,
+    /// By the file's whole path.
+    pub changes: Loose<IndexMap<String, Edit>>,
+    /// What a review that begins is to look at.
+    pub target: Loose<CustomReview>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct CustomReview {
+    pub instructions: String,
+}
+
+impl Ending {
+    pub fn status(&self) -> ItemStatus {
+        match (self.status.0.as_deref(), self.success.0) {
+            (Some("declined"), _) => ItemStatus::Declined,
+            (Some("failed"), _) | (_, Some(false)) => ItemStatus::Failed,
+            _ => ItemStatus::Completed,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Edit {
+    pub unified_diff: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -139,9 +247,10 @@ struct Notes {
 }
 
 impl Item {
-    /// Whether Codex itself says that it wrote that block of the content.
+    /// Whether Codex itself says that the user did not write that block of the content.
     pub fn is_from_harness(&self, block: usize) -> bool {
         let note = self.notes.0.as_ref().and_then(|notes| notes.content_item_metadata.get(block));
-        note.is_some_and(|note| note["provenance"]["type"] == "harness")
+        let author = note.and_then(|note| note["provenance"]["type"].as_str());
+        matches!(author, Some("harness" | "tool" | "skills" | "hook"))
     }
 }

@@ -2,21 +2,30 @@
 
 mod journal;
 mod records;
+mod tools;
 
 use std::fs;
 
 use self::{
     journal::Journal,
-    records::{Line, Message, Part, ToolCall},
+    records::{Line, Message, ToolCall},
 };
 use super::{
     ReadError,
-    reading::{Lines, Source, data_url, name_of, peel},
-    record::{Outcome, Parent, Recorder, Tree},
+    reading::{Lines, Source, inside, name_of, peel},
+    record::{Parent, Recorder, Tree},
 };
-use crate::model::{ItemStatus, Json, Reasoning, ToolOutput, TurnStatus, UserInput};
+use crate::model::{Json, Reasoning, TurnStatus, UserInput};
 
 const INJECTED_TAGS: &[&str] = &["session_context", "hook_context"];
+const INJECTED_STARTS: &[&str] = &[
+    "System: Please continue",
+    "System: Potential loop",
+    "Background execution update:",
+    "I ran the following shell command:\n```",
+];
+/// How Gemini CLI passes on what was typed while it worked.
+const STEERING_STARTS: &[&str] = &["User steering update:\n", "User hints:\n"];
 /// What follows a prompt that named files with `@`.
 const REFERENCED_FILES: &str = "--- Content from referenced files ---";
 
@@ -59,7 +68,7 @@ fn is_spread_over_lines(source: &Source<'_>) -> Result<bool, ReadError> {
 }
 
 fn recorder<'a>(source: &Source<'a>, header: &Line) -> Recorder<'a> {
-    let mut recorder = source.recorder(header.session_id.as_deref().unwrap_or(source.stem()));
+    let mut recorder = Recorder::new(source, header.session_id.as_deref().unwrap_or(source.stem()));
     recorder.at(header.start_time);
     recorder.header.name.clone_from(&header.summary);
     let is_subagent = name_of(source.folder(2)) == "chats";
@@ -85,26 +94,34 @@ fn record(source: &Source<'_>, recorder: &mut Recorder<'_>, message: Message) {
 }
 
 fn user(recorder: &mut Recorder<'_>, message: Message) {
-    let (mut typed, mut injected) = (Vec::new(), Vec::new());
+    let (mut typed, mut steering, mut injected) = (Vec::new(), Vec::new(), Vec::new());
+    let shown: String =
+        message.display_content.iter().filter_map(|it| it.text.as_deref()).collect();
     // What comes with a tool's result, or after the prompt's files begin, was not typed.
     let mut is_typed = message.content.iter().all(|part| part.function_response.is_none());
-    for part in message.content {
+    // A custom command is sent as the prompt that it stands for.
+    let is_command = is_typed && shown.starts_with('/');
+    typed.extend(is_command.then(|| UserInput::text(&shown)));
+    for part in &message.content {
+        let text = part.text.as_deref().unwrap_or_default();
+        let starts_as = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
         if let Some(response) = &part.function_response {
-            let id = response.id.as_deref().unwrap_or_default();
-            if recorder.is_running(id) {
-                recorder.answer(id, outcome(std::slice::from_ref(&part)));
-            }
-        } else if let Some(url) = image(&part).filter(|_| is_typed) {
+            tools::respond(recorder, response.id.as_deref().unwrap_or_default(), part);
+        } else if let Some(url) = part.image_url().filter(|_| is_typed) {
             typed.push(UserInput::image(url));
-        } else if let Some(text) = part.text {
+        } else if starts_as(STEERING_STARTS) {
+            steering.extend(inside(text, "user_input").map(|hint| UserInput::text(hint.trim())));
+        } else {
             is_typed &= !text.trim_start().starts_with(REFERENCED_FILES);
+            let is_own = is_typed && !is_command && !starts_as(INJECTED_STARTS);
             let (rest, sections) =
-                if is_typed { peel(&text, INJECTED_TAGS) } else { ("", vec![&*text]) };
+                if is_own { peel(text, INJECTED_TAGS) } else { ("", vec![text]) };
             typed.push(UserInput::text(rest));
-            injected.extend(sections.into_iter().map(str::to_owned));
+            injected.extend(sections);
         }
     }
     injected.iter().for_each(|text| recorder.began_in(folder_in(text)));
+    recorder.steer(message.id.as_deref(), steering);
     recorder.prompt(message.id.as_deref(), typed);
     injected.iter().for_each(|text| recorder.inject("user", text));
 }
@@ -134,44 +151,7 @@ fn reply(recorder: &mut Recorder<'_>, message: Message) {
         (recorder.call(call.id.as_deref(), &call.name, call.args.take()), call)
     };
     for (id, call) in calls.into_iter().map(ask).collect::<Vec<_>>() {
-        answer(recorder, &id, &call);
+        tools::answer(recorder, &id, &call);
     }
     recorder.count_usage(None, message.tokens.0.map(Into::into).unwrap_or_default());
-}
-
-fn answer(recorder: &mut Recorder<'_>, id: &str, call: &ToolCall) {
-    let result = outcome(&call.result);
-    let status = match call.status.as_deref() {
-        Some("error") => ItemStatus::Failed,
-        Some("cancelled") => ItemStatus::Declined,
-        Some("success") => result.status,
-        _ if call.result.is_empty() => return,
-        _ => result.status,
-    };
-    recorder.answer(id, Outcome { status, ..result });
-}
-
-fn outcome(parts: &[Part]) -> Outcome {
-    let mut outcome = Outcome::default();
-    for part in parts {
-        outcome.content.extend(image(part).map(|image_url| ToolOutput::InputImage { image_url }));
-        outcome.content.extend(part.text.clone().map(ToolOutput::text));
-        if let Some(response) = part.function_response.as_ref().map(|it| &it.response) {
-            if response.contains_key("error") {
-                outcome.status = ItemStatus::Failed;
-            }
-            let known =
-                response.get("output").or(response.get("error")).and_then(|text| text.parse().ok());
-            outcome
-                .content
-                .push(ToolOutput::text(known.unwrap_or_else(|| Json::of(response).to_string())));
-        }
-    }
-    outcome
-}
-
-fn image(part: &Part) -> Option<String> {
-    let inline =
-        part.inline_data.as_ref().filter(|inline| inline.mime_type.starts_with("image/"))?;
-    Some(data_url(Some(&inline.mime_type), &inline.data))
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::{
-    harness::reading::{Loose, Time},
+    harness::reading::{Loose, Time, data_url},
     model::{Json, JsonObject, TokenUsage},
 };
 
@@ -43,6 +43,9 @@ pub(super) struct Message {
     pub r#type: String,
     #[serde(deserialize_with = "parts")]
     pub content: Vec<Part>,
+    /// What the user typed, where the model was sent more.
+    #[serde(deserialize_with = "parts")]
+    pub display_content: Vec<Part>,
     pub thoughts: Option<Vec<Thought>>,
     pub tool_calls: Option<Vec<ToolCall>>,
     pub model: Option<String>,
@@ -68,7 +71,7 @@ impl Message {
 pub(super) struct Part {
     pub text: Option<String>,
     thought: Loose<bool>,
-    pub inline_data: Option<InlineData>,
+    inline_data: Option<InlineData>,
     pub function_call: Option<ToolCall>,
     pub function_response: Option<FunctionResponse>,
 }
@@ -76,6 +79,11 @@ pub(super) struct Part {
 impl Part {
     pub fn is_thought(&self) -> bool {
         self.thought.0 == Some(true)
+    }
+
+    pub fn image_url(&self) -> Option<String> {
+        let inline = self.inline_data.as_ref().filter(|it| it.mime_type.starts_with("image/"))?;
+        Some(data_url(Some(&inline.mime_type), &inline.data))
     }
 }
 
@@ -96,9 +104,9 @@ fn parts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Part>, D::Err
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct InlineData {
-    pub mime_type: String,
-    pub data: String,
+struct InlineData {
+    mime_type: String,
+    data: String,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -110,6 +118,14 @@ pub(super) struct ToolCall {
     #[serde(deserialize_with = "parts")]
     pub result: Vec<Part>,
     pub status: Option<String>,
+    #[serde(rename = "resultDisplay")]
+    pub shown: Loose<ShownEdit>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ShownEdit {
+    pub file_diff: String,
 }
 
 #[derive(Clone, Default, Deserialize)]

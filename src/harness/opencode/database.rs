@@ -1,7 +1,11 @@
 //! OpenCode's SQLite database. Only the tables `session`, `message` and `part` are read: others
 //! hold credentials.
 
-use std::path::Path;
+use std::{
+    fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags, Row};
@@ -13,9 +17,38 @@ use super::{
 };
 use crate::harness::{
     ReadError,
-    reading::{Loose, Source, Time, parse, parse_document},
-    stamp::beside,
+    reading::{Loose, Source, Time, name_of, parse, parse_document},
 };
+
+pub(in crate::harness) fn is_database(path: &Path) -> io::Result<bool> {
+    const MAGIC: &[u8] = b"SQLite format 3\0";
+    let mut start = Vec::new();
+    fs::File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
+    Ok(start == MAGIC)
+}
+
+/// `opencode.db`, and the `opencode-<channel>.db` of each other release channel.
+pub(in crate::harness) fn databases_in(folder: &Path) -> Vec<PathBuf> {
+    let is_named = |path: &PathBuf| {
+        let channel = name_of(path).strip_prefix("opencode").and_then(|it| it.strip_suffix(".db"));
+        channel.is_some_and(|channel| channel.is_empty() || channel.starts_with('-'))
+    };
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut databases: Vec<_> = entries.map(|entry| entry.path()).filter(is_named).collect();
+    databases.sort();
+    databases
+}
+
+/// The write-ahead log, which holds a database's newest rows.
+pub(in crate::harness) fn log_of(database: &Path) -> PathBuf {
+    beside(database, "-wal")
+}
+
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
 
 pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
     let mut database = open(source.path)?;
@@ -45,7 +78,7 @@ pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
 /// Opens the database so that no file is made or changed beside it.
 fn open(path: &Path) -> rusqlite::Result<Connection> {
     let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-    let (has_log, is_in_use) = (beside(path, "-wal").exists(), beside(path, "-shm").exists());
+    let (has_log, is_in_use) = (log_of(path).exists(), beside(path, "-shm").exists());
     let mode = match (has_log, is_in_use) {
         (false, _) => "immutable=1",
         (true, true) => "readonly_shm=1",

@@ -3,18 +3,21 @@
 mod database;
 mod folder;
 mod records;
+mod tools;
 
 use serde::Deserialize;
 
-pub(super) use self::folder::is_storage;
 use self::records::{Info, Message, Part, SessionInfo};
+pub(super) use self::{
+    database::{databases_in, is_database, log_of},
+    folder::is_storage,
+};
 use super::{
     ReadError,
     reading::{Block, Source, thought},
-    record::{Outcome, Recorder},
-    sniff::is_database,
+    record::Recorder,
 };
-use crate::model::{ItemId, Json, ToolOutput, TurnStatus, UserInput};
+use crate::model::{ItemId, Json, TurnStatus, UserInput};
 
 /// Parts that report progress or state, and hold nothing of the conversation.
 const SILENT_PARTS: &[&str] =
@@ -57,7 +60,7 @@ struct Session<'a> {
 
 impl<'a> Session<'a> {
     fn new(source: &'a Source<'a>, info: SessionInfo) -> Self {
-        let mut recorder = source.recorder(&info.id);
+        let mut recorder = Recorder::new(source, &info.id);
         recorder.at(info.time.created);
         recorder.began_in(info.directory.as_deref());
         recorder.header.name = info.title.filter(|title| !title.starts_with("New session - "));
@@ -144,11 +147,11 @@ impl<'a> Session<'a> {
                     let block = Block::thinking(part.text, signature);
                     recorder.think(Some(&id), block.into_reasoning(recorder.model()));
                 }
-                ("tool", _) => results.extend(call(recorder, part)),
+                ("tool", _) => results.extend(tools::call(recorder, part)),
                 (kind, _) => self.source.skip(kind, SILENT_PARTS),
             }
         }
-        results.into_iter().for_each(|(id, outcome)| recorder.answer(&id, outcome));
+        results.into_iter().for_each(|(id, state)| tools::answer(recorder, &id, state));
         recorder.count_usage(None, info.tokens.0.map(Into::into).unwrap_or_default());
         recorder.at(info.time.completed);
         recorder.touch_turn();
@@ -162,22 +165,4 @@ impl<'a> Session<'a> {
             None => {}
         }
     }
-}
-
-/// Records a call, and gives its result, which follows the message's other calls.
-fn call(recorder: &mut Recorder<'_>, part: Part) -> Option<(String, Outcome)> {
-    let state = part.state?;
-    let id = recorder.call(
-        part.call_id.as_deref(),
-        part.tool.as_deref().unwrap_or("unknown"),
-        state.input,
-    );
-    let text = state.output.or(state.error)?;
-    let mut outcome = Outcome::of_text(text, state.status == "error")
-        .exited(state.metadata.0.and_then(|it| it.exit));
-    outcome.duration_ms = state.time.end.0.zip(state.time.start.0).map(|(end, start)| end - start);
-    let images =
-        state.attachments.into_iter().flatten().filter(Part::is_image).filter_map(|file| file.url);
-    outcome.content.extend(images.map(|image_url| ToolOutput::InputImage { image_url }));
-    Some((id, outcome))
 }

@@ -33,6 +33,8 @@ pub(super) struct Times {
     pub completed: Time,
     pub start: Time,
     pub end: Time,
+    /// When a call's output was taken out of the context.
+    pub compacted: Time,
 }
 
 #[derive(Deserialize)]
@@ -151,7 +153,11 @@ pub(super) struct ToolState {
     pub attachments: Option<Vec<Part>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct ToolMetadata {
-    pub exit: Option<i64>,
+    pub exit: Loose<i64>,
+    pub diff: Loose<String>,
+    /// For each question, what the user chose or typed.
+    pub answers: Loose<Vec<Vec<String>>>,
 }

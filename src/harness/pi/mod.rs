@@ -1,16 +1,23 @@
 //! Pi's session files: a tree of entries, whose leaf is the last line.
 
+mod context;
+mod listing;
+mod messages;
 mod records;
 
 use indexmap::IndexMap;
 
-use self::records::{Entry, Message};
+use self::{
+    context::{Effect, Entries},
+    messages::custom,
+    records::Entry,
+};
 use super::{
     ReadError,
-    reading::{Block, Content, Source, opaque, parse, tool_output},
+    reading::{Source, tool_output},
     record::{Link, Outcome, Parent, Queue, Recorder, Tree},
 };
-use crate::model::{BranchSummary, Custom, Format, ItemId, Json, Reasoning, TurnStatus};
+use crate::model::{BranchSummary, ItemId, Json, JsonObject};
 
 pub(super) fn read(source: &Source<'_>) -> Result<(), ReadError> {
     let mut session: Option<Session<'_>> = None;
@@ -39,23 +46,44 @@ struct Session<'a> {
     labels: IndexMap<ItemId, Option<String>>,
     /// The last item of the branch that was left last.
     left: Option<ItemId>,
+    entries: Entries,
+    /// The items of the entry that is being recorded, and the last one before them.
+    items: Vec<ItemId>,
+    last_item: Option<ItemId>,
+    /// The system prompt's parts.
+    system_texts: Vec<String>,
+    system_sections: IndexMap<String, Option<String>>,
 }
 
 impl<'a> Session<'a> {
     fn new(source: &'a Source<'a>, first: &Entry) -> Self {
         let id = first.id.as_deref().filter(|_| first.r#type == "session");
-        let mut recorder = source.recorder(id.unwrap_or(source.stem()));
+        let mut recorder = Recorder::new(source, id.unwrap_or(source.stem()));
         recorder.at(first.timestamp);
         recorder.began_in(first.cwd.as_deref());
         recorder.use_model(first.model_id.clone(), first.provider.clone());
-        Self { source, recorder, tree: Tree::default(), labels: IndexMap::new(), left: None }
+        let (tree, labels, left, entries) = Default::default();
+        let (items, last_item, system_texts, system_sections) = Default::default();
+        Self {
+            source,
+            recorder,
+            tree,
+            labels,
+            left,
+            entries,
+            items,
+            last_item,
+            system_texts,
+            system_sections,
+        }
     }
 
     fn take_ready(&mut self, queue: &mut Queue<Entry>) {
         while let Some((link, entry)) = queue.pop(&self.tree, self.source) {
             self.recorder.at(entry.timestamp);
             self.follow(&link.parent);
-            let is_result = self.take(&link, entry);
+            self.last_item = self.recorder.position().map(|position| position.item.clone());
+            let is_result = self.record(&link, entry);
             if is_result {
                 self.tree.extend(&link.id, &mut self.recorder);
             } else {
@@ -75,22 +103,76 @@ impl<'a> Session<'a> {
     }
 
     /// Records an entry, and says whether it is a tool's result.
-    fn take(&mut self, link: &Link, entry: Entry) -> bool {
-        let (recorder, id) = (&mut self.recorder, Some(link.id.as_str()));
+    fn record(&mut self, link: &Link, mut entry: Entry) -> bool {
+        if let Some(usage) = entry.usage.0.take() {
+            self.recorder.count_usage(None, usage.into());
+        }
         match entry.r#type.as_str() {
             "message" => {
                 let message = entry.message.and_then(|json| self.source.part(link.line, &json));
-                return message.is_some_and(|message| self.message(link, message));
+                let effect = message.map(|message| self.message(link, message));
+                let is_result = matches!(effect, Some(Effect::Answers(_)));
+                self.entries.add(link, effect.unwrap_or(Effect::Adds(Vec::new())));
+                return is_result;
             }
+            "compaction" => self.compaction(link, entry),
+            "context_edit" => self.context_edit(link, entry),
+            _ => {
+                self.other(link, entry);
+                let effect = self.added();
+                self.entries.add(link, effect);
+            }
+        }
+        false
+    }
+
+    fn compaction(&mut self, link: &Link, entry: Entry) {
+        let (first_kept, summary) = (entry.first_kept(), entry.summary.unwrap_or_default());
+        let first_item = first_kept.as_ref().and_then(|entry| self.tree.first_item(entry));
+        self.entries.add(link, Effect::Compacts { summary: summary.clone(), first_kept });
+        if !self.entries.record_edited(&mut self.recorder, &link.id) {
+            self.recorder.summarise(Some(&link.id), summary, first_item);
+        }
+    }
+
+    fn context_edit(&mut self, link: &Link, entry: Entry) {
+        let target = entry.target_id.unwrap_or_default();
+        let replacement = entry.replacement.map(|json| {
+            let content =
+                json.parse().ok().and_then(|mut it: JsonObject| it.swap_remove("content"));
+            let content: Json = content.unwrap_or(json);
+            Outcome::new(tool_output(Some(&content)), false).text()
+        });
+        let is_felt = self.entries.has_items(&target);
+        self.entries.add(link, Effect::Edits { target, replacement });
+        if is_felt {
+            self.entries.record_edited(&mut self.recorder, &link.id);
+        }
+    }
+
+    /// Counts the item that was recorded last among the entry's, if it is new.
+    fn note_item(&mut self) {
+        let item = self.recorder.position().map(|position| position.item.clone());
+        if item != self.last_item {
+            self.items.extend(item.clone());
+            self.last_item = item;
+        }
+    }
+
+    /// The effect of an entry that only adds items.
+    fn added(&mut self) -> Effect {
+        self.note_item();
+        Effect::Adds(std::mem::take(&mut self.items))
+    }
+
+    fn other(&mut self, link: &Link, entry: Entry) {
+        let (recorder, id) = (&mut self.recorder, Some(link.id.as_str()));
+        match entry.r#type.as_str() {
             "model_change" => recorder.use_model(entry.model_id, entry.provider),
             "thinking_level_change" => {
                 recorder.settings.effort = entry.thinking_level.filter(|level| level != "off");
             }
             "session_info" => recorder.header.name = entry.name,
-            "compaction" => {
-                let first_kept = entry.first_kept().and_then(|entry| self.tree.first_item(&entry));
-                recorder.summarise(id, entry.summary.unwrap_or_default(), first_kept);
-            }
             "branch_summary" => {
                 let from_item_id = self.left.clone().unwrap_or_else(|| ItemId::adopt(&link.id));
                 recorder.item(
@@ -109,93 +191,7 @@ impl<'a> Session<'a> {
                     self.labels.insert(item, entry.label);
                 }
             }
-            kind => self.source.skip(kind, &[]),
+            kind => self.source.skip(kind, &["usage"]),
         }
-        false
-    }
-
-    fn message(&mut self, link: &Link, message: Message) -> bool {
-        let (recorder, id) = (&mut self.recorder, Some(link.id.as_str()));
-        let content = || -> Option<Content> {
-            message.content.as_ref().and_then(|json| self.source.part(link.line, json))
-        };
-        match message.role.as_str() {
-            "user" => {
-                drop(recorder.prompt(id, content().map(Content::into_input).unwrap_or_default()))
-            }
-            "assistant" => {
-                let blocks = content().unwrap_or_default().0;
-                self.assistant(&link.id, blocks, message);
-            }
-            "toolResult" => {
-                let outcome = Outcome::new(
-                    tool_output(message.content.as_ref()),
-                    message.is_error == Some(true),
-                );
-                recorder.answer(&message.tool_call_id.unwrap_or_default(), outcome);
-                return true;
-            }
-            "bashExecution" => {
-                let command = serde_json::json!({"command": message.command});
-                if message.exclude_from_context == Some(true) {
-                    let data =
-                        serde_json::json!({"command": message.command, "output": message.output});
-                    recorder.item(id, custom(Some(message.role), Some(Json::of(&data)), None));
-                } else {
-                    let outcome = Outcome::of_text(
-                        message.output.unwrap_or_default(),
-                        message.cancelled == Some(true),
-                    );
-                    recorder.called(
-                        id,
-                        "bash",
-                        Some(Json::of(&command)),
-                        outcome.exited(message.exit_code),
-                    );
-                }
-            }
-            "custom" | "hookMessage" => {
-                drop(recorder.item(id, custom(message.custom_type, message.content, Some(true))))
-            }
-            role => self.source.skip(role, &[]),
-        }
-        false
-    }
-
-    fn assistant(&mut self, id: &str, blocks: Vec<Block>, message: Message) {
-        let recorder = &mut self.recorder;
-        recorder.use_model(message.model, message.provider);
-        let api = message.api.unwrap_or_default();
-        for block in blocks {
-            match block.r#type.as_str() {
-                "thinking" => recorder.think(Some(id), reasoning(block, &api, recorder.model())),
-                _ => recorder.block(Some(id), block),
-            }
-        }
-        recorder.count_usage(None, message.usage.0.map(Into::into).unwrap_or_default());
-        match message.stop_reason.as_deref() {
-            Some("aborted") => recorder.conclude(TurnStatus::Interrupted, None),
-            Some("error") => recorder.conclude(TurnStatus::Failed, message.error_message),
-            _ => {}
-        }
-    }
-}
-
-fn custom(kind: Option<String>, data: Option<Json>, in_context: Option<bool>) -> Custom {
-    Custom { kind: kind.unwrap_or_default(), data: data.unwrap_or_default(), in_context }
-}
-
-/// A thinking block, whose signature means something else to each API.
-fn reasoning(mut block: Block, api: &str, model: Option<&str>) -> Reasoning {
-    if api.starts_with("anthropic") {
-        return block.into_reasoning(model);
-    }
-    let item = block.signature.take().filter(|_| api.ends_with("responses"));
-    let item = item
-        .and_then(|item| parse::<Json>(&item).ok())
-        .filter(|item| item.as_str().starts_with('{'));
-    Reasoning {
-        opaque: item.map(|item| opaque(Format::OpenaiResponses, model, item)),
-        ..block.into_reasoning(model)
     }
 }

@@ -1,5 +1,6 @@
 //! The parts of Pi's entries that are read.
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 
 use crate::{
@@ -33,6 +34,8 @@ pub(super) struct Entry {
     pub target_id: Option<String>,
     pub label: Option<String>,
     pub name: Option<String>,
+    pub replacement: Option<Json>,
+    pub usage: Loose<Usage>,
 }
 
 /// Version 1 has no ids, and counts its entries from the header.
@@ -73,6 +76,16 @@ pub(super) struct Message {
     pub exit_code: Option<i64>,
     pub cancelled: Option<bool>,
     pub exclude_from_context: Option<bool>,
+    pub details: Loose<EditDetails>,
+    /// The named parts of the system prompt that change. Null removes one.
+    pub sections: Loose<IndexMap<String, Option<String>>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct EditDetails {
+    pub patch: Option<String>,
+    /// The edit as it was shown.
+    pub diff: Option<String>,
 }
 
 #[derive(Deserialize)]

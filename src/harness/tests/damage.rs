@@ -41,14 +41,13 @@ fn how_a_file_was_saved_changes_nothing() {
     };
     for path in files() {
         let text = fs::read_to_string(&path).unwrap();
+        let is_json = text.starts_with(['{', '[']);
         let mut variants = vec![
             text.replace('\n', "\r\n"),
             format!("\u{feff}{text}"),
             text.trim_end_matches('\n').to_owned(),
         ];
-        variants.extend(
-            (!path.ends_with("history.md")).then(|| format!("\n{}", text.replace('\n', "\n \n"))),
-        );
+        variants.extend(is_json.then(|| format!("\n{}", text.replace('\n', "\n \n"))));
         for variant in variants {
             assert_eq!(read(&variant), read(&text), "{}", path.display());
         }

@@ -1,8 +1,10 @@
 //! Each fixture holds the traps of one format. Its snapshot says what must come of them.
 
+mod codex;
 mod damage;
 mod opencode;
 mod outline;
+mod places;
 
 use std::path::{Path, PathBuf};
 
