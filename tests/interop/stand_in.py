@@ -32,8 +32,9 @@ def reasoning(summary: str) -> Json:
     return _item("reasoning", "rs", summary=[{"type": "summary_text", "text": summary}])
 
 
-def call(tool: str) -> Json:
-    return _item("function_call", "fc", call_id=_id("call"), name=tool, arguments="{}")
+def call(tool: str, /, **arguments: Any) -> Json:
+    text = json.dumps(arguments)
+    return _item("function_call", "fc", call_id=_id("call"), name=tool, arguments=text)
 
 
 def _id(prefix: str) -> str:
@@ -69,7 +70,7 @@ def _events(output: list[Json]) -> list[Json]:
     events: list[Json] = [{"type": "response.created", "response": response}]
     for index, item in enumerate(output):
         place = {"item_id": item["id"], "output_index": index}
-        begun = {key: [] if isinstance(value, list) else value for key, value in item.items()}
+        begun: Json = {key: [] if isinstance(value, list) else value for key, value in item.items()}
         events.append({"type": "response.output_item.added", **place, "item": begun})
         for part in item.get("content", []):
             delta = {"content_index": 0, "delta": part["text"]}

@@ -2,11 +2,11 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
+from peers import codex_in, pi_in, run
 from stand_in import ANSWER
 
 SESSIONS = Path(__file__).parents[1] / "fixtures" / "sessions"
@@ -17,14 +17,6 @@ CASES = [
     ("pi/tree.jsonl", ["There are three hats.", "Charge 9", "Sunday"], ["Price", "Charge 5"]),
     ("codex/envelope.jsonl", ["Fix the total", "1 failed", "sum + tax"], ["Rewrite it all"]),
 ]
-
-
-def run(*argv, env, cwd=None):
-    done = subprocess.run(
-        argv, env=env, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=90
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 @pytest.fixture
@@ -57,12 +49,7 @@ def assert_went_on(model, answer, sent, dropped):
 def test_codex_resumes_an_export(codex, export, model, project, tmp_path, session, sent, dropped):
     home = tmp_path / "codex"
     thread, _ = export(session, "codex", home / "sessions")
-    (home / "config.toml").write_text(
-        'model = "stand-in"\nmodel_provider = "local"\n'
-        "[analytics]\nenabled = false\n[features]\nplugins = false\n"
-        f'[model_providers.local]\nname = "local"\nbase_url = "{model.url}"\n'
-    )
-    env = {"HOME": str(home), "CODEX_HOME": str(home)}
+    env = codex_in(home, model)
     argv = ["exec", "--skip-git-repo-check", "resume", thread, "Go on"]
     assert_went_on(model, run(codex, *argv, env=env, cwd=project), sent, dropped)
 
@@ -71,9 +58,6 @@ def test_codex_resumes_an_export(codex, export, model, project, tmp_path, sessio
 def test_pi_loads_an_export(export, model, project, tmp_path, session, sent, dropped):
     home = tmp_path / "pi"
     _, path = export(session, "pi", home / "sessions")
-    local = {"baseUrl": model.url, "api": "openai-responses", "apiKey": "none"}
-    models = {"providers": {"local": {**local, "models": [{"id": "stand-in"}]}}}
-    (home / "models.json").write_text(json.dumps(models))
-    env = {"PATH": os.environ["PATH"], "HOME": str(home), "PI_CODING_AGENT_DIR": str(home)}
+    env = pi_in(home, model)
     argv = ["--offline", "--model", "local/stand-in", "--session", path, "--print", "Go on"]
     assert_went_on(model, run(os.environ["PI_BIN"], *argv, env=env, cwd=project), sent, dropped)
