@@ -1,5 +1,7 @@
 //! The commands for people.
 
+mod imported;
+
 use std::{
     fs, io,
     process::{Command, Stdio},
