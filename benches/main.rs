@@ -13,6 +13,7 @@ mod postgres;
 mod scale;
 mod search;
 mod sessions;
+mod soak;
 mod subscribers;
 
 use anyhow::{Result, bail};
@@ -32,6 +33,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("formats", formats::run),
     ("postgres", postgres::run),
     ("search", search::run),
+    ("soak", soak::run),
     ("subscribers", subscribers::run),
 ];
 

@@ -7,8 +7,8 @@ use indicatif::HumanBytes;
 use serde_json::json;
 
 use super::{Context, output};
-use crate::platform;
 use crate::protocol::{StoreVacuumParams, StoreVerifyParams};
+use crate::{platform, store};
 
 pub(super) async fn verify(context: &Context) -> Result<()> {
     let report = context.connect().await?.call(StoreVerifyParams {}).await?;
@@ -28,8 +28,8 @@ pub(super) async fn verify(context: &Context) -> Result<()> {
     })?;
     if !report.problems.is_empty() {
         bail!(
-            "the other threads are whole, and `threadle export` saves them; \
-             `threadle restore-backup` brings these back in a new THREADLE_HOME"
+            "the other threads are whole; on sled `threadle repair` keeps what can be read of \
+             these, and `threadle restore-backup` brings them back in a new THREADLE_HOME"
         );
     }
     Ok(())
@@ -40,6 +40,10 @@ pub(super) async fn vacuum(context: &Context) -> Result<()> {
     let before = disk_use(&context.options.home);
     client.call(StoreVacuumParams {}).await?;
     let after = disk_use(&context.options.home);
+    for folder in store::set_aside(&context.options.home.join(store::FOLDER)) {
+        let folder = folder.display();
+        output::warn(format_args!("{folder}, which a repair set aside, still holds old text"));
+    }
     context.print(&json!({"bytesBefore": before, "bytesAfter": after}), |out| {
         writeln!(
             out,
@@ -50,9 +54,11 @@ pub(super) async fn vacuum(context: &Context) -> Result<()> {
     })
 }
 
+/// The store's reserve holds nothing, and is left out.
 fn disk_use(folder: &Path) -> u64 {
     let files = walkdir::WalkDir::new(folder)
         .into_iter()
+        .filter_entry(|file| file.file_name() != store::RESERVE)
         .filter_map(|file| fs::symlink_metadata(file.ok()?.path()).ok());
     files.map(|file| platform::allocated_bytes(&file)).sum()
 }

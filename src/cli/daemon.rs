@@ -4,6 +4,7 @@ use std::{
     io::{self, Write},
     panic,
     path::Path,
+    time::Duration,
 };
 
 use anyhow::Result;
@@ -13,8 +14,13 @@ use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt::MakeWriter, prelude::*};
 
 use super::{Context, output};
-use crate::platform;
-use crate::rpc::daemon::{self, Daemon, Log, Status};
+use crate::{
+    platform,
+    rpc::{
+        Home,
+        daemon::{self, Daemon, Log, Status},
+    },
+};
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
@@ -45,8 +51,8 @@ async fn serve(context: &Context, detached: bool) -> Result<()> {
     let signal = platform::termination()?;
     let home = context.home()?;
     if detached {
-        let home = home.clone();
-        log_to(move || Log::new(&home));
+        let log = Log::new(&home)?;
+        log_to(move || log.clone());
     } else {
         log_to(io::stderr);
     }
@@ -56,6 +62,25 @@ async fn serve(context: &Context, detached: bool) -> Result<()> {
     }
     started?.run(context.options.idle_timeout, signal).await;
     Ok(())
+}
+
+/// Says on standard error how the store's migration gets on, until the store is open.
+pub(super) async fn report_migration(home: Home) {
+    const POLL: Duration = Duration::from_millis(500);
+    /// The daemon may not have started yet, or its note may be half written.
+    const QUIET_POLLS: u32 = 10;
+    // What is there already may be the last word of a process that was killed.
+    let (mut said, mut quiet) = (home.opening().1.map(|progress| progress.to_string()), 0);
+    while quiet < QUIET_POLLS {
+        tokio::time::sleep(POLL).await;
+        let (is_opening, migration) = home.opening();
+        quiet = if is_opening { 0 } else { quiet + 1 };
+        let progress = migration.map(|progress| progress.to_string());
+        if progress.is_some() && progress != said {
+            progress.iter().for_each(output::note);
+            said = progress;
+        }
+    }
 }
 
 fn log_to(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) {

@@ -24,6 +24,7 @@ mod naming;
 mod output;
 mod plan;
 mod redact;
+mod repair;
 mod restore;
 mod search;
 mod settings;
@@ -38,9 +39,11 @@ use std::{io, process::ExitCode};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use tokio::runtime::{self, Runtime};
+use tokio_util::task::AbortOnDropHandle;
 
 use self::{context::Context, settings::Override};
 use crate::config::SettingsError;
+use crate::rpc::Home;
 
 /// A durable session store and broker for agents, on the Codex app-server's wire protocol
 #[derive(Debug, Parser)]
@@ -108,6 +111,8 @@ enum Command {
     Setup(setup::Args),
     /// Check every checksum and pointer in the store
     Verify,
+    /// Keep what can be read of a damaged store, and set the damaged files aside
+    Repair(repair::Args),
     /// Write all threads to one file, while the server runs
     Backup(backup::Args),
     /// Bring back the threads of a backup
@@ -148,6 +153,7 @@ impl Command {
             Self::Mcp(args) => mcp::run(args, context).await,
             Self::Setup(args) => setup::run(args, context),
             Self::Verify => care::verify(context).await,
+            Self::Repair(args) => repair::run(args, context).await,
             Self::Backup(args) => backup::backup(args, context).await,
             Self::RestoreBackup(args) => backup::restore(args, context).await,
             Self::Vacuum => care::vacuum(context).await,
@@ -202,6 +208,8 @@ fn run(Cli { command, mut global }: Cli) -> Result<()> {
     let runtime = runtime(is_pipe)?;
     let context = Context::new(options, &global);
     let outcome = runtime.block_on(async {
+        let home = Home::at(&context.options.home);
+        let _reporting = AbortOnDropHandle::new(tokio::spawn(daemon::report_migration(home)));
         let outcome = command.run(&context).await;
         context.close().await;
         outcome

@@ -81,3 +81,16 @@ pub(crate) fn reserve(file: &File, bytes: u64) -> io::Result<()> {
     }
     if free_space(file)? < bytes { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
 }
+
+/// Grows `file` to `length`, with blocks of the disk behind every byte.
+pub(crate) fn allocate(file: &File, length: u64) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    match rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, length) {
+        Err(rustix::io::Errno::OPNOTSUPP) => {}
+        outcome => return Ok(outcome?),
+    }
+    let filler = vec![1; 64 << 10];
+    (file.metadata()?.len()..length)
+        .step_by(filler.len())
+        .try_for_each(|offset| write_at(file, &filler, offset))
+}

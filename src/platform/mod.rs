@@ -1,8 +1,8 @@
 //! All that depends on the operating system. Nothing else names Unix.
 
-#[allow(dead_code)]
+mod anchor;
 mod files;
 mod process;
 mod sockets;
 
-pub(crate) use self::{files::*, process::*, sockets::*};
+pub(crate) use self::{anchor::Anchor, files::*, process::*, sockets::*};

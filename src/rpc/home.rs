@@ -10,7 +10,10 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::ServerError;
-use crate::platform;
+use crate::{
+    platform::{self, Anchor},
+    store::Progress,
+};
 
 /// How long an owner that is on its way out is waited for.
 const HANDOVER_PATIENCE: Duration = Duration::from_secs(30);
@@ -30,11 +33,21 @@ struct LockHolder {
     /// Whether it is on its way out, and so worth waiting for.
     #[serde(default)]
     leaving: bool,
+    /// Whether it is still opening the store, and how far a migration has got.
+    #[serde(default)]
+    opening: bool,
+    migration: Option<Progress>,
+}
+
+impl LockHolder {
+    fn this_process(daemon: bool) -> Self {
+        Self { pid: std::process::id(), daemon, ..Self::default() }
+    }
 }
 
 /// A held lock. The system frees it when the process dies, so it is never stale.
 #[derive(Debug)]
-pub(super) struct Lock(File);
+pub(crate) struct Lock(File);
 
 impl Home {
     pub fn prepare(path: &Path) -> Result<Self, ServerError> {
@@ -45,6 +58,11 @@ impl Home {
         } else {
             Err(ServerError::OtherUser(path))
         }
+    }
+
+    /// For reading what is in the folder, which may not exist.
+    pub fn at(path: &Path) -> Self {
+        Self(path.to_owned())
     }
 
     pub fn path(&self) -> &Path {
@@ -64,16 +82,16 @@ impl Home {
     }
 
     /// Becomes the one process that may open the store.
-    pub(super) async fn own(&self, daemon: bool) -> Result<Lock, ServerError> {
+    pub async fn own(&self, daemon: bool) -> Result<Lock, ServerError> {
         let began = Instant::now();
         loop {
             if let Some(lock) = try_lock(&self.owner_lock())? {
-                let owner = LockHolder { pid: std::process::id(), daemon, leaving: false };
+                let owner = LockHolder { opening: true, ..LockHolder::this_process(daemon) };
                 // The note only serves error messages, so a full disk need not keep the store shut.
                 let _ = lock.note(&owner);
                 return Ok(lock);
             }
-            let LockHolder { pid, daemon, leaving } = self.holder();
+            let LockHolder { pid, daemon, leaving, .. } = self.holder();
             let home = self.0.clone();
             let patience = if leaving { HANDOVER_PATIENCE } else { EXCLUSIVE_PATIENCE };
             if !daemon && began.elapsed() > patience {
@@ -101,6 +119,23 @@ impl Home {
         Ok(())
     }
 
+    /// Whether its last owner had yet to open the store, and how far it had got with a migration.
+    pub fn opening(&self) -> (bool, Option<Progress>) {
+        let LockHolder { opening, migration, .. } = self.holder();
+        (opening, migration)
+    }
+
+    /// Whether a living process is migrating the store, which may take any time.
+    pub(super) fn is_migrating(&self) -> bool {
+        self.holder().migration.is_some() && matches!(try_lock(&self.owner_lock()), Ok(None))
+    }
+
+    /// Shows whether the home is still the one that was locked.
+    pub(super) fn anchor(&self) -> Result<Anchor, ServerError> {
+        let path = self.owner_lock();
+        Anchor::open(&path).map_err(ServerError::io(format!("open {}", path.display())))
+    }
+
     fn owner_lock(&self) -> PathBuf {
         self.0.join("owner.lock")
     }
@@ -116,10 +151,16 @@ impl Home {
 }
 
 impl Lock {
+    /// Tells those who wait for the store how far its migration has got, or that it is open.
+    pub(super) fn announce_progress(&self, daemon: bool, migration: Option<Progress>) {
+        let opening = migration.is_some();
+        let _ = self.note(&LockHolder { opening, migration, ..LockHolder::this_process(daemon) });
+    }
+
     /// Tells whoever wants the home next that it is about to be free.
     pub fn announce_release(&self) {
         // Without the note they only give up sooner.
-        let _ = self.note(&LockHolder { pid: std::process::id(), daemon: false, leaving: true });
+        let _ = self.note(&LockHolder { leaving: true, ..LockHolder::this_process(false) });
     }
 
     fn note(&self, owner: &LockHolder) -> io::Result<()> {

@@ -34,7 +34,7 @@ struct Running {
     dispatcher: Arc<Dispatcher>,
     connections: TaskTracker,
     stop: CancellationToken,
-    lock: Lock,
+    lock: Arc<Lock>,
 }
 
 impl Running {
@@ -59,10 +59,24 @@ impl Server {
         home: &Home,
         daemon: bool,
     ) -> Result<Self, ServerError> {
-        let lock = home.own(daemon).await?;
-        let config =
-            ServiceConfig { home: home.path().to_owned(), store_url: options.store_url.clone() };
-        let service = Service::open(config).await.map_err(ServerError::Store)?;
+        let lock = Arc::new(home.own(daemon).await?);
+        let reporter = Arc::downgrade(&lock);
+        let config = ServiceConfig {
+            home: home.path().to_owned(),
+            store_url: options.store_url.clone(),
+            anchor: Arc::new(home.anchor()?),
+            on_progress: Arc::new(move |progress| {
+                if progress.total == 0 {
+                    tracing::info!("{progress}");
+                }
+                if let Some(lock) = reporter.upgrade() {
+                    lock.announce_progress(daemon, Some(progress));
+                }
+            }),
+        };
+        let service = Service::open(config).await;
+        lock.announce_progress(daemon, None);
+        let service = service.map_err(ServerError::Store)?;
         let running = Arc::new(Running {
             dispatcher: Arc::new(Dispatcher::new(service, home)),
             connections: TaskTracker::new(),
@@ -108,6 +122,11 @@ impl Server {
 
     pub(super) fn connections(&self) -> usize {
         self.running.connections.len()
+    }
+
+    /// Whether its home or its store has been moved or removed.
+    pub(super) fn is_displaced(&self) -> bool {
+        self.running.dispatcher.service().is_displaced()
     }
 
     /// Whether it has no connection, running turn or ephemeral thread.

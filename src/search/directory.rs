@@ -29,16 +29,24 @@ const MAX_MAPPED_POSTINGS: usize = 2 << 20;
 #[derive(Debug, Clone)]
 pub(super) struct Unsynced {
     root: PathBuf,
+    anchor: Arc<platform::Anchor>,
     mapped: MmapDirectory,
 }
 
 impl Unsynced {
     pub fn open(root: &Path) -> tantivy::Result<Self> {
         platform::create_private_folders(root)?;
-        Ok(Self { root: root.to_owned(), mapped: MmapDirectory::open(root)? })
+        let anchor = Arc::new(platform::Anchor::open(root)?);
+        Ok(Self { root: root.to_owned(), anchor, mapped: MmapDirectory::open(root)? })
+    }
+
+    /// A merge may outlast the folder, and another index may be at its path by then.
+    fn check_in_place(&self) -> io::Result<()> {
+        if self.anchor.is_in_place() { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
     fn create(&self, path: &Path) -> io::Result<File> {
+        self.check_in_place()?;
         platform::private_file().write(true).truncate(true).open(self.root.join(path))
     }
 }
@@ -78,6 +86,7 @@ impl Directory for Unsynced {
     }
 
     fn delete(&self, path: &Path) -> Result<(), DeleteError> {
+        self.check_in_place().map_err(|_| DeleteError::FileDoesNotExist(path.to_owned()))?;
         self.mapped.delete(path)
     }
 

@@ -113,6 +113,11 @@ impl Snapshot {
         lanes
     }
 
+    /// The threads that wrote what is indexed, some more than once.
+    pub fn threads(&self) -> impl Iterator<Item = ThreadId> {
+        self.runs.iter().map(|(_, run)| run.lane.thread)
+    }
+
     /// The mean number of terms in an item.
     pub(super) fn mean_length(&self) -> Result<f32> {
         let (mut terms, mut items) = (0, 0);

@@ -29,16 +29,17 @@ use self::{
     backup::Backups,
     compaction::Compactor,
     connections::Hub,
-    indexing::Indexer,
+    indexing::{IndexFolder, Indexer},
     redaction::Redactor,
-    tasks::{Tasks, off_thread},
+    tasks::Tasks,
     thread::{Answer, Threads, TurnOwner},
     turns::Broker,
 };
 use crate::{
     model::ThreadId,
+    platform::Anchor,
     protocol::{Error, Result},
-    store::{self, Store},
+    store::{self, OnProgress, Store},
 };
 
 /// How often the service lets go of what clients began and never finished.
@@ -52,6 +53,9 @@ const REDACTION_PATIENCE: Duration = Duration::from_secs(20);
 pub(crate) struct ServiceConfig {
     pub home: PathBuf,
     pub store_url: Option<String>,
+    /// A file of the home, which shows whether that is still where it was.
+    pub anchor: Arc<Anchor>,
+    pub on_progress: OnProgress,
 }
 
 /// The server's state.
@@ -66,16 +70,18 @@ pub(crate) struct Service {
     hub: Arc<Hub>,
     tasks: Tasks,
     store: Arc<dyn Store>,
+    anchor: Arc<Anchor>,
 }
 
 impl Service {
     pub async fn open(config: ServiceConfig) -> Result<Self> {
-        let store = open_store(&config).await?;
+        let store =
+            store::open(&config.home, config.store_url.as_deref(), config.on_progress).await?;
+        let index = IndexFolder::new(config.home.join("index"), config.anchor.clone());
         let (tasks, hub) = (Tasks::default(), Arc::<Hub>::default());
         let threads = Arc::new(Threads::new(store.clone(), hub.clone()));
         let sweeper = Arc::new(Sweeper::new(threads.clone(), tasks.clone()));
-        let indexer =
-            Arc::new(Indexer::new(config.home.join("index"), threads.clone(), sweeper.clone()));
+        let indexer = Arc::new(Indexer::new(index, threads.clone(), sweeper.clone()));
         let compactor = Compactor::new(tasks.clone());
         let broker =
             Broker::new(threads.clone(), compactor.clone(), indexer.clone(), tasks.clone());
@@ -90,6 +96,7 @@ impl Service {
             hub,
             tasks,
             store,
+            anchor: config.anchor,
         };
         service.start_background_work();
         service.finish_redactions().await;
@@ -163,6 +170,11 @@ impl Service {
         self.threads.all_in_memory().iter().any(|loaded| loaded.is_busy())
     }
 
+    /// Whether the home or the store has been moved or removed.
+    pub fn is_displaced(&self) -> bool {
+        !self.anchor.is_in_place() || self.store.is_displaced()
+    }
+
     /// Interrupts the running turns, waits for every task, and closes the store.
     pub async fn shutdown(&self) {
         self.tasks.stop();
@@ -180,12 +192,4 @@ impl Service {
         self.indexer.close().await;
         self.store.close().await;
     }
-}
-
-async fn open_store(config: &ServiceConfig) -> Result<Arc<dyn Store>> {
-    if let Some(url) = &config.store_url {
-        return Ok(store::open_postgres(url, &config.home.join("node")).await?);
-    }
-    let path = config.home.join("store");
-    Ok(off_thread(move || store::open_sled(&path)).await??)
 }

@@ -11,7 +11,12 @@ use crate::{config::ClientConfig, model::Json, protocol::ErrorKind};
 
 async fn open() -> (Service, Arc<Peer>, TempDir) {
     let home = tempfile::tempdir().unwrap();
-    let config = ServiceConfig { home: home.path().to_owned(), store_url: None };
+    let config = ServiceConfig {
+        home: home.path().to_owned(),
+        store_url: None,
+        anchor: crate::platform::Anchor::open(home.path()).unwrap().into(),
+        on_progress: std::sync::Arc::new(drop),
+    };
     let (service, peer) =
         (Service::open(config).await.unwrap(), Peer::new(ClientConfig::default()));
     peer.identify(Identity::default());

@@ -9,8 +9,8 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{
-    Direction, Entry, EntryKind, Jump, Key, Lane, LaneId, Position, Receipt, Result, Segment,
-    Store, StoreError,
+    Direction, Entry, EntryKind, Key, Lane, LaneId, Position, Receipt, Result, Segment, Store,
+    StoreError,
 };
 use crate::model::{Depth, ThreadId};
 
@@ -156,16 +156,12 @@ impl Ancestry {
     pub async fn stage_lane(&mut self, id: LaneId) -> Result<()> {
         let mut lane = Lane::default();
         if self.head.depth > 0 {
-            let parent = self.lane(self.head.lane).await?;
-            let mut jump =
-                Jump { lane: self.head.lane, level: parent.level, first: parent.first() };
-            if let Some(near) = parent.jump
-                && let Some(far) = self.lane(near.lane).await?.jump
-                && parent.level - near.level == near.level - far.level
-            {
-                jump = far;
-            }
-            lane = Lane { parent: Some(self.head), level: parent.level + 1, jump: Some(jump) };
+            let above = self.lane(self.head.lane).await?;
+            let near = match above.jump {
+                Some(near) => Some(self.lane(near.lane).await?),
+                None => None,
+            };
+            lane = Lane::child(self.head, above, near);
         }
         Arc::make_mut(&mut self.staged).lanes.insert(id, lane);
         Ok(())

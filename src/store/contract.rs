@@ -31,6 +31,11 @@ pub(crate) trait Store: Send + Sync {
         false
     }
 
+    /// Whether its files have been moved or removed, after which it takes no write.
+    fn is_displaced(&self) -> bool {
+        false
+    }
+
     /// Whether that server still has the store open.
     async fn is_alive(&self, node: NodeId) -> Result<bool> {
         Ok(node == self.node())
@@ -61,7 +66,8 @@ pub(crate) trait Store: Send + Sync {
     async fn commit(&self, commit: Commit) -> Result<()>;
 
     /// Stores history from a backup, ahead of the commits that create its threads. Storing the same
-    /// fragment again changes nothing. The owners of its lanes count as touched.
+    /// fragment again changes nothing. The owners of its lanes count as touched. Until they
+    /// exist, only a hold keeps a sweep from removing it.
     async fn restore(&self, fragment: Fragment) -> Result<()>;
 
     /// Removes a thread, on the same condition as a commit. Its lanes are left to
@@ -111,12 +117,12 @@ pub(crate) trait Store: Send + Sync {
     ) -> Result<Vec<(Seq, Change)>>;
 
     /// The threads that were written or deleted since a cursor. Cursor 0 is the beginning. From
-    /// before [`journal_start`](Self::journal_start) it gives every living thread, whatever the limit.
+    /// before [`journal_start`](Self::journal_start) it gives at least every living thread that was
+    /// written since, and may ignore the limit.
     async fn touched(&self, after: u64, limit: usize) -> Result<Touched>;
 
     /// The journal is bounded. From a cursor before this one, [`touched`](Self::touched) may miss
     /// threads that were deleted.
-    #[allow(dead_code)]
     async fn journal_start(&self) -> Result<u64> {
         Ok(0)
     }
@@ -235,7 +241,10 @@ pub(crate) enum StoreError {
     MemoryFull(usize),
     #[error("the thread was changed by another writer")]
     Conflict,
-    #[error("the disk is full, so nothing was written; free some space and try again")]
+    #[error(
+        "the disk is full, so nothing was written; free some space, or delete threads and run \
+         `threadle vacuum`, and try again"
+    )]
     Full,
     #[error("the store is in use by another process; stop that one, or leave out --no-daemon")]
     Locked,
@@ -245,8 +254,8 @@ pub(crate) enum StoreError {
     )]
     NewerFormat(u32),
     #[error(
-        "the store is damaged: {0}; `threadle verify` says how far, and `threadle restore-backup` \
-         fills a new THREADLE_HOME from a backup"
+        "the store is damaged: {0}; on sled `threadle repair` keeps what can be read, and \
+         `threadle restore-backup` fills a new THREADLE_HOME from a backup"
     )]
     Damaged(String),
     #[error("the store cannot be used: {0}")]
@@ -257,6 +266,13 @@ impl StoreError {
     pub fn damaged(cause: impl Display) -> Self {
         Self::Damaged(cause.to_string())
     }
+}
+
+/// The error of a server whose files are no longer where it opened them.
+pub(crate) fn displaced() -> StoreError {
+    let cause = "its files were moved or removed while it was open, so nothing was written; \
+                 connect again";
+    StoreError::Unavailable(cause.to_owned())
 }
 
 impl From<io::Error> for StoreError {

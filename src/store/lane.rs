@@ -47,6 +47,17 @@ pub(crate) struct Segment {
 }
 
 impl Lane {
+    /// A lane that branches off at `parent`, which is in `above`. `near` is where that one jumps to.
+    pub fn child(parent: Position, above: Self, near: Option<Self>) -> Self {
+        let mut jump = Jump { lane: parent.lane, level: above.level, first: above.first() };
+        if let Some(Self { level, jump: Some(far), .. }) = near
+            && above.level - level == level - far.level
+        {
+            jump = far;
+        }
+        Self { parent: Some(parent), level: above.level + 1, jump: Some(jump) }
+    }
+
     /// The depth of its first entry.
     pub fn first(&self) -> Depth {
         self.parent.map_or(1, |parent| parent.depth + 1)

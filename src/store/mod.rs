@@ -10,9 +10,11 @@ mod lane;
 mod layered;
 mod memory;
 mod migrate;
+mod open;
 mod ordered;
 mod postgres;
 mod record;
+mod salvaged;
 mod shared;
 mod stored;
 mod survey;
@@ -20,6 +22,23 @@ mod survey;
 mod tests;
 
 pub(crate) use self::{
-    ancestry::*, body::*, budget::MemoryBudget, contract::*, disk::open_sled, entry::*, lane::*,
-    layered::Layered, migrate::*, postgres::open_postgres, record::*, shared::*, survey::*,
+    ancestry::*,
+    body::*,
+    budget::MemoryBudget,
+    contract::*,
+    disk::{Findings, RESERVE, Repair, set_aside},
+    entry::*,
+    lane::*,
+    layered::Layered,
+    migrate::*,
+    open::*,
+    record::*,
+    salvaged::*,
+    shared::*,
+    survey::*,
 };
+
+#[allow(dead_code)]
+fn until_the_wrapper_is_gone() {
+    let _ = postgres::open_postgres;
+}

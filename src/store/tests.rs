@@ -44,7 +44,7 @@ macro_rules! contract {
 contract!(in_memory, (Arc::new(Ordered::new(Memory::default())), ()));
 contract!(on_sled, {
     let folder = tempfile::tempdir().unwrap();
-    (open_sled(folder.path()).unwrap(), folder)
+    (disk::open_sled(folder.path(), &drop).unwrap(), folder)
 });
 contract!(
     #[ignore = "needs THREADLE_TEST_POSTGRES"]
@@ -403,7 +403,7 @@ async fn a_restored_fragment_reads_as_written(store: &Arc<dyn Store>) {
 #[tokio::test]
 async fn sled_keeps_no_page_in_a_side_file() {
     let folder = tempfile::tempdir().unwrap();
-    let store = open_sled(folder.path()).unwrap();
+    let store = disk::open_sled(folder.path(), &drop).unwrap();
     let mut thread = Writer::with(&store, &[&noise(6_000_000)]).await;
     for _ in 0..40 {
         thread.append(&[&noise(7_000)]).await;
@@ -438,10 +438,31 @@ async fn the_journal_is_bounded_and_an_old_cursor_still_finds_every_living_threa
 }
 
 #[tokio::test]
+async fn deleted_threads_and_an_unfinished_restore_leave_no_row_but_the_journals() {
+    let ordered = Arc::new(Ordered::new(Memory::default()));
+    let store: Arc<dyn Store> = ordered.clone();
+    let info = ThreadInfo { external_id: Some("key".to_owned()), ..ThreadInfo::default() };
+    let mut root = Writer::create(&store, info, None).await;
+    root.append(&["a", &noise(20_000)]).await;
+    let fork = root.fork(1, &["b"]).await;
+
+    let (hold, family) = (store.hold(Hold::Everything).await.unwrap(), ThreadId::generate());
+    let lane = LaneId { thread: family, number: 0 };
+    let (lanes, entries) = (vec![(lane, Lane::default())], vec![(lane.at(1), message("c"))]);
+    let changes = vec![(family, 1, vec![Change::Renamed])];
+    store.restore(Fragment { family, lanes, entries, changes }).await.unwrap();
+    assert!(!store.sweep(&[]).await.unwrap());
+    drop(hold);
+    root.delete().await;
+    fork.delete().await;
+    assert_eq!(ordered.tables(), b"J");
+}
+
+#[tokio::test]
 async fn sled_has_one_owner_at_a_time() {
     let folder = tempfile::tempdir().unwrap();
-    let _first = open_sled(folder.path()).unwrap();
-    assert_eq!(open_sled(folder.path()).err(), Some(StoreError::Locked));
+    let _first = disk::open_sled(folder.path(), &drop).unwrap();
+    assert_eq!(disk::open_sled(folder.path(), &drop).err(), Some(StoreError::Locked));
 }
 
 #[test]

@@ -205,3 +205,58 @@ fn the_daemon_keeps_nothing_of_its_starter_but_the_home() {
     assert_eq!(fs::read_link(format!("{process}/cwd")).unwrap().as_os_str(), "/");
     assert_eq!(fs::read_link(format!("{process}/exe")).unwrap(), fs::canonicalize(BINARY).unwrap());
 }
+
+/// Each file under `folder`, with its content.
+fn files(folder: &std::path::Path) -> Vec<(std::path::PathBuf, Vec<u8>)> {
+    let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    files.map(|file| (file.path().to_owned(), fs::read(file.path()).unwrap_or_default())).collect()
+}
+
+#[test]
+fn a_daemon_whose_home_is_moved_refuses_ends_and_leaves_the_new_home_alone() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    for (moved, method) in [("", "turn/record"), ("", "store/vacuum"), ("store", "turn/record")] {
+        let (home, elsewhere) = (Home::new(), Home::new());
+        let mut daemon = home.command(&["daemon", "run"]).stderr(Stdio::null()).spawn().unwrap();
+        eventually("it is up", || home.daemon_pid().is_some());
+        let mut client = home.connect();
+        let old = client.thread_of(&["old"]);
+        let new = elsewhere.connect().thread_of(&["new"]);
+        elsewhere.ok(&["search", "new"]);
+        elsewhere.stop_daemon();
+
+        // The request is waiting when the daemon first gets to look.
+        kill_process(Pid::from_child(&daemon), Signal::STOP).unwrap();
+        let (ours, theirs) = (home.data.join(moved), elsewhere.data.join(moved));
+        let parked = home.scratch().join("parked");
+        for (from, to) in [(&ours, &parked), (&theirs, &ours), (&parked, &theirs)] {
+            fs::rename(from, to).unwrap();
+        }
+        let before = files(&ours);
+        let request =
+            client.request(method, json!({"threadId": old, "items": [agent_says("late")]}));
+        kill_process(Pid::from_child(&daemon), Signal::CONT).unwrap();
+        while let Some(line) = client.receive_raw() {
+            let message: Value = serde_json::from_str(&line).unwrap();
+            assert!(message["id"] != request || line.contains("moved or removed"), "{line}");
+        }
+        daemon.wait().unwrap();
+
+        assert!(files(&ours) == before);
+        assert_eq!(home.connect().history(&new), ["new?", "new."]);
+        assert_eq!(elsewhere.connect().history(&old), ["old?", "old."]);
+    }
+}
+
+#[test]
+fn a_daemon_whose_home_is_removed_ends_though_a_client_is_connected_and_makes_no_file() {
+    let home = Home::new();
+    let mut client = home.connect();
+    client.start_thread();
+    let lock = fs::File::open(home.data.join("owner.lock")).unwrap();
+    eventually("the home is gone", || fs::remove_dir_all(&home.data).is_ok());
+    assert_eq!(client.exited().code, 1);
+    eventually("the daemon has ended", || lock.try_lock().is_ok());
+    assert!(!home.data.exists());
+}

@@ -11,7 +11,12 @@ use crate::{
 async fn replies(messages: &[&str]) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
     let home = Home::prepare(folder.path()).unwrap();
-    let config = ServiceConfig { home: home.path().to_owned(), store_url: None };
+    let config = ServiceConfig {
+        home: home.path().to_owned(),
+        store_url: None,
+        anchor: crate::platform::Anchor::open(home.path()).unwrap().into(),
+        on_progress: std::sync::Arc::new(drop),
+    };
     let dispatcher = Arc::new(Dispatcher::new(Service::open(config).await.unwrap(), &home));
     let peer = Peer::new(ClientConfig::default());
     let mut connection = Connection::new(dispatcher.clone(), peer.clone());

@@ -19,8 +19,9 @@ use crate::{
 };
 
 /// How long a client waits for a daemon that another client is starting. Recovering a large store
-/// takes seconds.
+/// takes seconds. The time that a migration takes does not count.
 const START_PATIENCE: Duration = Duration::from_secs(120);
+const MIGRATION_POLL: Duration = Duration::from_millis(50);
 const POLL: Duration = Duration::from_millis(5);
 
 /// A connection to a server.
@@ -34,9 +35,9 @@ pub(crate) struct Link {
 /// Connects to the home's daemon, and starts it if there is none.
 pub(crate) async fn connect(options: &Options) -> Result<Link, ServerError> {
     let home = Home::prepare(&options.home)?;
-    let began = Instant::now();
+    let mut began = Instant::now();
     let mut lead = None;
-    while began.elapsed() < START_PATIENCE {
+    loop {
         let store = store_fingerprint(options.store_url.as_deref());
         match greet(&home, HelloKind::Serve { store, client: Json::of(&options.client_config()) })
             .await?
@@ -45,7 +46,12 @@ pub(crate) async fn connect(options: &Options) -> Result<Link, ServerError> {
                 return Ok(Link { socket, warning: outdated(&daemon) });
             }
             Some((_, Greeting::Refused(why))) => return Err(ServerError::Refused(why)),
+            _ if began.elapsed() > START_PATIENCE => break,
             Some((_, Greeting::Retiring)) => {}
+            None if home.is_migrating() => {
+                sleep(MIGRATION_POLL).await;
+                began = Instant::now();
+            }
             None if lead.is_some() => launch::start(options, &home).await?,
             // With the lead, look once more: its last holder may have started a daemon just now.
             None => {

@@ -4,30 +4,38 @@ use std::{
     fs,
     io::{self, Write},
     path::PathBuf,
+    sync::Arc,
 };
 
 use crate::platform;
+use crate::platform::Anchor;
 use crate::rpc::Home;
 
 const MAX_BYTES: u64 = 1 << 20;
 
 /// A file that is moved aside when it is full, in place of the one moved aside before.
-#[derive(Debug)]
-pub(crate) struct Log(PathBuf);
+#[derive(Debug, Clone)]
+pub(crate) struct Log {
+    path: PathBuf,
+    home: Arc<Anchor>,
+}
 
 impl Log {
-    pub fn new(home: &Home) -> Self {
-        Self(home.log())
+    pub fn new(home: &Home) -> io::Result<Self> {
+        Ok(Self { path: home.log(), home: Arc::new(Anchor::open(home.path())?) })
     }
 }
 
 // Events are rare, so the file is opened for each, and can be removed at any time.
 impl Write for Log {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        if fs::metadata(&self.0).is_ok_and(|file| file.len() >= MAX_BYTES) {
-            fs::rename(&self.0, self.0.with_extension("log.old"))?;
+        if !self.home.is_in_place() {
+            return Err(io::ErrorKind::NotFound.into());
         }
-        platform::private_file().append(true).open(&self.0)?.write(event)
+        if fs::metadata(&self.path).is_ok_and(|file| file.len() >= MAX_BYTES) {
+            fs::rename(&self.path, self.path.with_extension("log.old"))?;
+        }
+        platform::private_file().append(true).open(&self.path)?.write(event)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -43,7 +51,7 @@ mod tests {
     fn the_log_keeps_its_latest_events_in_bounded_space() {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::prepare(folder.path()).unwrap();
-        let mut log = Log::new(&home);
+        let mut log = Log::new(&home).unwrap();
         for event in 0..50 {
             log.write_all(format!("{}event {event}\n", " ".repeat(60_000)).repeat(2).as_bytes())
                 .unwrap();

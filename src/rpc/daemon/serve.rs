@@ -26,6 +26,8 @@ pub(crate) struct Daemon {
 /// The daemon is to exit, for this reason.
 struct Exit(&'static str);
 
+const DISPLACED: Exit = Exit("its home was moved or removed");
+
 impl Daemon {
     pub async fn start(options: &Options, home: &Home) -> Result<Self, ServerError> {
         platform::raise_open_file_limit();
@@ -76,7 +78,9 @@ impl Daemon {
                     }
                 }
                 _ = checks.tick() => {
-                    if !self.server.is_idle() {
+                    if self.server.is_displaced() {
+                        return DISPLACED;
+                    } else if !self.server.is_idle() {
                         last_work = Instant::now();
                     } else if idle_timeout.is_some_and(|limit| last_work.elapsed() >= limit) {
                         return Exit("idle");
@@ -89,6 +93,10 @@ impl Daemon {
     }
 
     async fn answer(&self, mut socket: LocalStream, hello: Hello) -> Result<(), Exit> {
+        // Its socket moves with its home, where the client will start another daemon.
+        if self.server.is_displaced() {
+            return Err(DISPLACED);
+        }
         let welcome = Greeting::Welcome(self.status());
         let (greeting, next) = match hello.kind {
             HelloKind::Status => (welcome, Ok(None)),

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{HashSet, VecDeque},
-    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
@@ -12,7 +11,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::feed::Feed;
+use super::{feed::Feed, folder::IndexFolder, state::State};
 use crate::{
     model::ThreadId,
     protocol::{Error, ErrorKind, Result},
@@ -33,16 +32,8 @@ const REST: u32 = 7;
 pub(crate) struct Indexer {
     pub(super) threads: Arc<Threads>,
     sweeper: Arc<Sweeper>,
-    folder: PathBuf,
+    folder: IndexFolder,
     state: Arc<Mutex<State>>,
-}
-
-#[derive(Default)]
-struct State {
-    /// Opened when first needed, which keeps it off the start-up path.
-    index: Option<Index>,
-    /// Raised whenever the index is opened, since it may have been emptied.
-    generation: u64,
 }
 
 type Locked = OwnedMutexGuard<State>;
@@ -86,7 +77,7 @@ pub(super) async fn blocking<T: Send + 'static>(
 }
 
 impl Indexer {
-    pub fn new(folder: PathBuf, threads: Arc<Threads>, sweeper: Arc<Sweeper>) -> Self {
+    pub fn new(folder: IndexFolder, threads: Arc<Threads>, sweeper: Arc<Sweeper>) -> Self {
         Self { threads, sweeper, folder, state: Arc::default() }
     }
 
@@ -96,36 +87,31 @@ impl Indexer {
 
     // The lock travels with blocking work, so that it is held even if the caller is cancelled.
     async fn open(&self, mut state: Locked) -> Result<Locked> {
-        if state.index.is_some() {
+        let (folder, has_room) = (self.folder.path()?.to_owned(), self.folder.has_room());
+        if state.is_ready(has_room) {
             return Ok(state);
         }
-        let folder = self.folder.clone();
-        blocking(move || {
-            state.index = Some(Index::open(&folder)?);
-            state.generation += 1;
-            Ok(state)
-        })
-        .await
+        blocking(move || state.open(&folder, has_room).map(|()| state)).await
     }
 
     async fn discard(&self, mut state: Locked) -> Result<Locked> {
-        let folder = self.folder.clone();
+        let folder = self.folder.path()?.to_owned();
         blocking(move || {
             // Its own failure is no reason to keep it.
-            let _ = state.index.take().map(Index::close);
+            let _ = state.take().map(Index::close);
             Index::erase(&folder)?;
             Ok(state)
         })
         .await
     }
 
-    async fn erase(&self) -> Result<()> {
+    pub async fn erase(&self) -> Result<()> {
         self.discard(self.lock().await).await.map(drop)
     }
 
     /// Lets go of the index without catching up. A merge under way is abandoned.
     pub async fn close(&self) {
-        self.lock().await.index = None;
+        self.lock().await.take();
     }
 
     /// Runs `read` on an index that holds every write acknowledged so far. An index that fails is
@@ -155,7 +141,10 @@ impl Indexer {
     /// Makes the index anew, so that the terms of deleted and redacted text leave the disk.
     pub async fn rebuild(&self) -> Result<()> {
         self.erase().await?;
-        self.catch_up(None).await.map(drop)
+        if self.folder.has_room() {
+            self.catch_up(None).await?;
+        }
+        Ok(())
     }
 
     /// Indexes in the background, so that a search seldom has much to wait for.
@@ -166,7 +155,9 @@ impl Indexer {
             while was_written(&mut commits) && Instant::now() < deadline {
                 sleep(QUIET).await;
             }
-            if let Err(error) = self.catch_up(Some(commits.clone())).await {
+            if self.folder.has_room()
+                && let Err(error) = self.catch_up(Some(commits.clone())).await
+            {
                 tracing::warn!(kind = ?error.kind, "indexing failed; the next search tries again");
             }
         }
@@ -178,24 +169,22 @@ impl Indexer {
         loop {
             let state = self.open(self.lock().await).await?;
             let began = Instant::now();
-            let Some(index) = &state.index else { continue };
+            let Some((snapshot, checkpoint)) = state.view() else { continue };
             let pending =
                 match resumed.take().filter(|pending| pending.generation == state.generation) {
                     Some(pending) => Some(pending),
-                    None => self.pending(index.checkpoint(), state.generation).await?,
+                    None => self.pending(&snapshot, checkpoint, state.generation).await?,
                 };
             let batch = match pending {
-                Some(pending) if pending.threads.is_empty() => {
-                    return Ok(Arc::clone(index.snapshot()));
-                }
-                Some(pending) => self.batch(index.snapshot(), pending).await?,
+                Some(pending) if pending.threads.is_empty() => return Ok(snapshot),
+                Some(pending) => self.batch(&snapshot, pending).await?,
                 None => None,
             };
             let Some((edits, pending)) = batch else {
                 self.discard(state).await?;
                 continue;
             };
-            commit(state, edits, &pending).await?;
+            self.commit(state, edits, &pending).await?;
             if commits.as_mut().is_some_and(was_written) {
                 sleep(began.elapsed() * REST).await;
             }
@@ -204,7 +193,12 @@ impl Indexer {
     }
 
     /// The threads touched since `checkpoint`. None if that is no point of this store's past.
-    async fn pending(&self, checkpoint: Checkpoint, generation: u64) -> Result<Option<Pending>> {
+    async fn pending(
+        &self,
+        indexed: &Snapshot,
+        checkpoint: Checkpoint,
+        generation: u64,
+    ) -> Result<Option<Pending>> {
         let goal = Checkpoint { store: self.threads.store.identity(), ..checkpoint };
         let is_foreign = checkpoint != goal && checkpoint != Checkpoint::default();
         if is_foreign
@@ -222,6 +216,10 @@ impl Indexer {
             pending.goal.cursor = pending.goal.cursor.max(page.cursor);
             page.threads.into_iter().for_each(|thread| pending.push(thread));
             if is_last {
+                // The journal no longer says which of these were deleted meanwhile.
+                if checkpoint.cursor < self.threads.store.journal_start().await? {
+                    indexed.threads().for_each(|thread| pending.push(thread));
+                }
                 return Ok(Some(pending));
             }
         }
@@ -269,21 +267,18 @@ impl Indexer {
         }
         Ok(Some((feed.edits, pending)))
     }
-}
 
-async fn commit(mut state: Locked, edits: Vec<Edit>, pending: &Pending) -> Result<()> {
-    let Checkpoint { store, cursor } = pending.goal;
-    let reached = if pending.threads.is_empty() { cursor } else { 0 };
-    blocking(move || {
-        // It is put back only on success: half a batch must not be part of a later commit.
-        if let Some(mut index) = state.index.take() {
-            let cursor = index.checkpoint().cursor.max(reached);
-            index.commit(edits, Checkpoint { store, cursor })?;
-            state.index = Some(index);
+    async fn commit(&self, mut state: Locked, edits: Vec<Edit>, pending: &Pending) -> Result<()> {
+        self.folder.path()?;
+        let cursor = if pending.threads.is_empty() { pending.goal.cursor } else { 0 };
+        let (reached, has_room) = (Checkpoint { cursor, ..pending.goal }, self.folder.has_room());
+        if blocking(move || state.commit(edits, reached, has_room)).await? {
+            return Ok(());
         }
-        Ok(())
-    })
-    .await
+        let message = "the disk is too full to index what this search covers; free some space, or \
+                       delete threads and run `threadle vacuum`, and try again";
+        Err(Error::new(ErrorKind::StorageFull, message))
+    }
 }
 
 /// Whether there was a write since the last time that this was asked.

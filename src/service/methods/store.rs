@@ -3,6 +3,7 @@
 use crate::{
     protocol::*,
     service::{Service, backup::verify, connections::Caller},
+    store::StoreError,
 };
 
 pub(crate) async fn store_verify(
@@ -29,9 +30,26 @@ pub(crate) async fn store_vacuum(
 ) -> Result<StoreVacuumResponse> {
     service.redactor.finish_interrupted().await?;
     service.sweeper.sweep().await?;
-    service.store.vacuum().await?;
+    match service.store.vacuum().await {
+        // The index is about to be made anew, and its space may be what the copy lacks.
+        Err(StoreError::Full) => {
+            service.indexer.erase().await?;
+            service.store.vacuum().await.map_err(no_room_to_vacuum)?;
+        }
+        vacuumed => vacuumed?,
+    }
     service.indexer.rebuild().await?;
     Ok(StoreVacuumResponse {})
+}
+
+fn no_room_to_vacuum(error: StoreError) -> Error {
+    let message = "the disk has no room for a copy of the threads that are left, which a vacuum \
+                   needs; delete more of them, or free some space, and try again";
+    if error == StoreError::Full {
+        Error::new(ErrorKind::StorageFull, message)
+    } else {
+        error.into()
+    }
 }
 
 pub(crate) async fn store_backup(

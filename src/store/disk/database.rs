@@ -1,12 +1,19 @@
 //! One sled database, set up so that a synced write survives a power cut.
 
-use std::{fs::File, io, os::unix::fs::FileExt, panic, path::Path};
+use std::{
+    fs::{self, File},
+    panic,
+    path::Path,
+};
 
 use uuid::Uuid;
 
-use crate::store::{
-    FORMAT_VERSION, Result, StoreError,
-    ordered::{Writes, keys, migrate::Reached},
+use crate::{
+    platform,
+    store::{
+        Direction, FORMAT_VERSION, Result, StoreError,
+        ordered::{Snapshot, Writes, keys, migrate::Reached},
+    },
 };
 
 const CACHE_BYTES: u64 = 16 << 20;
@@ -23,10 +30,16 @@ pub(super) struct Database {
 
 impl Database {
     pub fn open(path: &Path) -> Result<Self> {
+        remove_unfinished_snapshots(path)?;
         let config =
             sled::Config::new().path(path).cache_capacity(CACHE_BYTES).flush_every_ms(None);
-        let tree = panic::catch_unwind(panic::AssertUnwindSafe(|| config.open()))
-            .map_err(|_| StoreError::damaged(format!("sled cannot read {}", path.display())))??;
+        let tree = match panic::catch_unwind(panic::AssertUnwindSafe(|| config.open())) {
+            Ok(Ok(tree)) => tree,
+            Ok(Err(sled::Error::Io(error))) if error.raw_os_error().is_some() => {
+                return Err(error.into());
+            }
+            _ => return Err(StoreError::damaged(format!("sled cannot read {}", path.display()))),
+        };
         File::open(path)?.sync_all()?;
         Ok(Self { tree, log: File::options().write(true).open(path.join("db"))? })
     }
@@ -62,9 +75,18 @@ impl Database {
         Ok(())
     }
 
-    pub fn sync(&self) -> Result<()> {
+    fn sync(&self) -> Result<()> {
         self.tree.flush()?;
+        self.sync_file()
+    }
+
+    /// Syncs what sled has written so far, which needs no room.
+    pub fn sync_file(&self) -> Result<()> {
         Ok(self.log.sync_data()?)
+    }
+
+    pub fn bytes(&self) -> Result<u64> {
+        Ok(self.log.metadata()?.len())
     }
 
     pub fn identity(&self) -> Result<Option<Uuid>> {
@@ -77,30 +99,20 @@ impl Database {
         last.map_or(Ok(0), |(key, _)| keys::last_count(&key))
     }
 
-    /// Copies every row but the identity to `target`, and syncs it.
-    pub fn copy_to(&self, target: &Self) -> Result<()> {
-        for row in accounted(&self.tree, self.tree.iter()) {
+    /// Copies every row of `source` but the identity, and syncs.
+    pub fn copy_from(&self, source: &dyn Snapshot) -> Result<()> {
+        for row in source.scan(Vec::new()..vec![u8::MAX], Direction::Forward) {
             let (key, value) = row?;
             if key != keys::IDENTITY {
-                target.tree.insert(key, value)?;
+                self.tree.insert(key, &*value)?;
             }
         }
-        target.sync()
+        self.sync()
     }
 
-    /// Fails unless the log has room to grow by `bytes`. Where the system can, that room is set
-    /// aside, which takes a quota into account and keeps other programs from filling it.
+    /// Fails unless the log has room to grow by `bytes`.
     pub fn reserve(&self, bytes: u64) -> Result<()> {
-        #[cfg(target_os = "linux")]
-        {
-            use rustix::fs::{FallocateFlags, fallocate};
-            match fallocate(&self.log, FallocateFlags::KEEP_SIZE, self.log.metadata()?.len(), bytes)
-            {
-                Err(rustix::io::Errno::OPNOTSUPP) => {}
-                outcome => return Ok(outcome.map_err(io::Error::from)?),
-            }
-        }
-        if self.free_space()? < bytes { Err(StoreError::Full) } else { Ok(()) }
+        Ok(platform::reserve(&self.log, bytes)?)
     }
 
     /// Fails unless `scratch` can grow as the log would by `bytes`. Free space does not tell, since
@@ -108,17 +120,21 @@ impl Database {
     pub fn try_growing(&self, scratch: &File, bytes: u64) -> Result<()> {
         let (start, filler) = (self.log.metadata()?.len(), vec![1; 1 << 20]);
         for offset in (start..start + bytes).step_by(filler.len()) {
-            scratch.write_all_at(&filler, offset)?;
+            platform::write_at(scratch, &filler, offset)?;
         }
         Ok(scratch.sync_data()?)
     }
+}
 
-    /// The bytes that can still be written to the disk that the database is on.
-    pub fn free_space(&self) -> Result<u64> {
-        let disk = rustix::fs::fstatvfs(&self.log).map_err(io::Error::from)?;
-        // Some file systems report no size at all.
-        Ok(if disk.f_blocks == 0 { u64::MAX } else { disk.f_bavail.saturating_mul(disk.f_frsize) })
+/// sled writes a snapshot as it opens, and next time takes one that was cut short for the latest.
+fn remove_unfinished_snapshots(path: &Path) -> Result<()> {
+    for file in fs::read_dir(path).into_iter().flatten() {
+        let file = file?.path();
+        if file.extension().is_some_and(|extension| extension == "generating") {
+            fs::remove_file(file)?;
+        }
     }
+    Ok(())
 }
 
 /// The rows of a scan, read so that they do not pile up in memory.

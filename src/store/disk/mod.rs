@@ -3,6 +3,10 @@
 mod checkpointer;
 mod database;
 mod folder;
+mod manifest;
+mod records;
+mod repair;
+mod reserve;
 mod visible;
 mod wal;
 mod writer;
@@ -13,32 +17,37 @@ use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
 use uuid::Uuid;
 
+pub(crate) use self::{
+    folder::{RESERVE, set_aside},
+    repair::{Findings, Repair},
+};
 use self::{
     visible::Visible,
     writer::{Reply, Request, Writer},
 };
 use super::{
-    OnProgress, Result, Store, StoreError,
+    Progress, Result, Store, StoreError, displaced,
     ordered::{Batch, Engine, Ordered, Snapshot},
 };
+use crate::platform::Anchor;
 
 /// Writes that may wait for the writer. Further ones wait for a place.
 const QUEUE: usize = 1024;
 
-/// Opens the store in `path`, and creates it if there is none. It blocks.
-pub(crate) fn open_sled(path: &Path) -> Result<Arc<dyn Store>> {
-    let progress: &OnProgress = &(Arc::new(|progress| tracing::info!("{progress}")) as _);
+/// Opens the store in `path`, and creates or migrates it if need be. It blocks.
+pub(super) fn open_sled(path: &Path, report: &dyn Fn(Progress)) -> Result<Arc<dyn Store>> {
     let (requests, queue) = mpsc::channel(QUEUE);
     let mut writer = Writer::open(path, requests.downgrade())?;
-    writer.migrate(&**progress)?;
-    let visible = writer.visible();
+    writer.migrate(report)?;
+    let (visible, anchor) = (writer.visible(), writer.anchor());
     // The thread ends on `close`, which waits for it, or when the store is dropped.
     thread::Builder::new().name("store-writer".to_owned()).spawn(move || writer.run(queue))?;
-    Ok(Arc::new(Ordered::new(Disk { visible, requests })))
+    Ok(Arc::new(Ordered::new(Disk { visible, anchor, requests })))
 }
 
 struct Disk {
     visible: Arc<RwLock<Visible>>,
+    anchor: Arc<Anchor>,
     requests: mpsc::Sender<Request>,
 }
 
@@ -53,6 +62,10 @@ impl Disk {
 impl Engine for Disk {
     fn identity(&self) -> Uuid {
         self.visible.read().identity
+    }
+
+    fn is_displaced(&self) -> bool {
+        !self.anchor.is_in_place()
     }
 
     fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T> {

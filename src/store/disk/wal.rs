@@ -7,36 +7,59 @@
 use std::{
     fs::{self, File},
     io::ErrorKind,
-    os::unix::fs::FileExt,
     path::Path,
 };
 
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::store::{Result, StoreError, ordered::Writes, record::decode};
+use super::records::{self, Record, Seed};
+use crate::{
+    platform::{self, Anchor},
+    store::{Result, StoreError, ordered::Writes},
+};
 
 /// The length at which commits wait for sled, so that the log can start over.
 const FULL_BYTES: u64 = 4 << 20;
-/// A record's length and checksum.
-const HEADER_BYTES: usize = 8;
 
 pub(super) struct Wal {
     file: File,
+    anchor: Anchor,
     /// Where the next record goes. What lies beyond is left from before the log last started over.
     end: u64,
     /// The number of the store's last commit.
     commits: u64,
-    /// Starts each checksum, so that nothing which a client wrote can pass for a record.
-    seed: u32,
+    seed: Seed,
 }
 
-/// The writes that take the store from commit `from` to commit `to`.
-#[derive(Serialize, Deserialize)]
-struct Record<W> {
-    from: u64,
-    to: u64,
-    writes: W,
+/// What a log holds beyond a database's commits.
+pub(super) struct Replay {
+    /// The writes of every record that can be read.
+    pub writes: Writes,
+    /// The last commit that is known to have been made.
+    pub commits: u64,
+    /// How many up to that one cannot be read.
+    pub lost: u64,
+    end: u64,
+}
+
+impl Replay {
+    /// A record that was torn by a crash is the last, and was never acknowledged. One that has a
+    /// sound record after it was whole once, and counts as lost.
+    pub fn of(log: &[u8], identity: Uuid, commits: u64) -> Self {
+        let mut replay = Self { writes: Writes::new(), commits, lost: 0, end: 0 };
+        let mut records: Vec<_> = records::beyond(log, Seed::of(identity), commits).collect();
+        // Where sled has lost commits, those left from an earlier round count too.
+        records.sort_by_key(|(record, _)| record.from);
+        for (Record { from, to, writes }, end) in records {
+            let Some(gap) = from.checked_sub(replay.commits) else { continue };
+            replay.writes.extend(writes);
+            (replay.commits, replay.lost) = (to, replay.lost + gap);
+            if to > from {
+                replay.end = replay.end.max(end);
+            }
+        }
+        replay
+    }
 }
 
 impl Wal {
@@ -44,7 +67,7 @@ impl Wal {
     pub fn create(path: &Path, identity: Uuid, commits: u64) -> Result<Self> {
         let file = File::create(path)?;
         file.sync_all()?;
-        Ok(Self { file, end: 0, commits, seed: identity.as_fields().0 })
+        Ok(Self { file, anchor: Anchor::open(path)?, end: 0, commits, seed: Seed::of(identity) })
     }
 
     /// The log of a database that holds `commits`, with the writes that follow those.
@@ -53,38 +76,17 @@ impl Wal {
             ErrorKind::NotFound => StoreError::damaged(format!("{} is missing", path.display())),
             _ => error.into(),
         })?;
-        let mut wal = Self { file, end: 0, commits, seed: identity.as_fields().0 };
-        let (bytes, mut writes) = (fs::read(path)?, Writes::new());
-        // Where the last record ended. One that starts before it is left from an earlier round.
-        let mut reached = 0;
-        for (checksum, body) in frames(&bytes) {
-            // A torn record is the last. A sound one that follows it shows damage instead.
-            if checksum != wal.checksum(body) {
-                continue;
-            }
-            let record: Record<Writes> = decode(body)?;
-            if record.from < reached {
-                break;
-            }
-            if record.from > wal.commits {
-                return Err(StoreError::damaged(format!(
-                    "only {} of {} or more commits can be read (to go on with those, empty {})",
-                    wal.commits,
-                    record.to,
-                    path.display()
-                )));
-            }
-            reached = record.to;
-            if record.from == wal.commits {
-                writes.extend(record.writes);
-                wal.commits = record.to;
-                wal.end = (body.as_ptr_range().end.addr() - bytes.as_ptr().addr()) as u64;
-            }
+        let Replay { writes, commits, lost, end } = Replay::of(&fs::read(path)?, identity, commits);
+        if lost > 0 {
+            let cause = format!("{lost} of {commits} commits cannot be read");
+            return Err(StoreError::Damaged(cause));
         }
         // What a killed process wrote may be in the page cache alone, and is about to be read.
-        if wal.end > 0 {
-            wal.file.sync_data()?;
+        if end > 0 {
+            file.sync_data()?;
         }
+        let wal =
+            Self { file, anchor: Anchor::open(path)?, end, commits, seed: Seed::of(identity) };
         Ok((wal, writes))
     }
 
@@ -100,13 +102,23 @@ impl Wal {
         self.end >= FULL_BYTES
     }
 
+    /// Whether the next start would find this file.
+    pub fn is_in_place(&self) -> bool {
+        self.anchor.is_in_place()
+    }
+
     /// Makes `writes`, which end at commit `to`, durable.
     pub fn append(&mut self, writes: &Writes, to: u64) -> Result<()> {
-        let frame = self.frame(&Record { from: self.commits, to, writes })?;
-        let written = self.file.write_all_at(&frame, self.end).and_then(|()| self.file.sync_data());
+        let frame = Record { from: self.commits, to, writes }.frame(self.seed)?;
+        let seal = Record { from: to, to, writes: &Writes::new() }.frame(self.seed)?;
+        let written =
+            platform::write_at(&self.file, &frame, self.end).and_then(|()| self.file.sync_data());
         // If this fails too, the next record takes the place of the one that was refused.
         written.inspect_err(|_| drop(self.file.set_len(self.end)))?;
         (self.end, self.commits) = (self.end + frame.len() as u64, to);
+        // Until the next record replaces it, an empty one shows that this one was whole. Nothing
+        // else depends on it, so it needs no sync, and may fail.
+        drop(platform::write_at(&self.file, &seal, self.end));
         Ok(())
     }
 
@@ -124,33 +136,6 @@ impl Wal {
         self.end = 0;
         Ok(self.file.set_len(0)?)
     }
-
-    fn frame(&self, record: &Record<&Writes>) -> Result<Vec<u8>> {
-        let mut frame = postcard::to_extend(record, vec![0; HEADER_BYTES])
-            .expect("a record has a postcard form");
-        let (header, body) = frame.split_at_mut(HEADER_BYTES);
-        let length = u32::try_from(body.len())
-            .map_err(|_| StoreError::Unavailable("a write is larger than 4 GiB".to_owned()))?;
-        header.copy_from_slice([length, self.checksum(body)].map(u32::to_be_bytes).as_flattened());
-        Ok(frame)
-    }
-
-    fn checksum(&self, body: &[u8]) -> u32 {
-        let mut checksum = crc32fast::Hasher::new_with_initial(self.seed);
-        checksum.update(body);
-        checksum.finalize()
-    }
-}
-
-/// The checksum and the body of each record, up to the first that is cut short or empty.
-fn frames(mut bytes: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
-    std::iter::from_fn(move || {
-        let (length, rest) = bytes.split_first_chunk()?;
-        let (checksum, rest) = rest.split_first_chunk()?;
-        let (body, rest) = rest.split_at_checked(u32::from_be_bytes(*length) as usize)?;
-        bytes = rest;
-        (!body.is_empty()).then_some((u32::from_be_bytes(*checksum), body))
-    })
 }
 
 #[cfg(test)]
@@ -206,5 +191,41 @@ mod tests {
         bytes[2 * length - 1] ^= 1;
         fs::write(&path, bytes).unwrap();
         assert!(matches!(keys(&path, 10), Err(StoreError::Damaged(_))));
+    }
+
+    #[test]
+    fn a_flipped_bit_anywhere_in_a_record_loses_that_record_alone_and_is_noticed() {
+        let (path, _, length) = three_commits();
+        let sound = fs::read(&path).unwrap();
+        for bit in 0..3 * length * 8 {
+            let mut bytes = sound.clone();
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            let replay = Replay::of(&bytes, IDENTITY, 10);
+            let kept = (11..=13).filter(|key| usize::from(key - 11) != bit / 8 / length);
+            assert!(replay.writes.into_keys().flatten().eq(kept), "bit {bit}");
+            assert_eq!((replay.lost, replay.commits), (1, 13), "bit {bit}");
+        }
+    }
+
+    #[test]
+    fn damage_to_a_record_that_sled_has_hides_none_of_those_after_it() {
+        let (path, ..) = three_commits();
+        let mut bytes = fs::read(&path).unwrap();
+        bytes[1] ^= 1;
+        fs::write(&path, bytes).unwrap();
+        assert_eq!(keys(&path, 11), Ok(vec![12, 13]));
+    }
+
+    #[test]
+    fn a_record_that_is_torn_over_older_ones_is_no_damage() {
+        let (path, mut wal, length) = three_commits();
+        let older = fs::read(&path).unwrap();
+        wal.rewind().unwrap();
+        wal.append(&write(14), 14).unwrap();
+        let newer = fs::read(&path).unwrap();
+        for torn in 0..length {
+            fs::write(&path, [&newer[..torn], &older[torn..]].concat()).unwrap();
+            assert_eq!(keys(&path, 13), Ok(vec![]));
+        }
     }
 }

@@ -27,6 +27,10 @@ pub(in crate::store) type Rows<'a> = Box<dyn Iterator<Item = Result<(Vec<u8>, By
 pub(in crate::store) trait Engine: Send + Sync + 'static {
     fn identity(&self) -> Uuid;
 
+    fn is_displaced(&self) -> bool {
+        false
+    }
+
     /// Runs `read` on the durable state. No write takes effect meanwhile, so it must be short.
     fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T>;
 
@@ -50,6 +54,8 @@ pub(in crate::store) struct Batch {
     pub writes: Vec<(Vec<u8>, Option<Bytes>)>,
     /// The threads to enter in the journal.
     pub touched: BTreeSet<ThreadId>,
+    /// Whether it is a step towards freeing space, so that a full disk must not refuse it.
+    pub frees_space: bool,
 }
 
 pub(in crate::store) enum Guard {
@@ -59,6 +65,17 @@ pub(in crate::store) enum Guard {
 }
 
 impl Batch {
+    pub fn freeing_space() -> Self {
+        Self { frees_space: true, ..Self::default() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.writes
+            .iter()
+            .map(|(key, value)| key.len() + value.as_ref().map_or(0, Bytes::len))
+            .sum()
+    }
+
     pub fn insert(&mut self, key: Vec<u8>, value: Vec<u8>) {
         self.writes.push((key, Some(value.into())));
     }
@@ -74,6 +91,7 @@ pub(in crate::store) struct Group {
     writes: Writes,
     touched: BTreeSet<ThreadId>,
     pub bytes: usize,
+    pub frees_space: bool,
 }
 
 impl Group {
@@ -93,10 +111,9 @@ impl Group {
                 return Err(StoreError::Conflict);
             }
         }
-        for (key, value) in batch.writes {
-            self.bytes += key.len() + value.as_ref().map_or(0, Bytes::len);
-            self.writes.insert(key, value);
-        }
+        self.bytes += batch.bytes();
+        self.frees_space |= batch.frees_space;
+        self.writes.extend(batch.writes);
         self.touched.extend(batch.touched);
         Ok(())
     }

@@ -11,6 +11,8 @@ use crate::{
 pub(in crate::store) const IDENTITY: &[u8] = b"I";
 pub(in crate::store) const JOURNAL: &[u8] = b"J";
 pub(in crate::store) const FORMAT: &[u8] = b"V";
+pub(super) const INFOS: &[u8] = b"N";
+pub(super) const LOOKUPS: &[u8] = b"K";
 pub(super) const STATES: &[u8] = b"T";
 pub(super) const REDACTIONS: &[u8] = b"R";
 pub(super) const SWEEPS: &[u8] = b"S";
@@ -55,7 +57,7 @@ pub(super) fn state(thread: ThreadId) -> Vec<u8> {
 }
 
 pub(super) fn info(thread: ThreadId) -> Vec<u8> {
-    K::new(b'N').id(thread).0
+    K(INFOS.to_vec()).id(thread).0
 }
 
 pub(super) fn external_id(external_id: &str) -> Vec<u8> {
@@ -97,6 +99,10 @@ pub(super) fn hold(position: Position, holder: LaneId) -> Vec<u8> {
     K::new(b'H').position(position).lane(holder).0
 }
 
+pub(super) fn entries_of(thread: ThreadId) -> Vec<u8> {
+    K::new(b'E').id(thread).0
+}
+
 pub(super) fn entries(lane: LaneId) -> Vec<u8> {
     K::new(b'E').lane(lane).0
 }
@@ -110,7 +116,7 @@ pub(super) fn lookups_from(family: ThreadId, prefix: [u8; 4]) -> Vec<u8> {
 }
 
 pub(super) fn lookups(family: ThreadId, key: Key, scope: Option<Depth>) -> Vec<u8> {
-    let prefix = K::new(b'K').id(family).bytes(&key.0);
+    let prefix = K(LOOKUPS.to_vec()).id(family).bytes(&key.0);
     match scope {
         Some(scope) => prefix.count(scope).0,
         None => prefix.0,
@@ -178,6 +184,10 @@ pub(super) fn last_lane(key: &[u8]) -> Result<LaneId> {
 
 pub(super) fn last_position(key: &[u8]) -> Result<Position> {
     Ok(last_lane(tail::<COUNT>(key)?.0)?.at(last_count(key)?))
+}
+
+pub(super) fn lookup_family(key: &[u8]) -> Result<ThreadId> {
+    last_id(key.get(..LOOKUPS.len() + 16).unwrap_or_default())
 }
 
 pub(super) fn listed_time(key: &[u8]) -> Result<i64> {

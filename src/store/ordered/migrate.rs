@@ -97,7 +97,8 @@ impl<'a> Migration<'a> {
 
         let rows = stored.scan(rest, Direction::Forward).take(BATCH_ROWS);
         let rows = rows.collect::<Result<Vec<_>>>()?;
-        let mut batch = Batch::default();
+        // A store that does not open cannot be vacuumed.
+        let mut batch = Batch::freeing_space();
         (step.migrate)(stored, &rows, &mut batch)?;
         let reached = match rows.get(BATCH_ROWS - 1) {
             Some((key, _)) => encode(&Reached {

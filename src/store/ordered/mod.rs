@@ -7,18 +7,20 @@ pub(super) mod keys;
 mod listing;
 pub(super) mod migrate;
 mod read;
+mod salvage;
 mod sweep;
 mod write;
 
 use std::{
     cell::Cell,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
 use uuid::Uuid;
 
-pub(super) use self::{engine::*, journal::JOURNAL_ROWS};
+pub(super) use self::{engine::*, journal::JOURNAL_ROWS, salvage::salvage};
 use super::*;
 use crate::model::{Depth, Seq, ThreadId};
 
@@ -26,7 +28,8 @@ pub(super) struct Ordered<E> {
     engine: E,
     node: NodeId,
     /// Two sweeps at once could each leave a lane for the other to remove.
-    sweeping: tokio::sync::Mutex<()>,
+    /// Each hold on everything has a clone of what is inside.
+    sweeping: tokio::sync::Mutex<Arc<()>>,
 }
 
 impl<E> Ordered<E> {
@@ -52,6 +55,16 @@ impl<E: Engine> Ordered<E> {
         }
         outcome
     }
+
+    /// The letters of the tables that have a row.
+    #[cfg(test)]
+    pub fn tables(&self) -> Vec<u8> {
+        let has_row = |table: &u8| {
+            let rows = keys::under(&[*table]);
+            self.engine.read(|stored| Ok(stored.scan(rows, Direction::Forward).count())) != Ok(0)
+        };
+        (b'A'..=b'Z').filter(has_row).collect()
+    }
 }
 
 #[async_trait]
@@ -62,6 +75,18 @@ impl<E: Engine> Store for Ordered<E> {
 
     fn node(&self) -> NodeId {
         self.node
+    }
+
+    fn is_displaced(&self) -> bool {
+        self.engine.is_displaced()
+    }
+
+    async fn hold(&self, hold: Hold) -> Result<Claim> {
+        Ok(match hold {
+            // This waits for a step that is under way, which could remove what a restore stores.
+            Hold::Everything => Claim::new(Arc::clone(&*self.sweeping.lock().await)),
+            Hold::Family(_) => Claim::default(),
+        })
     }
 
     async fn commit(&self, commit: Commit) -> Result<()> {
@@ -84,7 +109,10 @@ impl<E: Engine> Store for Ordered<E> {
     }
 
     async fn sweep(&self, spared: &[ThreadId]) -> Result<bool> {
-        let _sweeping = self.sweeping.lock().await;
+        let holds = self.sweeping.lock().await;
+        if Arc::strong_count(&holds) > 1 {
+            return Ok(false);
+        }
         match self.engine.read(|stored| sweep::step(stored, spared))? {
             Some(batch) => self.engine.write(batch).await.map(|()| true),
             None => Ok(false),

@@ -22,7 +22,7 @@ pub(super) fn step(stored: &dyn Snapshot, spared: &[ThreadId]) -> Result<Option<
 }
 
 fn sweep(stored: &dyn Snapshot, thread: ThreadId, family: ThreadId) -> Result<Batch> {
-    let mut batch = Batch::default();
+    let mut batch = Batch::freeing_space();
     if read::state(stored, thread)?.is_some() {
         batch.remove(keys::sweep(thread));
         return Ok(batch);

@@ -4,14 +4,22 @@ use std::sync::Arc;
 
 use super::{Batch, Engine, Guard, Snapshot, chunks, keys, listing};
 use crate::{
-    model::{Json, ThreadId},
+    model::{Json, ThreadId, TurnStatus},
     store::*,
 };
 
 pub(super) fn commit(engine: &impl Engine, commit: &Commit) -> Result<Batch> {
     let Commit { before, after, source, lanes, entries, redacted, changes, .. } = commit;
     let mut batch = Batch { touched: [after.id()].into(), ..Batch::default() };
-    thread(&mut batch, engine, before.as_ref(), after)?;
+    // A thread's running turn is closed before it is deleted.
+    batch.frees_space = matches!(
+        entries[..],
+        [(_, Entry { kind: EntryKind::TurnClosed { status: TurnStatus::Interrupted, .. }, .. })]
+    );
+    if before.as_ref().is_some_and(|before| !Arc::ptr_eq(&before.info, &after.info)) {
+        engine.read(|stored| chunks::remove(&mut batch, stored, keys::info(after.id())))?;
+    }
+    thread(&mut batch, before.as_ref(), after)?;
     batch.guards.extend(source.map(|source| (keys::state(source), Guard::Present)));
     history(&mut batch, after.info.family, lanes, entries)?;
     for (position, entry) in redacted {
@@ -27,8 +35,11 @@ pub(super) fn commit(engine: &impl Engine, commit: &Commit) -> Result<Batch> {
 }
 
 pub(super) fn restore(Fragment { family, lanes, entries, changes }: &Fragment) -> Result<Batch> {
-    let mut batch = Batch::default();
-    history(&mut batch, *family, lanes, entries)?;
+    let mut batch = fragment(*family, lanes, entries)?;
+    // If the restore is cut short, a sweep removes what no thread came to own.
+    for (id, _) in lanes {
+        batch.insert(keys::sweep(id.thread), family.as_bytes().to_vec());
+    }
     for (thread, seq, run) in changes {
         chunks::insert(&mut batch, keys::change(*thread, *seq), &encode(run))?;
     }
@@ -61,12 +72,24 @@ fn history(
     Ok(())
 }
 
-fn thread(
-    batch: &mut Batch,
-    engine: &impl Engine,
-    before: Option<&ThreadRecord>,
-    after: &ThreadRecord,
-) -> Result<()> {
+/// The rows of a thread, whatever is stored.
+pub(super) fn create(record: &ThreadRecord) -> Result<Batch> {
+    let mut batch = Batch { touched: [record.id()].into(), ..Batch::default() };
+    thread(&mut batch, None, record)?;
+    Ok(Batch { guards: Vec::new(), ..batch })
+}
+
+/// The rows of some lanes and entries.
+pub(super) fn fragment(
+    family: ThreadId,
+    lanes: &[(LaneId, Lane)],
+    entries: &[(Position, Entry)],
+) -> Result<Batch> {
+    let mut batch = Batch::default();
+    history(&mut batch, family, lanes, entries).map(|()| batch)
+}
+
+fn thread(batch: &mut Batch, before: Option<&ThreadRecord>, after: &ThreadRecord) -> Result<()> {
     let id = after.id();
     batch.guards.push((
         keys::state(id),
@@ -75,7 +98,6 @@ fn thread(
     batch.insert(keys::state(id), encode(&after.state));
 
     if before.is_none_or(|before| !Arc::ptr_eq(&before.info, &after.info)) {
-        engine.read(|stored| chunks::remove(batch, stored, keys::info(id)))?;
         chunks::insert(batch, keys::info(id), Json::of(&after.info).as_str().as_bytes())?;
     }
     if let (None, Some(external_id)) = (before, &after.info.external_id) {
@@ -96,7 +118,7 @@ fn thread(
 
 pub(super) fn delete(stored: &dyn Snapshot, thread: &ThreadRecord) -> Result<Batch> {
     let id = thread.id();
-    let mut batch = Batch { touched: [id].into(), ..Batch::default() };
+    let mut batch = Batch { touched: [id].into(), ..Batch::freeing_space() };
     batch.guards.push((keys::state(id), Guard::Equals(encode(&thread.state))));
     batch.remove(keys::state(id));
     chunks::remove(&mut batch, stored, keys::info(id))?;

@@ -1,0 +1,173 @@
+//! Repair: a new generation that is made from whatever can be read of a damaged one.
+
+use std::{
+    fs, iter, mem,
+    panic::{self, AssertUnwindSafe},
+    path::{Path, PathBuf},
+};
+
+use bytes::Bytes;
+use uuid::Uuid;
+
+use super::{
+    database::Database,
+    folder::{Folder, WAL},
+    manifest::Manifest,
+    visible::Visible,
+    wal::Replay,
+};
+use crate::store::{
+    Direction, Result, Salvaged, StoreError,
+    ordered::{Group, JOURNAL_ROWS, KeyRange, Rows, Snapshot, salvage},
+};
+
+const BATCH_BYTES: usize = 1 << 20;
+
+/// A store that has been examined, and is locked until this is dropped.
+pub(crate) struct Repair {
+    pub findings: Findings,
+    source: Source,
+    folder: Folder,
+}
+
+#[derive(Debug)]
+pub(crate) struct Findings {
+    /// Why the store does not open, if it does not.
+    pub cause: Option<String>,
+    /// The commits that are known to have been made, and how many of them cannot be read.
+    pub commits: u64,
+    pub lost_commits: u64,
+    pub salvaged: Salvaged,
+}
+
+impl Findings {
+    pub fn is_sound(&self) -> bool {
+        self.cause.is_none() && self.salvaged.is_whole()
+    }
+}
+
+impl Repair {
+    /// Reads the whole store in `path`, and changes no more than opening it does. It blocks.
+    pub fn examine(path: &Path) -> Result<Self> {
+        let folder = Folder::lock(path)?;
+        let (cause, source) = match guarded(|| folder.open()) {
+            Ok((opened, recent)) => {
+                let rows = Some(Visible::new(&opened, recent));
+                (None, Source { rows, commits: opened.wal.commits(), lost: 0 })
+            }
+            Err(StoreError::Damaged(cause)) => (Some(cause), Source::of_damaged(&folder)?),
+            Err(error) => return Err(error),
+        };
+        let salvaged = salvage(&source, &mut |_| Ok(()))?;
+        let (commits, lost_commits) = (source.commits, source.lost);
+        Ok(Self { findings: Findings { cause, commits, lost_commits, salvaged }, source, folder })
+    }
+
+    /// Switches to a store of what can be read, and says where the damaged files now are. Until the
+    /// manifest is saved nothing has changed, and from then on the next start can finish the job.
+    pub fn apply(&self) -> Result<Vec<PathBuf>> {
+        let folder = &self.folder;
+        let named = folder.manifest().ok().flatten().map(|manifest| manifest.generation);
+        let mut old = folder.generations()?;
+        // The one after a sound manifest's is a copy that was never finished.
+        let named = named.filter(|named| old.contains(named));
+        let next = named.or(old.last().copied()).unwrap_or(0).saturating_add(1);
+        old.retain(|generation| *generation != next);
+
+        folder.reserve.release(0);
+        let manifest = self.rebuild(next).or_else(|error| folder.discard(next).and(Err(error)));
+        folder.reserve.fill(0)?;
+        let manifest = manifest?;
+        old.iter().try_for_each(|generation| folder.mark_damaged(*generation))?;
+        folder.save(&manifest)?;
+        old.into_iter().filter_map(|generation| folder.discard(generation).transpose()).collect()
+    }
+
+    fn rebuild(&self, generation: u64) -> Result<Manifest> {
+        let next = self.folder.create_generation(generation, 0)?;
+        let (mut group, mut commits) = (Group::default(), 0);
+        let mut write = |group: &mut Group| {
+            let (writes, last) = mem::take(group).finish(commits, JOURNAL_ROWS);
+            commits = last;
+            next.database.apply(&writes)
+        };
+        salvage(&self.source, &mut |batch| {
+            group.add(batch, &self.source)?;
+            if group.bytes < BATCH_BYTES { Ok(()) } else { write(&mut group) }
+        })?;
+        write(&mut group)?;
+        Ok(Manifest { commits, ..next.manifest })
+    }
+}
+
+/// The rows of a store that may be damaged.
+struct Source {
+    rows: Option<Visible>,
+    commits: u64,
+    lost: u64,
+}
+
+impl Source {
+    fn of_damaged(folder: &Folder) -> Result<Self> {
+        let manifest = folder.manifest().ok().flatten();
+        let known = manifest.map_or(0, |manifest| manifest.commits);
+        let generations = folder.generations()?;
+        // A later one may be the unfinished copy of a vacuum.
+        let named = manifest.map(|manifest| manifest.generation);
+        let generation =
+            named.filter(|named| generations.contains(named)).or(generations.first().copied());
+        let Some(generation) = generation else {
+            return Ok(Self { rows: None, commits: known, lost: known });
+        };
+        let path = folder.generation(generation)?;
+        let database = readable(&path)?;
+        let commits = guarded(|| database.commits()).unwrap_or(0);
+        let identity = guarded(|| database.identity()).ok().flatten();
+        let identity =
+            identity.or(manifest.map(|manifest| manifest.identity)).unwrap_or(Uuid::nil());
+        let replay = Replay::of(&fs::read(path.join(WAL)).unwrap_or_default(), identity, commits);
+        Ok(Self {
+            commits: replay.commits.max(known),
+            lost: replay.lost + known.saturating_sub(replay.commits),
+            rows: Some(Visible { tree: Some(database.tree), recent: replay.writes, identity }),
+        })
+    }
+}
+
+/// The database in `path`. Failing that, a copy of its log alone, from which sled works out its
+/// other files. Failing that, an empty one.
+fn readable(path: &Path) -> Result<Database> {
+    let (log, copy) = (path.join("db"), path.join("copy"));
+    let attempts: [&dyn Fn() -> Result<Database>; 2] = [&|| Database::open(path), &|| {
+        fs::create_dir(&copy)?;
+        fs::copy(&log, copy.join("db"))?;
+        Database::open(&copy)
+    }];
+    for attempt in attempts.into_iter().filter(|_| log.exists()) {
+        drop(fs::remove_dir_all(&copy));
+        match attempt() {
+            Err(StoreError::Damaged(_)) => {}
+            outcome => return outcome,
+        }
+    }
+    drop(fs::remove_dir_all(&copy));
+    Database::open(&copy)
+}
+
+/// sled panics on some pages that it cannot read.
+fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err(StoreError::damaged("sled cannot read a page")))
+}
+
+impl Snapshot for Source {
+    fn get(&self, key: &[u8]) -> Result<Option<Bytes>> {
+        self.rows.as_ref().map_or(Ok(None), |rows| guarded(|| rows.get(key)))
+    }
+
+    fn scan(&self, range: KeyRange, direction: Direction) -> Rows<'_> {
+        let Some(rows) = &self.rows else { return Box::new(iter::empty()) };
+        let mut rows = rows.scan(range, direction);
+        Box::new(iter::from_fn(move || guarded(|| rows.next().transpose()).transpose()))
+    }
+}
