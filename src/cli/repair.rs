@@ -47,19 +47,19 @@ pub(super) async fn run(Args { yes }: Args, context: &Context) -> Result<()> {
     let repair = Repair::examine(&store)?;
     let findings = &repair.findings;
     let mut set_aside = Vec::new();
-    if !findings.is_sound() {
+    if !findings.is_sound {
         if !yes && !confirm(findings)? {
             bail!("nothing was changed; answer y, or run `threadle repair --yes`");
         }
         set_aside = repair.apply()?;
     }
-    let Findings { cause, commits, lost_commits, salvaged } = findings;
+    let Findings { cause, commits, lost_commits, salvaged, .. } = findings;
     let damaged = salvaged.damaged.iter().map(|loss| {
         json!({"threadId": loss.info.id, "lostEntries": loss.entries, "lostMetadata": loss.has_lost_metadata})
     });
     let set_aside: Vec<_> = set_aside.iter().map(|folder| folder.display().to_string()).collect();
     let report = json!({
-        "repaired": !findings.is_sound(),
+        "repaired": !findings.is_sound,
         "cause": cause,
         "commits": commits,
         "lostCommits": lost_commits,
@@ -71,7 +71,7 @@ pub(super) async fn run(Args { yes }: Args, context: &Context) -> Result<()> {
     });
     context.print(&report, |out| {
         let threads = count(salvaged.threads, "thread");
-        if findings.is_sound() {
+        if findings.is_sound {
             return writeln!(out, "Checked {threads}: the store is sound, and is left as it is.");
         }
         if yes {
@@ -88,7 +88,7 @@ pub(super) async fn run(Args { yes }: Args, context: &Context) -> Result<()> {
 }
 
 /// What is wrong and what is lost, a line each.
-fn describe(Findings { cause, commits, lost_commits, salvaged }: &Findings) -> String {
+fn describe(Findings { cause, commits, lost_commits, salvaged, .. }: &Findings) -> String {
     let mut lines = vec![match cause {
         Some(cause) => format!("The store does not open: {cause}."),
         None => "The store opens, but is damaged.".to_owned(),
@@ -100,8 +100,10 @@ fn describe(Findings { cause, commits, lost_commits, salvaged }: &Findings) -> S
     lines.extend(salvaged.damaged.iter().map(describe_loss));
     lines.extend(salvaged.lost.iter().map(|info| format!("  {} is lost.", name(info))));
     if salvaged.has_unreadable_pages {
-        lines
-            .push("Some pages cannot be read, and other threads may have been on them.".to_owned());
+        lines.push(
+            "Some of the database's pages cannot be read, so more may be lost or out of date."
+                .to_owned(),
+        );
     }
     if *lost_commits > 0 {
         lines.push(

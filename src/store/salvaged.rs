@@ -8,6 +8,8 @@ use super::ThreadInfo;
 pub(crate) struct Salvaged {
     /// The threads that are kept, whole or not.
     pub threads: u64,
+    /// The entries that are kept.
+    pub entries: u64,
     pub damaged: Vec<ThreadLoss>,
     /// The threads of whose history nothing is left.
     pub lost: Vec<Arc<ThreadInfo>>,

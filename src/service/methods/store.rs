@@ -34,22 +34,17 @@ pub(crate) async fn store_vacuum(
         // The index is about to be made anew, and its space may be what the copy lacks.
         Err(StoreError::Full) => {
             service.indexer.erase().await?;
-            service.store.vacuum().await.map_err(no_room_to_vacuum)?;
+            let no_room = "the disk has no room for a copy of the threads that are left, which a \
+                           vacuum needs; delete more of them, or free some space, and try again";
+            service.store.vacuum().await.map_err(|error| match error {
+                StoreError::Full => Error::new(ErrorKind::StorageFull, no_room),
+                other => Error::from(other),
+            })?;
         }
         vacuumed => vacuumed?,
     }
     service.indexer.rebuild().await?;
     Ok(StoreVacuumResponse {})
-}
-
-fn no_room_to_vacuum(error: StoreError) -> Error {
-    let message = "the disk has no room for a copy of the threads that are left, which a vacuum \
-                   needs; delete more of them, or free some space, and try again";
-    if error == StoreError::Full {
-        Error::new(ErrorKind::StorageFull, message)
-    } else {
-        error.into()
-    }
 }
 
 pub(crate) async fn store_backup(

@@ -44,6 +44,14 @@ impl Database {
         Ok(Self { tree, log: File::options().write(true).open(path.join("db"))? })
     }
 
+    /// An empty database at `path`, which keeps no name there, so that nothing outlasts it.
+    pub fn temporary(path: &Path) -> Result<Self> {
+        drop(fs::remove_dir_all(path));
+        let database = Self::open(path)?;
+        fs::remove_dir_all(path)?;
+        Ok(database)
+    }
+
     /// Starts an empty database under a new identity.
     pub fn create(path: &Path) -> Result<(Self, Uuid)> {
         let (database, identity) = (Self::open(path)?, Uuid::new_v4());

@@ -4,6 +4,7 @@ mod checkpointer;
 mod database;
 mod folder;
 mod manifest;
+mod pages;
 mod records;
 mod repair;
 mod reserve;

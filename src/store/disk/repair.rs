@@ -1,7 +1,8 @@
 //! Repair: a new generation that is made from whatever can be read of a damaged one.
 
 use std::{
-    fs, iter, mem,
+    fs::{self, File},
+    iter, mem,
     panic::{self, AssertUnwindSafe},
     path::{Path, PathBuf},
 };
@@ -13,6 +14,7 @@ use super::{
     database::Database,
     folder::{Folder, WAL},
     manifest::Manifest,
+    pages,
     visible::Visible,
     wal::Replay,
 };
@@ -32,18 +34,13 @@ pub(crate) struct Repair {
 
 #[derive(Debug)]
 pub(crate) struct Findings {
+    pub is_sound: bool,
     /// Why the store does not open, if it does not.
     pub cause: Option<String>,
     /// The commits that are known to have been made, and how many of them cannot be read.
     pub commits: u64,
     pub lost_commits: u64,
     pub salvaged: Salvaged,
-}
-
-impl Findings {
-    pub fn is_sound(&self) -> bool {
-        self.cause.is_none() && self.salvaged.is_whole()
-    }
 }
 
 impl Repair {
@@ -55,12 +52,22 @@ impl Repair {
                 let rows = Some(Visible::new(&opened, recent));
                 (None, Source { rows, commits: opened.wal.commits(), lost: 0 })
             }
-            Err(StoreError::Damaged(cause)) => (Some(cause), Source::of_damaged(&folder)?),
+            Err(StoreError::Damaged(cause)) => (Some(cause), Source::read(&folder, through_sled)?),
             Err(error) => return Err(error),
         };
-        let salvaged = salvage(&source, &mut |_| Ok(()))?;
+        let (mut salvaged, mut source) = (salvage(&source, &mut |_| Ok(()))?, source);
+        let is_sound = cause.is_none() && salvaged.is_whole();
+        if source.lost > 0 || !salvaged.is_whole() || salvaged.threads == 0 && !is_sound {
+            let pages = Source::read(&folder, from_pages)?;
+            let more = salvage(&pages, &mut |_| Ok(()))?;
+            if more.entries > salvaged.entries {
+                let has_unreadable_pages = salvaged.has_unreadable_pages || !more.is_whole();
+                (salvaged, source) = (Salvaged { has_unreadable_pages, ..more }, pages);
+            }
+        }
         let (commits, lost_commits) = (source.commits, source.lost);
-        Ok(Self { findings: Findings { cause, commits, lost_commits, salvaged }, source, folder })
+        let findings = Findings { is_sound, cause, commits, lost_commits, salvaged };
+        Ok(Self { findings, source, folder })
     }
 
     /// Switches to a store of what can be read, and says where the damaged files now are. Until the
@@ -108,7 +115,8 @@ struct Source {
 }
 
 impl Source {
-    fn of_damaged(folder: &Folder) -> Result<Self> {
+    /// The generation that was current, as `open` gives it, under what can be read of its log.
+    fn read(folder: &Folder, open: fn(&Path) -> Result<Database>) -> Result<Self> {
         let manifest = folder.manifest().ok().flatten();
         let known = manifest.map_or(0, |manifest| manifest.commits);
         let generations = folder.generations()?;
@@ -120,7 +128,7 @@ impl Source {
             return Ok(Self { rows: None, commits: known, lost: known });
         };
         let path = folder.generation(generation)?;
-        let database = readable(&path)?;
+        let database = open(&path)?;
         let commits = guarded(|| database.commits()).unwrap_or(0);
         let identity = guarded(|| database.identity()).ok().flatten();
         let identity =
@@ -134,24 +142,21 @@ impl Source {
     }
 }
 
-/// The database in `path`. Failing that, a copy of its log alone, from which sled works out its
-/// other files. Failing that, an empty one.
-fn readable(path: &Path) -> Result<Database> {
-    let (log, copy) = (path.join("db"), path.join("copy"));
-    let attempts: [&dyn Fn() -> Result<Database>; 2] = [&|| Database::open(path), &|| {
-        fs::create_dir(&copy)?;
-        fs::copy(&log, copy.join("db"))?;
-        Database::open(&copy)
-    }];
-    for attempt in attempts.into_iter().filter(|_| log.exists()) {
-        drop(fs::remove_dir_all(&copy));
-        match attempt() {
-            Err(StoreError::Damaged(_)) => {}
-            outcome => return outcome,
-        }
+/// The database in `path`, or else an empty one.
+fn through_sled(path: &Path) -> Result<Database> {
+    match path.join("db").exists().then(|| Database::open(path)) {
+        None | Some(Err(StoreError::Damaged(_))) => Database::temporary(&path.join("empty")),
+        Some(opened) => opened,
     }
-    drop(fs::remove_dir_all(&copy));
-    Database::open(&copy)
+}
+
+/// A database of the rows that can be found in the file of the one in `path`.
+fn from_pages(path: &Path) -> Result<Database> {
+    let copy = Database::temporary(&path.join("copy"))?;
+    if let Ok(log) = File::open(path.join("db")) {
+        pages::replay(&log, &copy.tree)?;
+    }
+    Ok(copy)
 }
 
 /// sled panics on some pages that it cannot read.

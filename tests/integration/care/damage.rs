@@ -46,11 +46,8 @@ fn a_damaged_store_says_so_and_never_reads_as_empty_and_its_advice_works() {
 
         let report = home.json(&["repair", "--yes"]);
         let is_whole = report["threads"] == 1 && report["damaged"] == json!([]);
-        assert_eq!(
-            (is_whole, report["lostCommits"] == 0),
-            (is_all_kept, is_all_kept),
-            "{number}: {report}"
-        );
+        assert_eq!(is_whole, is_all_kept, "{number}: {report}");
+        assert!(!is_all_kept || report["lostCommits"] == 0, "{number}: {report}");
         home.ok(&["verify"]);
         let new = Home::new();
         new.ok(&["restore-backup", backup]);
@@ -58,6 +55,36 @@ fn a_damaged_store_says_so_and_never_reads_as_empty_and_its_advice_works() {
             assert_eq!(home.connect().history(&thread).len(), 6);
         }
     }
+}
+
+#[test]
+fn a_repair_keeps_the_threads_of_a_database_that_sled_itself_cannot_open() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let said = |seed| format!("early {seed} {}", noise(seed, 100_000));
+    let threads = [0, 1, 2, 3, 4, 5, 6, 7].map(|seed| {
+        let thread = client.start_thread();
+        client.call("turn/record", json!({"threadId": thread, "items": [agent_says(&said(seed))]}));
+        thread
+    });
+    home.stop_daemon();
+    home.connect().thread_of(&["latest"]);
+    home.stop_daemon();
+    // This leaves a snapshot that reaches beyond the damage.
+    home.ok(&["--no-daemon", "list"]);
+    let path = home.data.join("store/sled.1/db");
+    let mut log = fs::read(&path).unwrap();
+    let at = memchr::memmem::find(&log, b"latest.").unwrap();
+    log[at] ^= 1;
+    fs::write(path, log).unwrap();
+
+    assert!(home.fails(1, &["verify"]).contains("`threadle repair`"));
+    home.ok(&["repair", "--yes"]);
+    let mut client = home.connect();
+    for (seed, thread) in threads.iter().enumerate() {
+        assert!(client.history(thread) == [said(seed)], "thread {seed}");
+    }
+    home.ok(&["verify"]);
 }
 
 #[test]

@@ -62,6 +62,7 @@ impl<'a> Family<'a> {
         let cwd = threads.first().map_or("/", |thread| &thread.info.info.cwd);
         let mut lanes = Lanes::new(self.source.from, self.id, cwd);
         lanes.rebuild(&self.extents, self.write)?;
+        salvaged.entries += lanes.kept();
         for thread in threads {
             let loss = self.rebuild_thread(thread, &lanes)?;
             salvaged.threads += 1;

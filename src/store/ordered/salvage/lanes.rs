@@ -174,6 +174,11 @@ impl<'a> Lanes<'a> {
         self.point(position).is_some_and(|point| !point.is_stand_in)
     }
 
+    pub fn kept(&self) -> u64 {
+        let points = self.rebuilt.values().flat_map(|(_, points)| points);
+        points.filter(|point| !point.is_stand_in).count() as u64
+    }
+
     /// How many entries a thread has lost: on its own lanes, and of the path that it inherited.
     pub fn lost_by(&self, newest: LaneId, head: Position) -> u64 {
         let own =

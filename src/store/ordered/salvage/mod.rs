@@ -95,6 +95,8 @@ impl Source<'_> {
     /// The living threads, by family.
     fn families(&self) -> Result<BTreeMap<ThreadId, Vec<Info>>> {
         let rows = self.rows(keys::STATES).chain(self.rows(keys::INFOS));
+        // A change to a page whose prefix is lost has a key of the wrong length.
+        let rows = rows.filter(|(key, _)| key.len() == keys::state(ThreadId::default()).len());
         let ids = rows.map(|(key, _)| keys::last_id(&key)).collect::<Result<BTreeSet<_>>>()?;
         let (mut families, mut unknown) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
         for id in ids {
@@ -108,7 +110,9 @@ impl Source<'_> {
         // Only the look-ups still say which family such a thread is of.
         if !unknown.is_empty() {
             for (key, _) in self.rows(keys::LOOKUPS) {
-                if let Some(family) = unknown.get_mut(&keys::last_position(&key)?.lane.thread) {
+                if let Ok(position) = keys::last_position(&key)
+                    && let Some(family) = unknown.get_mut(&position.lane.thread)
+                {
                     *family = keys::lookup_family(&key)?;
                 }
             }
