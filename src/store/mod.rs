@@ -37,8 +37,3 @@ pub(crate) use self::{
     shared::*,
     survey::*,
 };
-
-#[allow(dead_code)]
-fn until_the_wrapper_is_gone() {
-    let _ = postgres::open_postgres;
-}
