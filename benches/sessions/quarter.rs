@@ -1,6 +1,4 @@
 //! What a compaction to a quarter keeps of real sessions, beside two other ways to make room.
-//!
-//! `THREADLE_BENCH_SESSIONS` names a folder of other tools' session files.
 
 use std::collections::BTreeSet;
 
@@ -8,43 +6,23 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use threadle::client::Client;
 
-use crate::{
-    compaction::{call, share, strings},
-    support::{Home, block_on},
-};
+use super::{Session, list};
+use crate::compaction::{call, share, strings};
 
-/// Measures the sessions whose context has at least `tokens`.
-pub fn run(tokens: Option<usize>) -> Result<()> {
-    let Ok(folder) = std::env::var("THREADLE_BENCH_SESSIONS") else {
-        println!("Skipped: set THREADLE_BENCH_SESSIONS to a folder of session files.");
-        return Ok(());
-    };
-    let home = Home::new()?;
-    let imported: Value =
-        serde_json::from_slice(&home.command(&["import", "--json", &folder]).output()?.stdout)?;
+/// Measures the sessions whose context has at least `least` tokens.
+pub async fn run(client: &Client, sessions: &[Session], least: u64) -> Result<()> {
     println!("| Session | Tokens | Method | Tokens after | User sentences | Changed files |");
     println!("|---|---:|---|---:|---:|---:|");
-    block_on(async {
-        let client = home.connect().await?;
-        for thread in imported["threads"].as_array().context("nothing was imported")? {
-            let name = thread["source"].as_str().unwrap_or_default().trim_start_matches(&folder);
-            measure(
-                &client,
-                name.trim_start_matches('/'),
-                &thread["id"],
-                tokens.unwrap_or(10_000) as u64,
-            )
-            .await?;
-        }
-        Ok(())
-    })
+    for session in sessions {
+        measure(client, session, least).await?;
+    }
+    Ok(())
 }
 
 /// Takes the session as it stood before its own first compaction, or else whole.
-async fn measure(client: &Client, name: &str, id: &Value, least: u64) -> Result<()> {
-    let read = call(client, "thread/read", json!({"threadId": id, "includeTurns": true})).await?;
-    let items: Vec<_> =
-        list(&read["thread"]["turns"]).flat_map(|turn| list(&turn["items"])).collect();
+async fn measure(client: &Client, session: &Session, least: u64) -> Result<()> {
+    let Session { name, id, turns, .. } = session;
+    let items: Vec<_> = turns.iter().flat_map(|turn| list(&turn["items"])).collect();
     let own = items.iter().position(|item| item["type"] == "contextCompaction");
     let earlier = &items[..own.unwrap_or(items.len())];
     let Some(last) = earlier.last() else { return Ok(()) };
@@ -93,8 +71,4 @@ fn facts(items: &[&Value]) -> (BTreeSet<String>, BTreeSet<String>) {
         .flat_map(|edit| list(&edit["changes"]))
         .filter_map(|change| change["path"].as_str()?.rsplit('/').next());
     (sentences.map(|words| words.join(" ")).collect(), files.map(str::to_owned).collect())
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }
