@@ -166,7 +166,13 @@ impl<'a> Said<'a> {
             let mut note = self.all[places[0]].note.clone();
             for pair in places.windows(2) {
                 let (last, next) = (&self.all[pair[0]], &self.all[pair[1]]);
-                note.text += if rank::follows(last, next) { " " } else { " … " };
+                note.text += if rank::follows(last, next)
+                    && !last.note.text.ends_with(char::is_alphanumeric)
+                {
+                    " "
+                } else {
+                    " … "
+                };
                 note.text += &next.note.text;
             }
             note

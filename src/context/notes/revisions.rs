@@ -16,6 +16,8 @@ use crate::model::Sentence;
 const RARE: usize = 4;
 /// Of a commoner word, only so many of the latest uses are looked at.
 const LATEST_USES: usize = 24;
+/// Further back than this many sentences, only a rule or a retraction is read as a change.
+const LATEST_SENTENCES: usize = 2000;
 const MOST_REVISIONS: usize = 2;
 const STEM_CHARS: usize = 5;
 
@@ -46,10 +48,14 @@ pub(super) fn topics(text: &str) -> Vec<u32> {
     sentences::words(&stems, Numbers::Alike)
 }
 
-/// For each of the places `earlier` in `said`, the places of the sentences that change it.
+/// For each of the ascending places `earlier` in `said`, the places of the sentences that change it.
 pub(super) fn find(said: &[Sentence], earlier: &[usize]) -> FxHashMap<usize, Vec<usize>> {
-    let topics_of = |it: &Sentence| if it.pasted { Vec::new() } else { topics(&it.note.text) };
-    let topics: Vec<_> = said.iter().map(topics_of).collect();
+    let recent = said.len().saturating_sub(LATEST_SENTENCES);
+    let topics_of = |(at, it): (usize, &Sentence)| {
+        let matters = at >= recent || it.rule || it.retracts || earlier.binary_search(&at).is_ok();
+        if matters && !it.pasted { topics(&it.note.text) } else { Vec::new() }
+    };
+    let topics: Vec<_> = said.iter().enumerate().map(topics_of).collect();
     let mut uses = FxHashMap::<u32, Vec<usize>>::default();
     for (at, topics) in topics.iter().enumerate() {
         topics.iter().for_each(|&topic| uses.entry(topic).or_default().push(at));

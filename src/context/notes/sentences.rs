@@ -70,7 +70,8 @@ fn without_marker(sentence: &str) -> &str {
 /// The end of a message, in about `bytes` bytes: its last question if it closes with one, and the
 /// sentences that lead up to that.
 pub(super) fn closing(text: &str, bytes: usize) -> String {
-    let last: Vec<_> = split(near_end(text)).map(without_marker).collect();
+    let last: Vec<_> =
+        split(near_end(text)).filter(|it| !it.starts_with('|')).map(without_marker).collect();
     let question = last.iter().rposition(|sentence| is_question(sentence));
     // A bare "Worth it?" is explained by what follows it.
     let end = question.filter(|&at| last.len() - at <= 2 && last[at].len() >= 40);
@@ -137,7 +138,11 @@ pub(super) fn is_question(sentence: &str) -> bool {
 pub(super) fn closing_questions(text: &str) -> impl Iterator<Item = &str> {
     let last = near_end(text).trim_end().rsplit("\n\n").take(2).collect::<Vec<_>>();
     let sentences = last.into_iter().rev().flat_map(split);
-    sentences.filter(|sentence| is_question(sentence)).map(without_marker).take(4)
+    // "Want me to?" asks nothing by itself.
+    sentences
+        .filter(|sentence| is_question(sentence) && sentence.len() > 15)
+        .map(without_marker)
+        .take(4)
 }
 
 /// How [`words`] treats a word with a digit in it.

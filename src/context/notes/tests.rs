@@ -189,3 +189,17 @@ fn a_rare_sentence_outranks_routine_rules_even_after_they_are_pruned() {
     assert_eq!(record.said.len(), 2);
     assert_eq!(record.said[rank::ranked(&record).order[0].0].note.text, statement);
 }
+
+#[test]
+fn a_record_of_the_first_release_is_read_and_known_to_be_older() {
+    let note = json!({"text": "Use SQLite.", "item": "a"});
+    let stored = json!({
+        "objective": note, "messages": 1, "decisions": [note], "todo": [note], "summaries": [note],
+        "said": [{"note": note, "place": [1, 0], "weight": 220, "rule": false, "times": 1}],
+        "files": [{"note": note, "deleted": false}],
+        "commands": [{"note": note, "exit": 0, "failed": false, "checks": true, "doubtful": false, "outcome": "", "stale": true}],
+    });
+    let record: Record = Json::of(&stored).parse().unwrap();
+    assert!(record.version < Record::VERSION);
+    assert_eq!([&record.decisions[0].note, &record.todo[0].note], [&record.summaries[0]; 2]);
+}

@@ -62,7 +62,7 @@ impl Notebook<'_> {
         let is_short_yes = reply.len() <= REPLY_BYTES && wording::agrees(reply);
         // In a language whose "yes" is not known, one word after a question is its answer.
         let is_one_word =
-            !self.record.asked.is_empty() && reply.len() <= 12 && !reply.contains(' ');
+            !self.record.asked.is_empty() && reply.len() <= 12 && !reply.contains([' ', '/']);
         if sentences::is_question(reply) || !(is_bare || is_short_yes || is_one_word) {
             return None;
         }
@@ -102,7 +102,7 @@ impl Notebook<'_> {
                     && (is_at_edge || !text.contains("must")));
             let rule = may_rule && wording::is_rule(text);
             let is_retraction = is_typed && wording::retracts(text);
-            let overrules = is_typed && self.overrule(text, rule || is_retraction);
+            let overrules = is_typed && self.overrule(text, rule);
             let retracts = is_retraction || overrules || (follows_retraction && is_typed);
             follows_retraction = is_retraction && text.len() < 30;
             let request = !rule
@@ -131,21 +131,21 @@ impl Notebook<'_> {
     }
 
     /// Drops the decisions that `sentence` goes against, and says whether there were any.
-    fn overrule(&mut self, sentence: &str, is_firm: bool) -> bool {
+    fn overrule(&mut self, sentence: &str, is_rule: bool) -> bool {
         let record = &mut self.record;
         if record.decisions.is_empty() {
             return false;
         }
-        let is_firm = is_firm || wording::contrasts(sentence);
+        let is_change = wording::retracts(sentence) || wording::contrasts(sentence);
+        let is_firm = is_rule || is_change;
         let topics = revisions::topics(sentence);
         let shared =
             |text: &str| revisions::topics(text).iter().filter(|it| topics.contains(it)).count();
         let is_overruled = |decision: &mut Decision| match &decision.asked {
             // An offer is long, and shares some word with most sentences.
             Some(asked) => {
-                is_firm
-                    && 3 * (shared(&asked.text) + shared(&decision.note.text))
-                        >= topics.len().max(1)
+                let shared = shared(&asked.text) + shared(&decision.note.text);
+                (is_change || (is_rule && shared >= 2)) && 3 * shared >= topics.len().max(1)
             }
             None => {
                 let text = &decision.note.text;

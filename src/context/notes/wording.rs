@@ -12,7 +12,7 @@ use crate::context::pattern;
 pattern!(
     RULE,
     // A clause that opens with a standing order.
-    r"(?i-u)(?:^|[,;:(] ?| - |\b(?:and|but|also|so|please|just|you|we|to|should) )[*_]*(?:",
+    r"(?i-u)(?:^|[,;:] ?| - |\b(?:and|but|also|so|please|just|you|we|to|should) )[*_]*(?:",
     r"(?:never|always) [a-z-]*(?:[a-ce-rt-z]|[a-df-z]d|ss|eed)\b|avoid |under no circ|at no point)|",
     r"(?:^|[,;:(] ?| - |\b(?:and|but|also|so|please|just|we) )[*_]*(?:do not|don't|dont) [a-z]|",
     r"^(?:[-*] |[0-9]+\. |please |also,? |and |actually,? |no, )*(?:use|keep|prefer|stick (?:to|with)|",
@@ -21,7 +21,8 @@ pattern!(
     r"(?:rule|important|constraint|convention|policy|requirement):)(?: |\b)|",
     r"\b(?:must(?:n't)?|from now on|from here on|going forward|in (?:the )?future,|as a rule|at all times|",
     r"off[ -]limits|(?:is|are) (?:forbidden|not allowed|banned|prohibited|mandatory)|may not|",
-    r"i (?:prefer|don't want|do not want|never want|always want)|(?:^|[a-z] )whenever|every time you|before you (?:commit|push|merge|open)|leave [ -~]+ alone|",
+    r"i (?:prefer|don't want|do not want|never want|always want)|whenever (?:you|we)|every time you|",
+    r"^(?:update|add|run|write|tell|ask) [ -~]+ whenever|before you (?:commit|push|merge|open)|leave [ -~]+ alone|",
     r"^(?:every|all new|each new) [ -~]+ (?:needs?|gets?|has to|have to|should)|",
     r"(?:before|after|for|with|in) (?:every|each) (?:commit|push|change|pr|release|new)|",
     r"without (?:asking|my (?:ok|approval|permission)))\b|",
@@ -33,7 +34,7 @@ pattern!(
     r"(?i-u)\b(?:for now|this time|yet|never ?mind|never (?:saw|got|seen|knew|heard|said|ran|thought)|",
     r"(?:don't|dont|do not) (?:worry|know|think|see|understand|get|have|care|remember|seem|mind|need|bother)|",
     r"must (?:have been|be (?:something|some|a bug|wrong|why))|keep (?:going|working|it up|[a-z ]+ open)|to avoid)\b|",
-    r"^(?:use|keep) (?:it|that|this|them|option)\b",
+    r"^(?:use|keep) (?:it|that|this|them|option)\b|^(?:add|fix|implement) [ -~]+ must |^do [0-9]",
 );
 // Too common in plain speech to make a rule, but likelier in one.
 pattern!(
@@ -156,5 +157,7 @@ pub(super) fn agrees(message: &str) -> bool {
 /// What the wording of a sentence that is no rule multiplies its rank by.
 pub(super) fn emphasis(sentence: &str) -> f32 {
     let passing = PASSING.find_iter(sentence).take(2).count();
+    // It only introduces what was pasted after it.
+    let passing = if sentence.ends_with(':') { 2 } else { passing };
     [1.0, 0.65, 0.45][passing] * if FIRM.is_match(sentence) { 1.2 } else { 1.0 }
 }

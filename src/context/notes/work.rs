@@ -81,7 +81,10 @@ impl Notebook<'_> {
     }
 }
 
-/// Whether each check of the line `earlier` is one of `later`'s, or a part of one.
+/// Whether each check of the line `earlier` is one of `later`'s, or a part of one. A build that
+/// only led up to them is not counted: they build too.
 fn covers(later: &str, earlier: &str) -> bool {
-    earlier.split(" && ").all(|earlier| later.split(" && ").any(|it| checks::includes(it, earlier)))
+    let mut all = earlier.split(" && ").peekable();
+    all.next_if(|first| first.contains(" build") && first.len() < earlier.len());
+    all.all(|earlier| later.split(" && ").any(|it| checks::includes(it, earlier)))
 }
