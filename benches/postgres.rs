@@ -11,6 +11,8 @@ use anyhow::Result;
 use futures_util::future::try_join_all;
 use serde_json::json;
 use threadle::{client::Client, model::ThreadId, protocol::*};
+use tokio_postgres::NoTls;
+use tokio_util::task::AbortOnDropHandle;
 
 use self::scratch::Database;
 use crate::support::{Home, block_on, percentile_ms};
@@ -30,8 +32,39 @@ pub fn run(size: Option<usize>) -> Result<()> {
         let mut nodes = (0..count).map(|_| Home::new()).collect::<Result<Vec<_>>>()?;
         nodes.iter_mut().for_each(|node| node.options.store_url = Some(database.url.clone()));
         block_on(measure(name, &nodes, writes))?;
+        if let [node] = &nodes[..] {
+            block_on(measure_beside_waiters(name, node, &database.url, writes / WRITERS))?;
+        }
     }
     Ok(())
+}
+
+/// Another node has hung with the locks of some threads, and a writer here waits for each.
+async fn measure_beside_waiters(store: &str, node: &Home, url: &str, count: usize) -> Result<()> {
+    let (hung, connection) = tokio_postgres::connect(url, NoTls).await?;
+    let connection = AbortOnDropHandle::new(tokio::spawn(connection));
+    let (client, mut waiters) = (node.connect().await?, Vec::new());
+    let free = client.call(ThreadStartParams::default()).await?.thread.id;
+    client.call(ThreadUnsubscribeParams { thread_id: free }).await?;
+    for _ in 0..WRITERS {
+        let writer = node.connect().await?;
+        let id = writer.call(ThreadStartParams::default()).await?.thread.id;
+        hung.batch_execute(&format!("SELECT pg_advisory_lock(uuid_hash_extended('{id}', 0))"))
+            .await?;
+        waiters.push((writer, id));
+    }
+    let locked = json!({"threadId": waiters[0].1});
+    let others = async {
+        let read = async || Ok(client.call_raw("thread/read", &locked).await.map(drop)?);
+        let write = async || record(&client, free).await;
+        row(store, &format!("1 writer, while {WRITERS} wait for locks"), [repeat(count, write)])
+            .await?;
+        row(store, "Read a thread whose writer waits", [repeat(count, read)]).await?;
+        drop(connection);
+        Ok(())
+    };
+    let waiting = try_join_all(waiters.iter().map(|(writer, id)| record(writer, *id)));
+    tokio::try_join!(waiting, others).map(drop)
 }
 
 async fn measure(store: &str, nodes: &[Home], writes: usize) -> Result<()> {

@@ -96,8 +96,11 @@ impl From<tokio_postgres::Error> for Failure {
         if error.is_closed() || io_error.is_some() {
             return Self::Lost(with_cause(&error));
         }
-        StoreError::Unavailable(format!("PostgreSQL: {}; check THREADLE_STORE", with_cause(&error)))
-            .into()
+        let cause = with_cause(&error);
+        StoreError::Unavailable(format!(
+            "PostgreSQL: {cause}; check THREADLE_STORE, the PG variables and ~/.pgpass"
+        ))
+        .into()
     }
 }
 
