@@ -10,15 +10,18 @@ use deadpool_postgres::Client;
 use futures_util::FutureExt;
 use tokio::{
     sync::{Mutex, Semaphore},
-    time::timeout,
+    time::{sleep, timeout},
 };
 use tokio_postgres::SimpleQueryMessage;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{database::Database, failure::Failure};
 use crate::store::{Claim, Result, SharedLock};
 
 /// How often a lock is tried by one who has no place to wait for it in the database.
 const POLL: Duration = Duration::from_millis(50);
+/// How often the holder of a long lock shows that it does not hang.
+const RENEWAL: Duration = Duration::from_secs(2);
 
 pub(super) struct Locks {
     database: Arc<Database>,
@@ -42,7 +45,13 @@ impl Locks {
         };
         let turn = self.queue(&key).lock_owned().await;
         let transaction = self.database.patiently(|| self.acquire(&key)).await?;
-        Ok(Claim::new((transaction, turn)))
+        Ok(match lock {
+            SharedLock::Write(_) => Claim::new((transaction, turn)),
+            // A redaction of the whole store outlasts the time that a transaction may be idle.
+            SharedLock::Redact => {
+                Claim::new((AbortOnDropHandle::new(tokio::spawn(transaction.keep_busy())), turn))
+            }
+        })
     }
 
     fn queue(&self, key: &str) -> Arc<Mutex<()>> {
@@ -84,6 +93,16 @@ impl Transaction {
         transaction.is_answered = true;
         let has_row = answers.iter().any(|answer| matches!(answer, SimpleQueryMessage::Row(_)));
         Ok(has_row.then_some(transaction))
+    }
+
+    /// Ends only if the connection does.
+    async fn keep_busy(self) {
+        while let Some(client) = &self.client {
+            sleep(RENEWAL).await;
+            if client.batch_execute("SELECT").await.is_err() {
+                return;
+            }
+        }
     }
 }
 

@@ -188,10 +188,8 @@ impl Store for Postgres {
     }
 
     async fn redactions(&self) -> Result<Vec<(Uuid, String)>> {
-        let rows = self
-            .database
-            .query("SELECT id, note FROM threadle_redactions ORDER BY id", &[])
-            .await?;
+        let sql = "SELECT id, note FROM threadle_redactions ORDER BY id";
+        let rows = self.database.query(sql, &[]).await?;
         rows.iter().map(|row| Ok((column::<Id>(row, "id")?.0, column(row, "note")?))).collect()
     }
 

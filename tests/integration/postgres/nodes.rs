@@ -117,6 +117,44 @@ fn redactions_on_two_nodes_do_not_undo_each_other() {
 
 #[test]
 #[ignore = "needs THREADLE_TEST_POSTGRES"]
+fn a_text_that_one_node_redacts_is_gone_from_anothers_reads_and_imports() {
+    let (a, b, _database) = pair();
+    let (mut redactor, mut reader) = (a.connect(), b.connect());
+    let id = reader.thread_of(&["hunter2"]);
+    let fork = reader.fork_of(&id, json!({}));
+    assert_eq!(reader.context_gist(&fork), ["hunter2?", "hunter2."]);
+    let item = json!({"item": agent_says("Use hunter2 now")});
+    redactor.call("store/redact", json!({"text": "hunter2"}));
+
+    assert_eq!(reader.context_gist(&fork), ["[redacted]?", "[redacted]."]);
+    let events = [json!({"turnStarted": {"turnId": "t"}}), item]
+        .map(|change| json!({"atMs": 1, "change": change}));
+    let imported = reader.call("thread/import", json!({"externalId": "key", "events": events}));
+    assert_eq!(reader.history(&text(&imported["threadId"])), ["Use [redacted] now"]);
+    assert_eq!(hits(&mut reader, "hunter2"), 0);
+}
+
+#[test]
+#[ignore = "needs THREADLE_TEST_POSTGRES"]
+fn a_long_redaction_keeps_its_lock() {
+    let (a, _, database) = pair();
+    let (mut redactor, mut session) = (a.connect(), Session::new(&database.url));
+    let id = redactor.thread_of(&["hunter2"]);
+    session.run(&format!("SELECT pg_advisory_lock(uuid_hash_extended('{id}', 0))"));
+    let request = redactor.request("store/redact", json!({"text": "hunter2"}));
+    session.wait_until_blocking(1);
+
+    // Longer than a transaction may be idle.
+    thread::sleep(std::time::Duration::from_secs(11));
+    let is_free = "SELECT pg_try_advisory_xact_lock('threadle_entries'::regclass::oid::integer, 0)";
+    assert_eq!(database.sql(is_free), "f");
+    drop(session);
+    assert_eq!(redactor.reply(request)["error"], Value::Null);
+    eventually("the lock is free", || database.sql(is_free) == "t");
+}
+
+#[test]
+#[ignore = "needs THREADLE_TEST_POSTGRES"]
 fn an_agent_is_steered_and_interrupted_from_another_node() {
     let (a, b, _database) = pair();
     let (mut agent, mut editor) = (a.connect(), a.connect());

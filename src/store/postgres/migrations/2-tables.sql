@@ -11,3 +11,5 @@ CREATE TRIGGER admit BEFORE INSERT OR UPDATE ON threadle_nodes EXECUTE FUNCTION 
 
 CREATE TABLE threadle_redactions (id uuid PRIMARY KEY, note text NOT NULL);
 ALTER TABLE threadle_redactions ALTER note SET STATISTICS 0;
+CREATE TRIGGER admit BEFORE INSERT OR UPDATE OR DELETE ON threadle_redactions
+    EXECUTE FUNCTION threadle_admit();
