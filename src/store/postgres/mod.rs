@@ -48,10 +48,6 @@ struct Postgres {
     first_identity: Uuid,
 }
 
-pub(crate) async fn open_postgres(url: &str, seat: &Path) -> Result<Arc<dyn Store>> {
-    open(url, seat, &(Arc::new(drop) as OnProgress)).await
-}
-
 /// Joins the store at `url`, and creates or migrates its tables if need be.
 ///
 /// `seat` is a file of this server alone. It names the node that last ran here, whose turns can

@@ -123,7 +123,7 @@ fn a_text_that_one_node_redacts_is_gone_from_anothers_reads_and_imports() {
     let id = reader.thread_of(&["hunter2"]);
     let fork = reader.fork_of(&id, json!({}));
     assert_eq!(reader.context_gist(&fork), ["hunter2?", "hunter2."]);
-    let item = json!({"item": agent_says("Use hunter2 now")});
+    let item = json!({"item": {"type": "agentMessage", "id": "leak", "text": "Use hunter2 now"}});
     redactor.call("store/redact", json!({"text": "hunter2"}));
 
     assert_eq!(reader.context_gist(&fork), ["[redacted]?", "[redacted]."]);
