@@ -242,8 +242,8 @@ pub(crate) enum StoreError {
     #[error("the thread was changed by another writer")]
     Conflict,
     #[error(
-        "the disk is full, so nothing was written; free some space, or delete threads and run \
-         `threadle vacuum`, and try again"
+        "the disk is full, so nothing was written; free some space and try again (if the store \
+         opens, you can delete threads and run `threadle vacuum`)"
     )]
     Full,
     #[error("the store is in use by another process; stop that one, or leave out --no-daemon")]
