@@ -4,7 +4,11 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::{ids::tool_name, outcomes::is_pending, read};
+use super::{
+    ids::tool_name,
+    outcomes::{is_left_running, is_pending},
+    read,
+};
 use crate::model::{
     CommandExecution, FunctionCallOutput, HookPrompt, ItemBody, ItemStatus, Json, McpToolCall,
     MessagePhase, OpaqueContent, ThreadItem, ToolOutput, UserInput,
@@ -12,6 +16,7 @@ use crate::model::{
 
 /// What a model is told of a call that has no result.
 pub(super) const NO_RESULT: &str = "Error: the call was interrupted, and has no result.";
+const STILL_RUNNING: &str = "The command was still running.";
 
 pub(super) enum Piece<'a> {
     User(Vec<Content<'a>>),
@@ -94,6 +99,9 @@ pub(super) fn output(item: &ThreadItem) -> Output<'_> {
     }
     let done = ItemStatus::Completed;
     let (mut content, status) = match item.body() {
+        B::CommandExecution(run) if is_left_running(item) => {
+            (command_output(run).into_iter().chain([text(STILL_RUNNING)]).collect(), done)
+        }
         B::CommandExecution(run) => (command_output(run), run.status),
         B::FileChange(edit) => (
             item.answer()

@@ -72,7 +72,14 @@ impl<'a> Outcomes<'a> {
 
 /// Whether this is a call that has no result.
 pub(super) fn is_pending(item: &ThreadItem) -> bool {
-    item.body().is_call() && item.is_in_progress()
+    item.body().is_call() && item.is_in_progress() && !is_left_running(item)
+}
+
+/// Whether this is a command that went on after its call had returned.
+pub(super) fn is_left_running(item: &ThreadItem) -> bool {
+    matches!(item.body(), ItemBody::CommandExecution(run) if run.aggregated_output.is_some())
+        && item.is_in_progress()
+        && item.process_id().is_some()
 }
 
 fn parts(view: &View) -> impl Iterator<Item = (&Step, usize, &Part)> {
