@@ -24,7 +24,7 @@ pub(crate) use self::{
 };
 use self::{
     visible::Visible,
-    writer::{Reply, Request, Writer},
+    writer::{Reply, Writer, WriterTask},
 };
 use super::{
     Progress, Result, Store, StoreError, displaced,
@@ -37,25 +37,25 @@ const QUEUE: usize = 1024;
 
 /// Opens the store in `path`, and creates or migrates it if need be. It blocks.
 pub(super) fn open_sled(path: &Path, report: &dyn Fn(Progress)) -> Result<Arc<dyn Store>> {
-    let (requests, queue) = mpsc::channel(QUEUE);
-    let mut writer = Writer::open(path, requests.downgrade())?;
+    let (tasks, queue) = mpsc::channel(QUEUE);
+    let mut writer = Writer::open(path, tasks.downgrade())?;
     writer.migrate(report)?;
     let (visible, anchor) = (writer.visible(), writer.anchor());
     // The thread ends on `close`, which waits for it, or when the store is dropped.
     thread::Builder::new().name("store-writer".to_owned()).spawn(move || writer.run(queue))?;
-    Ok(Arc::new(Ordered::new(Disk { visible, anchor, requests })))
+    Ok(Arc::new(Ordered::new(Disk { visible, anchor, tasks })))
 }
 
 struct Disk {
     visible: Arc<RwLock<Visible>>,
     anchor: Arc<Anchor>,
-    requests: mpsc::Sender<Request>,
+    tasks: mpsc::Sender<WriterTask>,
 }
 
 impl Disk {
-    async fn submit(&self, request: impl FnOnce(Reply) -> Request) -> Result<()> {
+    async fn submit(&self, task: impl FnOnce(Reply) -> WriterTask) -> Result<()> {
         let (reply, done) = oneshot::channel();
-        self.requests.send(request(reply)).await.map_err(|_| closed())?;
+        self.tasks.send(task(reply)).await.map_err(|_| closed())?;
         done.await.map_err(|_| closed())?
     }
 }
@@ -74,15 +74,15 @@ impl Engine for Disk {
     }
 
     async fn write(&self, batch: Batch) -> Result<()> {
-        self.submit(|reply| Request::Write(batch, reply)).await
+        self.submit(|reply| WriterTask::Write(batch, reply)).await
     }
 
     async fn vacuum(&self) -> Result<()> {
-        self.submit(Request::Vacuum).await
+        self.submit(WriterTask::Vacuum).await
     }
 
     async fn close(&self) {
-        if let Err(error) = self.submit(Request::Close).await {
+        if let Err(error) = self.submit(WriterTask::Close).await {
             tracing::debug!(%error, "the store did not close cleanly");
         }
     }

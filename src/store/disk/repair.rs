@@ -28,7 +28,7 @@ const BATCH_BYTES: usize = 1 << 20;
 /// A store that has been examined, and is locked until this is dropped.
 pub(crate) struct Repair {
     pub findings: Findings,
-    source: Source,
+    source: DamagedStore,
     folder: Folder,
 }
 
@@ -50,15 +50,17 @@ impl Repair {
         let (cause, source) = match guarded(|| folder.open()) {
             Ok((opened, recent)) => {
                 let rows = Some(Visible::new(&opened, recent));
-                (None, Source { rows, commits: opened.wal.commits(), lost: 0 })
+                (None, DamagedStore { rows, commits: opened.wal.commits(), lost: 0 })
             }
-            Err(StoreError::Damaged(cause)) => (Some(cause), Source::read(&folder, through_sled)?),
+            Err(StoreError::Damaged(cause)) => {
+                (Some(cause), DamagedStore::read(&folder, through_sled)?)
+            }
             Err(error) => return Err(error),
         };
         let (mut salvaged, mut source) = (salvage(&source, &mut |_| Ok(()))?, source);
         let is_sound = cause.is_none() && salvaged.is_whole();
         if source.lost > 0 || !salvaged.is_whole() || salvaged.threads == 0 && !is_sound {
-            let pages = Source::read(&folder, from_pages)?;
+            let pages = DamagedStore::read(&folder, from_pages)?;
             let more = salvage(&pages, &mut |_| Ok(()))?;
             if more.entries > salvaged.entries {
                 let has_unreadable_pages = salvaged.has_unreadable_pages || !more.is_whole();
@@ -108,13 +110,13 @@ impl Repair {
 }
 
 /// The rows of a store that may be damaged.
-struct Source {
+struct DamagedStore {
     rows: Option<Visible>,
     commits: u64,
     lost: u64,
 }
 
-impl Source {
+impl DamagedStore {
     /// The generation that was current, as `open` gives it, under what can be read of its log.
     fn read(folder: &Folder, open: fn(&Path) -> Result<Database>) -> Result<Self> {
         let manifest = folder.manifest().ok().flatten();
@@ -165,7 +167,7 @@ fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
         .unwrap_or_else(|_| Err(StoreError::damaged("sled cannot read a page")))
 }
 
-impl Snapshot for Source {
+impl Snapshot for DamagedStore {
     fn get(&self, key: &[u8]) -> Result<Option<Bytes>> {
         self.rows.as_ref().map_or(Ok(None), |rows| guarded(|| rows.get(key)))
     }

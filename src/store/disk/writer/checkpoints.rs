@@ -8,16 +8,16 @@ use crate::store::{Result, ordered::Writes};
 /// How much is gathered before it is sent to sled. A read of sled waits while it takes that in.
 const CHECKPOINT_BYTES: u64 = 256 << 10;
 /// With this much more gathered meanwhile, commits wait for sled.
-const MAX_PENDING_BYTES: u64 = 4 * CHECKPOINT_BYTES;
+const MAX_UNSENT_BYTES: u64 = 4 * CHECKPOINT_BYTES;
 
 /// Writes that are in the write-ahead log, and have not been sent to sled.
 #[derive(Default)]
-pub(super) struct Pending {
+pub(super) struct Unsent {
     writes: Writes,
     pub bytes: u64,
 }
 
-impl Pending {
+impl Unsent {
     pub fn replayed(generation: &Generation, writes: &Writes) -> Self {
         Self { writes: writes.clone(), bytes: generation.wal.bytes() }
     }
@@ -40,8 +40,8 @@ impl Writer {
         if self.current.as_ref().is_some_and(|current| current.wal.is_full()) {
             return self.catch_up();
         }
-        self.end_checkpoint(self.pending.bytes >= MAX_PENDING_BYTES)?;
-        if self.pending.bytes >= CHECKPOINT_BYTES && !self.checkpointer.is_busy() {
+        self.end_checkpoint(self.unsent.bytes >= MAX_UNSENT_BYTES)?;
+        if self.unsent.bytes >= CHECKPOINT_BYTES && !self.checkpointer.is_busy() {
             self.begin_checkpoint()?;
         }
         Ok(())
@@ -50,7 +50,7 @@ impl Writer {
     /// Waits until sled has every commit.
     pub(super) fn catch_up(&mut self) -> Result<()> {
         self.end_checkpoint(true)?;
-        if !self.pending.writes.is_empty() {
+        if !self.unsent.writes.is_empty() {
             self.begin_checkpoint()?;
         }
         self.end_checkpoint(true)
@@ -58,8 +58,8 @@ impl Writer {
 
     fn begin_checkpoint(&mut self) -> Result<()> {
         let database = &self.current.as_ref().ok_or_else(closed)?.database;
-        database.reserve(room_for(self.pending.bytes))?;
-        let writes = mem::take(&mut self.pending).writes;
+        database.reserve(room_for(self.unsent.bytes))?;
+        let writes = mem::take(&mut self.unsent).writes;
         self.checkpointer.begin(database, writes).inspect_err(|_| self.failed = true)
     }
 
@@ -71,12 +71,12 @@ impl Writer {
             self.failed = true;
         })?;
         let mut visible = self.visible.write();
-        for key in synced.keys().filter(|key| !self.pending.writes.contains_key(*key)) {
+        for key in synced.keys().filter(|key| !self.unsent.writes.contains_key(*key)) {
             visible.recent.remove(key);
         }
         drop(visible);
         match &mut self.current {
-            Some(current) if self.pending.writes.is_empty() => current.wal.rewind(),
+            Some(current) if self.unsent.writes.is_empty() => current.wal.rewind(),
             _ => Ok(()),
         }
     }

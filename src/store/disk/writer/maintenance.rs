@@ -1,6 +1,6 @@
 //! The writer's work on the store as a whole: migrating, reopening, vacuuming and closing it.
 
-use super::{Generation, Pending, Visible, Writer, room_for};
+use super::{Generation, Unsent, Visible, Writer, room_for};
 use crate::store::{
     FORMAT_VERSION, Progress, Result, StoreError,
     disk::manifest::Manifest,
@@ -49,7 +49,7 @@ impl Writer {
         // With no manifest, opening would start a new store.
         self.folder.manifest()?.ok_or_else(|| StoreError::damaged("its manifest is missing"))?;
         let (current, recent) = self.folder.open()?;
-        self.pending = Pending::replayed(&current, &recent);
+        self.unsent = Unsent::replayed(&current, &recent);
         *visible = Visible::new(&current, recent);
         (self.current, self.failed) = (Some(current), false);
         Ok(())
@@ -86,7 +86,7 @@ impl Writer {
             return Err(error);
         }
         *self.visible.write() = Visible::new(&next, Writes::new());
-        (self.current, self.pending, self.failed) = (Some(next), Pending::default(), false);
+        (self.current, self.unsent, self.failed) = (Some(next), Unsent::default(), false);
         self.folder.discard(old).map(drop)
     }
 

@@ -13,7 +13,7 @@ use std::{
 use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
 
-use self::checkpoints::{Pending, room_for};
+use self::checkpoints::{Unsent, room_for};
 use super::{
     QUEUE,
     checkpointer::Checkpointer,
@@ -34,7 +34,7 @@ const GROUP_BYTES: usize = 4 << 20;
 const REOPENING_INTERVAL: Duration = Duration::from_millis(500);
 const QUEUE_POLL: Duration = Duration::from_millis(10);
 
-pub(super) enum Request {
+pub(super) enum WriterTask {
     Write(Batch, Reply),
     Vacuum(Reply),
     Close(Reply),
@@ -43,29 +43,29 @@ pub(super) enum Request {
 }
 
 pub(super) type Reply = oneshot::Sender<Result<()>>;
-type Queue = mpsc::Receiver<Request>;
+type Queue = mpsc::Receiver<WriterTask>;
 
 pub(super) struct Writer {
     /// None after a reopening failed.
     current: Option<Generation>,
     /// A write to sled failed, so its memory is ahead of its disk until it is reopened.
     failed: bool,
-    pending: Pending,
+    unsent: Unsent,
     checkpointer: Checkpointer,
     visible: Arc<RwLock<Visible>>,
     folder: Folder,
 }
 
 impl Writer {
-    pub fn open(path: &Path, requests: mpsc::WeakSender<Request>) -> Result<Self> {
+    pub fn open(path: &Path, tasks: mpsc::WeakSender<WriterTask>) -> Result<Self> {
         let folder = Folder::lock(path)?;
         let (current, recent) = folder.open()?;
         // A queue that is full wakes the writer anyway.
-        let wake = move || drop(requests.upgrade().map(|queue| queue.try_send(Request::Wake)));
+        let wake = move || drop(tasks.upgrade().map(|queue| queue.try_send(WriterTask::Wake)));
         let checkpointer = Checkpointer::start(wake)?;
-        let pending = Pending::replayed(&current, &recent);
+        let unsent = Unsent::replayed(&current, &recent);
         let visible = Arc::new(RwLock::new(Visible::new(&current, recent)));
-        Ok(Self { current: Some(current), failed: false, pending, checkpointer, visible, folder })
+        Ok(Self { current: Some(current), failed: false, unsent, checkpointer, visible, folder })
     }
 
     pub fn visible(&self) -> Arc<RwLock<Visible>> {
@@ -78,13 +78,15 @@ impl Writer {
 
     pub fn run(mut self, mut queue: Queue) {
         let mut held = None;
-        while let Some(request) = held.take().or_else(|| self.next_request(&mut queue)) {
+        while let Some(task) = held.take().or_else(|| self.next_task(&mut queue)) {
             // A caller that has stopped waiting needs no answer.
-            match request {
-                Request::Write(batch, reply) => held = self.write_group((batch, reply), &mut queue),
-                Request::Vacuum(reply) => drop(reply.send(self.vacuum())),
-                Request::Close(reply) => return drop(reply.send(self.close())),
-                Request::Wake => {}
+            match task {
+                WriterTask::Write(batch, reply) => {
+                    held = self.write_group((batch, reply), &mut queue)
+                }
+                WriterTask::Vacuum(reply) => drop(reply.send(self.vacuum())),
+                WriterTask::Close(reply) => return drop(reply.send(self.close())),
+                WriterTask::Wake => {}
             }
             if !self.failed {
                 // The next write meets the same error, and has someone to tell.
@@ -93,7 +95,7 @@ impl Writer {
         }
     }
 
-    fn next_request(&mut self, queue: &mut Queue) -> Option<Request> {
+    fn next_task(&mut self, queue: &mut Queue) -> Option<WriterTask> {
         let mut tried = Instant::now();
         // Every write begins with a read, so if reads fail none comes to prompt a reopening.
         while self.failed && queue.is_empty() && !queue.is_closed() {
@@ -121,13 +123,13 @@ impl Writer {
         self.folder.reserve.fill(self.current.as_ref().ok_or_else(closed)?.database.bytes()?)
     }
 
-    /// Writes `first` and the batches behind it. Returns the request that ended the group, if any.
-    fn write_group(&mut self, first: (Batch, Reply), queue: &mut Queue) -> Option<Request> {
+    /// Writes `first` and the batches behind it. Returns the task that ended the group, if any.
+    fn write_group(&mut self, first: (Batch, Reply), queue: &mut Queue) -> Option<WriterTask> {
         let room = self.room();
         let (mut group, mut replies, mut held) = (Group::default(), Vec::new(), None);
         let mut next = Some(first);
         while let Some((batch, reply)) = next.take() {
-            let needed = room_for(self.pending.bytes + (group.bytes + batch.bytes()) as u64);
+            let needed = room_for(self.unsent.bytes + (group.bytes + batch.bytes()) as u64);
             let admitted = match &room {
                 // These need only the log, and sled gets them once there is room.
                 Ok(_) | Err(StoreError::Full) if batch.frees_space => Ok(()),
@@ -137,7 +139,7 @@ impl Writer {
             replies.push((reply, admitted.and_then(|()| group.add(batch, &*self.visible.read()))));
             if group.bytes < GROUP_BYTES && replies.len() < QUEUE {
                 match queue.try_recv() {
-                    Ok(Request::Write(batch, reply)) => next = Some((batch, reply)),
+                    Ok(WriterTask::Write(batch, reply)) => next = Some((batch, reply)),
                     other => held = other.ok(),
                 }
             }
@@ -163,7 +165,7 @@ impl Writer {
             drop(reserve.fill(database_bytes));
         }
         appended.inspect_err(|error| tracing::error!(%error, "a write failed"))?;
-        self.pending.add(&writes, bytes);
+        self.unsent.add(&writes, bytes);
         self.visible.write().recent.extend(writes);
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use uuid::Uuid;
 
 use super::{
-    Info, Source,
+    Info, ReadableRows,
     lanes::{Extent, Lanes},
 };
 use crate::{
@@ -19,14 +19,14 @@ use crate::{
 const CHANGES_PER_ROW: Seq = 256;
 
 pub(super) struct Family<'a> {
-    source: &'a Source<'a>,
+    source: &'a ReadableRows<'a>,
     id: ThreadId,
     extents: BTreeMap<LaneId, Extent>,
     write: &'a mut dyn FnMut(Batch) -> Result<()>,
 }
 
 /// A thread, as far as its rows can be read.
-struct Thread {
+struct FoundThread {
     info: Info,
     state: Option<ThreadState>,
     newest: LaneId,
@@ -34,7 +34,7 @@ struct Thread {
 
 impl<'a> Family<'a> {
     pub fn new(
-        source: &'a Source<'a>,
+        source: &'a ReadableRows<'a>,
         id: ThreadId,
         write: &'a mut dyn FnMut(Batch) -> Result<()>,
     ) -> Self {
@@ -52,7 +52,7 @@ impl<'a> Family<'a> {
             let newest = LaneId { thread: id, number: newest.unwrap_or(0) };
             let is_left = |prefix: Vec<u8>| self.source.rows(&prefix).next().is_some();
             if is_left(keys::lanes(id)) || is_left(keys::entries_of(id)) {
-                threads.push(Thread { info, state, newest });
+                threads.push(FoundThread { info, state, newest });
             } else {
                 salvaged.lost.push(info.info);
             }
@@ -72,7 +72,7 @@ impl<'a> Family<'a> {
     }
 
     /// Notes a thread's own lanes in full, and those that it inherits as far as it does.
-    fn survey(&mut self, Thread { state, newest, .. }: &Thread) {
+    fn survey(&mut self, FoundThread { state, newest, .. }: &FoundThread) {
         let mut reached = Vec::new();
         for number in 0..=newest.number {
             let lane = LaneId { number, ..*newest };
@@ -93,8 +93,8 @@ impl<'a> Family<'a> {
         }
     }
 
-    fn rebuild_thread(&mut self, thread: Thread, lanes: &Lanes<'_>) -> Result<ThreadLoss> {
-        let Thread { info: Info { info, is_lost }, state: stored, newest } = thread;
+    fn rebuild_thread(&mut self, thread: FoundThread, lanes: &Lanes<'_>) -> Result<ThreadLoss> {
+        let FoundThread { info: Info { info, is_lost }, state: stored, newest } = thread;
         let tip = lanes.end(newest);
         let head = stored.filter(|state| state.head != state.tip).map_or(tip, |state| state.head);
         let marks = lanes.marks(head);

@@ -33,7 +33,8 @@ pub(in crate::store) fn salvage(
     from: &dyn Snapshot,
     write: &mut dyn FnMut(Batch) -> Result<()>,
 ) -> Result<Salvaged> {
-    let (source, mut salvaged) = (Source { from, has_gaps: Cell::new(false) }, Salvaged::default());
+    let (source, mut salvaged) =
+        (ReadableRows { from, has_gaps: Cell::new(false) }, Salvaged::default());
     let (mut listed, mut has_wrong_index) = (0, false);
     let mut write = |batch: Batch| {
         for (key, value) in batch.writes.iter().filter(|(key, _)| INDEXES.contains(&key[0])) {
@@ -57,7 +58,7 @@ pub(in crate::store) fn salvage(
 }
 
 /// Rows, any of which may be missing or unreadable.
-struct Source<'a> {
+struct ReadableRows<'a> {
     from: &'a dyn Snapshot,
     has_gaps: Cell<bool>,
 }
@@ -68,7 +69,7 @@ struct Info {
     is_lost: bool,
 }
 
-impl Source<'_> {
+impl ReadableRows<'_> {
     /// The rows under a prefix. Those behind a page that cannot be read come from the other end.
     fn rows(&self, prefix: &[u8]) -> impl Iterator<Item = (Vec<u8>, Bytes)> + use<'_> {
         let mut range = keys::under(prefix);
