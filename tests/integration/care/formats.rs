@@ -61,6 +61,8 @@ fn a_migration_cuts_the_journal_and_keeps_every_thread_and_its_search() {
     assert_eq!(everything(&home), before);
     assert!(home.ok(&["search", "vendor"]).contains("Never touch"));
     home.stop_daemon();
+    let log = fs::read_to_string(home.data.join("daemon.log")).unwrap();
+    assert!(log.contains("upgrading the store to format 2"), "{log}");
     let manifest = fs::read_to_string(home.data.join("store/manifest.json")).unwrap();
     assert!(!manifest.contains(r#""format":1,"#), "{manifest}");
     edit_rows(&home, |rows| assert!((32_768..33_100).contains(&rows.scan_prefix("J").count())));

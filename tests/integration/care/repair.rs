@@ -1,6 +1,6 @@
 //! `threadle repair`, after damage to the write-ahead log.
 
-use std::{fs, ops::Range, path::PathBuf};
+use std::{fs, ops::Range, path::PathBuf, process::Stdio, thread, time::Duration};
 
 use super::{copy_folder, edit_rows, everything, fill};
 use crate::harness::*;
@@ -82,6 +82,29 @@ fn whichever_commit_is_lost_a_repair_gives_a_store_that_every_read_accepts() {
             client.call("thread/unarchive", json!({"threadId": thread["id"]}));
             client.call("thread/resume", json!({"threadId": thread["id"], "afterSeq": 0}));
         }
+    }
+}
+
+#[test]
+fn a_repair_that_is_killed_can_be_run_again_and_keeps_the_damaged_files() {
+    let sound = Home::new();
+    let id = sound.connect().thread_of(&["a", "b", "c"]);
+    sound.kill_daemon();
+    let lost = records(&sound)[2].start;
+    // Each waits for a file that only a later stage of the repair makes.
+    for stage in ["sled.2", "sled.2/wal", "sled.1/manifest.damaged", "damaged.1"] {
+        let home = flipped(&sound, lost);
+        let (store, damaged) = (home.data.join("store"), fs::read(log(&home)).unwrap());
+        let mut repair = home.command(&["repair", "--yes"]).stdout(Stdio::null()).spawn().unwrap();
+        while !store.join(stage).exists() && repair.try_wait().unwrap().is_none() {
+            thread::sleep(Duration::from_micros(100));
+        }
+        repair.kill().unwrap();
+        repair.wait().unwrap();
+
+        home.ok(&["repair", "--yes"]);
+        assert_eq!(home.connect().history(&id).concat(), "a?a.c?c.", "{stage}");
+        assert_eq!(fs::read(store.join("damaged.1/wal")).unwrap(), damaged, "{stage}");
     }
 }
 
