@@ -37,12 +37,7 @@ pub(super) fn clipped(step: &Arc<Step>, bytes: usize) -> Arc<Step> {
 
 /// The step with the outputs that the model was shown, where its items hold longer ones.
 pub(super) fn as_shown(step: &Arc<Step>) -> Arc<Step> {
-    /// No tool cuts an output shorter than this, and most items need not be searched.
-    const LONG_BYTES: usize = 4000;
-    let is_long = |item: &ThreadItem| item.json().as_str().len() > LONG_BYTES;
-    let shown = |item: &ThreadItem| {
-        with_output(item.body(), is_long(item).then(|| item.output_preview())??)
-    };
+    let shown = |item: &ThreadItem| with_output(item.body(), item.output_preview()?);
     altered(step, shown).unwrap_or_else(|| Arc::clone(step))
 }
 

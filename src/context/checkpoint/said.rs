@@ -166,13 +166,10 @@ impl<'a> Said<'a> {
             let mut note = self.all[places[0]].note.clone();
             for pair in places.windows(2) {
                 let (last, next) = (&self.all[pair[0]], &self.all[pair[1]]);
-                note.text += if rank::follows(last, next)
-                    && !last.note.text.ends_with(char::is_alphanumeric)
-                {
-                    " "
-                } else {
-                    " … "
-                };
+                // Two lines with no stop between them are one sentence only if the second goes on.
+                let runs_on = !last.note.text.ends_with(char::is_alphanumeric)
+                    || !next.note.text.starts_with(char::is_uppercase);
+                note.text += if rank::follows(last, next) && runs_on { " " } else { " … " };
                 note.text += &next.note.text;
             }
             note
