@@ -5,8 +5,6 @@
 //! same bytes. As a file grows its events grow at the end, which is what makes importing it again
 //! cheap.
 
-#![allow(dead_code)]
-
 mod aider;
 mod claude_code;
 mod cline;

@@ -17,7 +17,6 @@ pub(crate) struct InReplyTo {
     pub question: Option<String>,
 }
 
-#[allow(dead_code)]
 impl ThreadItem {
     pub(crate) fn in_reply_to(&self) -> Option<InReplyTo> {
         self.member(IN_REPLY_TO)

@@ -25,7 +25,6 @@ pub use item::*;
 pub(crate) use members::*;
 pub use message::*;
 pub(crate) use record::*;
-#[allow(unused_imports)]
 pub(crate) use request::*;
 pub use settings::*;
 pub(crate) use text::floor_char_boundary;

@@ -1,7 +1,5 @@
 //! What a user's message asks for, if anything.
 
-#![allow(dead_code)]
-
 /// The agents' own commands that act on the tool, and give the model no task.
 const STEERING_COMMANDS: &str = "\
     add add-dir agents allowed-tools approvals auth bashes branch bug chat chat-mode checkpoint \

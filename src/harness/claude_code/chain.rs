@@ -103,6 +103,8 @@ impl<'a> Chain<'a> {
         self.waiting.close();
         self.take_ready();
         self.close_boundary(String::new());
+        let last = self.state.queued.take_last();
+        self.record_queued(last, false);
     }
 
     pub fn finish(mut self, title: Option<String>) {

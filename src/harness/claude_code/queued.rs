@@ -98,6 +98,14 @@ impl QueuedPrompts {
         absorbed
     }
 
+    /// The requests that have joined the turn, where the file ends before the agent's reply.
+    pub fn take_last(&mut self) -> Vec<Queued> {
+        let has_joined = |entry: &&mut Entry| {
+            entry.is_request && matches!(entry.taken, Some((Taken::IntoThisTurn, _)))
+        };
+        self.0.iter_mut().filter(has_joined).filter_map(Entry::take).collect()
+    }
+
     /// Notes a prompt. Says whether it has been recorded before, and gives the older messages that
     /// it leaves behind.
     pub fn begin_turn(&mut self, text: &str, now: Time) -> (bool, Vec<Queued>) {

@@ -60,11 +60,11 @@ impl Record {
         self.parent_uuid == Some(None)
     }
 
-    /// Whether nothing marks its message as Claude Code's own.
+    /// Whether nothing marks its message as Claude Code's own. A sub-agent's prompts all are.
     pub fn is_typed(&self) -> bool {
-        self.is_meta != Some(true)
-            && self.prompt_source.0.as_deref() != Some("system")
-            && self.origin.0.as_ref().is_none_or(Origin::is_person)
+        let is_from_person = self.prompt_source.0.as_deref() != Some("system")
+            && self.origin.0.as_ref().is_none_or(Origin::is_person);
+        self.is_meta != Some(true) && (is_from_person || self.is_sidechain == Some(true))
     }
 
     pub fn is_boundary(&self) -> bool {

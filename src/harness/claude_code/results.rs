@@ -30,14 +30,14 @@ const STOCK_REPLY: &str = "The user wants to clarify these questions";
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
 
 static BACKGROUND: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\ACommand [^\n]*?background[^\n]*?ID: ([\w-]+)"));
+    LazyLock::new(|| pattern(r"\ACommand [^\n]*?background[^\n]*?ID: ([[:word:]-]+)"));
 static SAVED_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"\A(?:(?:Exit code \d+\n)?<persisted-output>\n|Error: result \()",
-        r"[^\n]*[/\\]([\w-]+)[/\\]tool-results[/\\](\w[\w.-]*\w)",
+        r"\A(?:(?:Exit code [0-9]+\n)?<persisted-output>\n|Error: result \()",
+        r"[^\n]*[/\\]([[:word:]-]+)[/\\]tool-results[/\\]([[:word:].-]*[[:word:]])",
     ))
 });
-static EXIT_CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"exit code (-?\d+)\)?\.?\s*\z"));
+static EXIT_CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"exit code (-?[0-9]+)\)?\.?\z"));
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")

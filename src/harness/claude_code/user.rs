@@ -5,7 +5,7 @@ use crate::{
         reading::{Content, inside, opens, peel},
         record::Outcome,
     },
-    model::{ToolOutput, UserInput},
+    model::{ToolOutput, UserInput, is_plan},
 };
 
 const INJECTED_TAGS: &[&str] = &[
@@ -76,7 +76,8 @@ impl Said {
 
     fn add_text(&mut self, text: String, is_typed: bool) {
         self.is_interrupt |= text.starts_with(INTERRUPT);
-        if !is_typed || NOTICES.iter().any(|start| text.starts_with(start)) {
+        // A plan that the user approved is their request, whoever wrote it down.
+        if !(is_typed || is_plan(&text)) || NOTICES.iter().any(|start| text.starts_with(start)) {
             return self.injected.push(text);
         }
         let mut rest = text.as_str();

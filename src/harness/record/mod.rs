@@ -12,7 +12,6 @@ mod tools;
 mod tree;
 mod turns;
 
-#[allow(unused_imports)]
 pub(super) use self::{
     recorder::{Position, Recorder},
     resume::{Resumable, read_lines},

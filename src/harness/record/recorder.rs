@@ -139,14 +139,12 @@ impl<'a> Recorder<'a> {
 
     /// Makes this a fork of the session in the file at `path`. What is recorded until
     /// [`Self::end_inherited`] must be the start of that session, as its own reading gives it.
-    #[allow(dead_code)]
     pub fn begin_inherited(&mut self, session_id: &str, path: &Path) {
         let source = self.harness.external_id(session_id);
         self.open_track().begin_inherited(&source, path);
     }
 
     /// Says that the fork leaves its source here.
-    #[allow(dead_code)]
     pub fn end_inherited(&mut self) {
         self.end_turn();
         let target = self.position.clone();
@@ -230,11 +228,5 @@ impl<'a> Recorder<'a> {
         self.header.created_at_ms.get_or_insert(self.now_ms);
         let output = self.output;
         self.track.get_or_insert_with(|| output.open(&self.external_id, &self.header)).as_mut()
-    }
-}
-
-impl<'a> Source<'a> {
-    pub fn recorder(&self, session_id: &str) -> Recorder<'a> {
-        Recorder::new(self, session_id)
     }
 }

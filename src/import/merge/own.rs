@@ -177,7 +177,10 @@ fn with_new_ids(mut event: ThreadEvent, alignment: &Alignment) -> Option<ThreadE
             // The exact cut counts entries, which have moved.
             (*kept, *cut) = (kept.iter().filter_map(new_id).collect(), None);
             if let ItemBody::ContextCompaction(compaction) = item.body() {
-                let first = compaction.first_kept_item_id.as_ref().and_then(new_id);
+                let later = |id| alignment.old.keys().skip_while(move |old| *old != id);
+                let first = (compaction.first_kept_item_id.iter())
+                    .flat_map(|id| [id].into_iter().chain(later(id)))
+                    .find_map(new_id);
                 *item = item.clone().with_member("firstKeptItemId", &first);
             }
         }

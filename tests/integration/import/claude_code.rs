@@ -30,6 +30,18 @@ fn a_cleared_context_leaves_the_history_on_the_path() {
 }
 
 #[test]
+fn a_queued_prompt_that_ends_the_file_is_stored_once_it_has_joined_the_turn() {
+    let home = Home::new();
+    let operation = |name| json!({"type": "queue-operation", "operation": name, "content": "Wool"});
+    let start = format!("{}{}\n", record(0, "user", json!("Knit")), operation("enqueue"));
+    let path = put(&home.scratch().join("s.jsonl"), &start);
+    assert!(home.run(&["import", &path]).stderr.contains("line 2: a queued prompt has not"));
+
+    append(&path, &operation("remove").to_string());
+    assert_eq!(history(&read(&mut home.connect(), &import(&home, &path)["id"])), ["Knit", "Wool"]);
+}
+
+#[test]
 fn a_preview_is_the_first_request_even_if_that_comes_later() {
     let home = Home::new();
     let path = put(&home.scratch().join("s.jsonl"), &prompts(&["/model opus"]));
