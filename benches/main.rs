@@ -14,6 +14,7 @@ mod scale;
 mod search;
 mod sessions;
 mod soak;
+mod stalls;
 mod subscribers;
 
 use anyhow::{Result, bail};
@@ -34,6 +35,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("postgres", postgres::run),
     ("search", search::run),
     ("soak", soak::run),
+    ("stalls", stalls::run),
     ("subscribers", subscribers::run),
 ];
 

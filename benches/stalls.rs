@@ -24,7 +24,12 @@ pub fn run(size: Option<usize>) -> Result<()> {
 }
 
 /// Repeats the quick call for as long as the slow ones take.
-async fn race(home: &Home, name: &str, slow: &[(&str, Value)], (method, params): (&str, Value)) -> Result<()> {
+async fn race(
+    home: &Home,
+    name: &str,
+    slow: &[(&str, Value)],
+    (method, params): (&str, Value),
+) -> Result<()> {
     let (client, mut times) = (home.connect().await?, Vec::new());
     // The replies are large, and reading them here would delay the quick call's.
     let start = |(method, params): &(&str, Value)| {
@@ -78,7 +83,8 @@ async fn beside_a_long_thread(items: usize) -> Result<()> {
     let write = json!({"threadId": long, "items": [{"type": "agentMessage", "text": "More."}]});
     for method in ["thread/read", "thread/resume", "thread/fork"] {
         let slow = [(method, json!({"threadId": long, "includeTurns": true}))];
-        race(&home, &format!("`{method}` of {items} items"), &slow, ("turn/record", write.clone())).await?;
+        race(&home, &format!("`{method}` of {items} items"), &slow, ("turn/record", write.clone()))
+            .await?;
     }
     Ok(())
 }
@@ -89,7 +95,9 @@ async fn verify_branches(branches: usize) -> Result<()> {
     let thread = start_thread(&client).await?;
     let item = json!({"type": "agentMessage", "id": "same", "text": "Again."});
     for _ in 0..branches {
-        client.call_raw("turn/record", json!({"threadId": thread, "turnId": "t", "items": [item]})).await?;
+        client
+            .call_raw("turn/record", json!({"threadId": thread, "turnId": "t", "items": [item]}))
+            .await?;
         client.call_raw("thread/revert", json!({"threadId": thread, "beforeTurnId": "t"})).await?;
     }
     let name = format!("`store/verify` of {branches} branches with one item id");
@@ -98,6 +106,8 @@ async fn verify_branches(branches: usize) -> Result<()> {
 
 /// A search, which waits for the index.
 async fn settle(client: &Client, thread_id: Option<ThreadId>) -> Result<()> {
-    client.call(ItemSearchParams { query: "settled".into(), thread_id, ..Default::default() }).await?;
+    client
+        .call(ItemSearchParams { query: "settled".into(), thread_id, ..Default::default() })
+        .await?;
     Ok(())
 }

@@ -4,9 +4,11 @@ use std::{
     collections::{HashMap, hash_map::Entry},
     io::{self, Write},
     path::PathBuf,
+    pin::pin,
 };
 
 use anyhow::{Context as _, Result};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{
     Context, WrongCall, naming,
@@ -15,7 +17,7 @@ use super::{
 use crate::{
     client::Client,
     model::Thread,
-    protocol::{ItemSearchHit, ItemSearchParams, ItemSearchResponse},
+    protocol::{ItemSearchHit, ItemSearchParams, ItemSearchResponse, SearchProgressNotification},
     search::Query,
 };
 
@@ -63,7 +65,7 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         include_children: Some(args.children),
         ..ItemSearchParams::default()
     };
-    let found = search(&client, params, args.limit).await?;
+    let found = with_progress(&client, search(&client, params, args.limit)).await?;
     if context.json {
         return Ok(output::json(&found)?);
     }
@@ -87,6 +89,32 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         (false, None) => {}
     }
     Ok(())
+}
+
+/// Shows how far the index has got, for as long as `searching` waits for it.
+async fn with_progress<T>(
+    client: &Client,
+    searching: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    let style = ProgressStyle::with_template("Indexing {bar:30} {pos} of {len} threads {spinner}")?;
+    let (bar, mut events) = (ProgressBar::no_length().with_style(style), client.events());
+    let mut searching = pin!(searching);
+    loop {
+        tokio::select! {
+            biased;
+            found = &mut searching => {
+                bar.finish_and_clear();
+                return found;
+            }
+            Ok(progress) = events.wait_for::<SearchProgressNotification>() => {
+                if bar.is_hidden() && bar.length().is_none() {
+                    output::note("Waiting for the index to take in what is new.");
+                }
+                bar.set_length(progress.total_threads);
+                bar.set_position(progress.indexed_threads);
+            }
+        }
+    }
 }
 
 /// The first `limit` hits, from as many pages as that takes.

@@ -62,6 +62,8 @@ macro_rules! for_each_event {
             "thread/redacted" => ThreadRedactedNotification;
             /// A request from the server needs no answer any more.
             "serverRequest/resolved" => ServerRequestResolvedNotification;
+            /// A search of this connection is waiting for the index. Needs `extendedItems`.
+            "search/progress" => SearchProgressNotification;
             /// A turn met an error.
             "error" => ErrorNotification;
             /// Something went wrong that no reply could report.

@@ -133,3 +133,14 @@ pub struct ThreadSearchResult {
     /// The text around a match.
     pub snippet: String,
 }
+
+/// Params of `search/progress`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct SearchProgressNotification {
+    /// How many of the threads are done.
+    pub indexed_threads: u64,
+    /// How many threads the search found still to be indexed.
+    pub total_threads: u64,
+}

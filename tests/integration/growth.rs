@@ -211,3 +211,33 @@ fn a_backup_with_a_block_left_out_restores_no_part_of_a_thread() {
         other.ok(&["verify"]);
     }
 }
+
+#[test]
+fn a_search_of_one_thread_does_not_wait_for_the_others_and_leaves_them_to_the_next() {
+    let home = Home::new();
+    let mut client = home.connect();
+    let (large, small) = (client.start_thread(), client.thread_of(&["quokka"]));
+    client.call("thread/unsubscribe", json!({"threadId": large}));
+    let items: Vec<_> = (0..60)
+        .map(|seed| {
+            agent_says(&(0..600).fold("wombat".to_owned(), |text, word| {
+                format!("{text} {}", &noise(seed * 600 + word, 1)[..12])
+            }))
+        })
+        .collect();
+    client.call("turn/record", json!({"threadId": large, "items": items}));
+    // A daemon indexes unasked only after a write of its own.
+    home.stop_daemon();
+    let index = home.data.join("index");
+    drop(std::fs::remove_dir_all(&index));
+    let mut client = home.connect();
+    let mut search = |params| {
+        let hits = list(&client.call("item/search", params)["data"]).len();
+        let files = walkdir::WalkDir::new(&index).into_iter().flatten();
+        (hits, files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum::<u64>())
+    };
+    let (hits, bytes) = search(json!({"query": "quokka", "threadId": small}));
+    let (all_hits, all_bytes) = search(json!({"query": "wombat", "limit": 100}));
+    assert_eq!((hits, all_hits), (2, 60));
+    assert!(bytes * 4 < all_bytes, "{bytes} and {all_bytes}");
+}

@@ -11,7 +11,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::{feed::Feed, folder::IndexFolder, state::State};
+use super::{feed::Feed, folder::IndexFolder, state::State, wait::Waiter};
 use crate::{
     model::ThreadId,
     protocol::{Error, ErrorKind, Result},
@@ -49,6 +49,16 @@ struct Pending {
 }
 
 impl Pending {
+    /// With any thread left out, the index stays at its place in the journal.
+    fn needed_by(mut self, waiter: &Waiter) -> Self {
+        if !self.listed.iter().all(|thread| waiter.needs(thread)) {
+            self.threads.retain(|thread| waiter.needs(thread));
+            self.listed.retain(|thread| waiter.needs(thread));
+            self.goal.cursor = 0;
+        }
+        self
+    }
+
     fn push(&mut self, thread: ThreadId) {
         if self.listed.insert(thread) {
             self.threads.push_back(thread);
@@ -114,17 +124,18 @@ impl Indexer {
         self.lock().await.take();
     }
 
-    /// Runs `read` on an index that holds every write acknowledged so far. An index that fails is
-    /// rebuilt, once.
+    /// Runs `read` on an index that holds every write acknowledged so far to the threads that `waiter`
+    /// needs. An index that fails is rebuilt, once.
     pub(super) async fn read_index<T: Send + 'static>(
         &self,
+        waiter: Waiter<'_>,
         read: impl FnOnce(Arc<Snapshot>) -> search::Result<T> + Clone + Send + 'static,
     ) -> Result<T> {
-        match self.try_index(read.clone()).await {
+        match self.try_index(waiter.clone(), read.clone()).await {
             Err(error) if error.kind == ErrorKind::Internal => {
                 tracing::warn!("rebuilding the search index, which failed");
                 self.erase().await?;
-                self.try_index(read).await
+                self.try_index(waiter, read).await
             }
             outcome => outcome,
         }
@@ -132,9 +143,10 @@ impl Indexer {
 
     async fn try_index<T: Send + 'static>(
         &self,
+        waiter: Waiter<'_>,
         read: impl FnOnce(Arc<Snapshot>) -> search::Result<T> + Send + 'static,
     ) -> Result<T> {
-        let snapshot = self.catch_up(None).await?;
+        let snapshot = self.catch_up(waiter, None).await?;
         blocking(move || read(snapshot)).await
     }
 
@@ -142,7 +154,7 @@ impl Indexer {
     pub async fn rebuild(&self) -> Result<()> {
         self.erase().await?;
         if self.folder.has_room() {
-            self.catch_up(None).await?;
+            self.catch_up(Waiter::default(), None).await?;
         }
         Ok(())
     }
@@ -156,15 +168,19 @@ impl Indexer {
                 sleep(QUIET).await;
             }
             if self.folder.has_room()
-                && let Err(error) = self.catch_up(Some(commits.clone())).await
+                && let Err(error) = self.catch_up(Waiter::default(), Some(commits.clone())).await
             {
                 tracing::warn!(kind = ?error.kind, "indexing failed; the next search tries again");
             }
         }
     }
 
-    /// Indexes all that was written before the call. Given `commits`, it gives way to writes.
-    async fn catch_up(&self, mut commits: Option<watch::Receiver<()>>) -> Result<Arc<Snapshot>> {
+    /// Indexes what was written before the call. Given `commits`, it gives way to writes.
+    async fn catch_up(
+        &self,
+        mut waiter: Waiter<'_>,
+        mut commits: Option<watch::Receiver<()>>,
+    ) -> Result<Arc<Snapshot>> {
         let mut resumed: Option<Pending> = None;
         loop {
             let state = self.open(self.lock().await).await?;
@@ -173,7 +189,10 @@ impl Indexer {
             let pending =
                 match resumed.take().filter(|pending| pending.generation == state.generation) {
                     Some(pending) => Some(pending),
-                    None => self.pending(&snapshot, checkpoint, state.generation).await?,
+                    None => self
+                        .pending(&snapshot, checkpoint, state.generation)
+                        .await?
+                        .map(|all| all.needed_by(&waiter)),
                 };
             let batch = match pending {
                 Some(pending) if pending.threads.is_empty() => return Ok(snapshot),
@@ -184,7 +203,11 @@ impl Indexer {
                 self.discard(state).await?;
                 continue;
             };
+            if edits.is_empty() && pending.threads.is_empty() && pending.goal.cursor == 0 {
+                return Ok(snapshot);
+            }
             self.commit(state, edits, &pending).await?;
+            waiter.report(pending.threads.len(), pending.listed.len());
             if commits.as_mut().is_some_and(was_written) {
                 sleep(began.elapsed() * REST).await;
             }

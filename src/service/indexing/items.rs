@@ -10,6 +10,7 @@ use super::{
     feed::{Feed, unless_damaged},
     indexer::blocking,
     scope::{Holder, SearchScope},
+    wait::Waiter,
 };
 use crate::{
     context,
@@ -17,6 +18,7 @@ use crate::{
     protocol::{ItemSearchHit, ItemSearchParams, ItemSearchResponse, Result, page_size},
     search::{Candidate, Checkpoint, Index, Query, Snapshot},
     service::{
+        connections::Peer,
         error::invalid,
         history::{History, ThreadSnapshot},
     },
@@ -33,11 +35,13 @@ struct Search {
     windows: HashMap<ThreadId, Window>,
 }
 
+/// With no `asker`, the search is the built-in runner's, which sees every type of item.
 pub(crate) async fn search_items(
     indexer: &Indexer,
     params: ItemSearchParams,
-    extended: bool,
+    asker: Option<&Peer>,
 ) -> Result<ItemSearchResponse> {
+    let extended = asker.is_none_or(Peer::extended_items);
     let (scope, unstored) = scope_of(indexer, &params).await?;
     let (query, lanes, types) =
         (Query::parse(&params.query), scope.in_index(), params.types.unwrap_or_default());
@@ -47,12 +51,13 @@ pub(crate) async fn search_items(
         return Ok(ItemSearchResponse { data, next_cursor: None });
     }
     let mut search = Search { query: query.clone(), scope, extended, windows: HashMap::new() };
+    let waiter = Waiter::new(&lanes, asker);
     let rank = move |stored: Arc<Snapshot>| {
         let snapshot =
             unstored.map_or_else(|| Arc::clone(&stored), |own| Arc::new(stored.join(&own)));
         snapshot.rank(&query, &lanes, &types)
     };
-    let ranking = indexer.read_index(rank).await?;
+    let ranking = indexer.read_index(waiter, rank).await?;
     let mut wanted = passed.saturating_add(2 * limit + 8);
     loop {
         let candidates = ranking.best(wanted);

@@ -7,6 +7,7 @@ mod items;
 mod scope;
 mod state;
 mod threads;
+mod wait;
 
 pub(crate) use self::{
     folder::IndexFolder, indexer::Indexer, items::search_items, threads::search_threads,

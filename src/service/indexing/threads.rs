@@ -9,12 +9,13 @@ use super::{
     Indexer,
     feed::{is_message, unless_damaged},
     scope::{ancestry_of, family},
+    wait::Waiter,
 };
 use crate::{
     context,
     model::Depth,
     protocol::*,
-    search::Substring,
+    search::{Scope, Substring},
     service::{connections::Caller, history::History, thread::Listing},
     store::{LaneId, Store, ThreadRecord},
 };
@@ -56,7 +57,8 @@ pub(crate) async fn search_threads(
     let mut listing = Listing::new(caller, &params)?;
     let substring = Substring::new(search_term.trim());
     let wanted = substring.clone();
-    let candidates = indexer.read_index(move |index| index.candidates(&wanted)).await?;
+    let waiter = Waiter::new(&Scope::Everything, Some(caller.peer()));
+    let candidates = indexer.read_index(waiter, move |index| index.candidates(&wanted)).await?;
 
     let (size, is_few, mut found) = (page_size(limit), candidates.len() <= FEW_LANES, Vec::new());
     while found.len() <= size {

@@ -15,7 +15,7 @@ pub(crate) async fn item_search(
     mut params: ItemSearchParams,
 ) -> Result<ItemSearchResponse> {
     params.cwd = params.cwd.map(|cwd| caller.config().absolute(&cwd));
-    search_items(&service.indexer, params, caller.peer().extended_items()).await
+    search_items(&service.indexer, params, Some(caller.peer())).await
 }
 
 pub(crate) async fn thread_search(

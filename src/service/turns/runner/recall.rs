@@ -50,7 +50,7 @@ async fn search(turn: &RunningTurn, arguments: &Json) -> Result<String> {
         include_children: None,
         ..arguments.parse::<SearchArgs>()?.params(session)
     };
-    Ok(describe_hits(&search_items(&turn.broker.indexer, params, true).await?.data, session))
+    Ok(describe_hits(&search_items(&turn.broker.indexer, params, None).await?.data, session))
 }
 
 async fn read(turn: &RunningTurn, arguments: &Json) -> Result<String> {
