@@ -1,13 +1,19 @@
 //! Packs the tokenizer's vocabulary into a table that the executable reads in place.
 
-use std::{env, error::Error, fs, path::Path};
-
-use layout::{HEADER_WORDS, SLOTS, TOKENS, hash};
-
+#[cfg(feature = "server")]
 #[path = "src/context/tokenizer/layout.rs"]
 mod layout;
 
-fn main() -> Result<(), Box<dyn Error>> {
+// The client counts no tokens.
+#[cfg(not(feature = "server"))]
+fn main() {}
+
+#[cfg(feature = "server")]
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    use std::{env, fs, path::Path};
+
+    use layout::{HEADER_WORDS, SLOTS, TOKENS, hash};
+
     println!("cargo::rerun-if-changed=src/context/tokenizer/layout.rs");
     let encoding = tiktoken_rs::o200k_base()?;
     let (mut words, mut bytes) = (vec![0_u32; HEADER_WORDS], Vec::new());

@@ -39,6 +39,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 pub use self::events::{Event, Events, RequestId};
 use self::{inbox::Inbox, transport::Transport};
+#[cfg(feature = "server")]
+use crate::rpc::Server;
 use crate::{
     config::Options,
     model::{InvalidJson, Json},
@@ -46,7 +48,7 @@ use crate::{
         self, ClientInfo, ErrorKind, InitializeCapabilities, InitializeParams, InitializeResponse,
         Notification, Request,
     },
-    rpc::{Link, Server, ServerError, VERSION, daemon},
+    rpc::{Link, ServerError, VERSION, daemon},
     wire::{Line, envelope},
 };
 
@@ -123,6 +125,7 @@ impl Client {
     }
 
     /// Connects to a server in this process.
+    #[cfg(feature = "server")]
     pub async fn embedded(server: &Server, name: &str) -> Result<Self> {
         Self::start(Transport::Socket(server.connect()?), name).await
     }

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ServerError;
 use crate::{
+    model::MigrationProgress,
     platform::{self, Anchor},
-    store::Progress,
 };
 
 /// How long an owner that is on its way out is waited for.
@@ -36,7 +36,7 @@ struct LockHolder {
     /// Whether it is still opening the store, and how far a migration has got.
     #[serde(default)]
     opening: bool,
-    migration: Option<Progress>,
+    migration: Option<MigrationProgress>,
 }
 
 impl LockHolder {
@@ -120,7 +120,7 @@ impl Home {
     }
 
     /// Whether its last owner had yet to open the store, and how far it had got with a migration.
-    pub fn opening(&self) -> (bool, Option<Progress>) {
+    pub fn opening(&self) -> (bool, Option<MigrationProgress>) {
         let LockHolder { opening, migration, .. } = self.holder();
         (opening, migration)
     }
@@ -152,7 +152,7 @@ impl Home {
 
 impl Lock {
     /// Tells those who wait for the store how far its migration has got, or that it is open.
-    pub(super) fn announce_progress(&self, daemon: bool, migration: Option<Progress>) {
+    pub(super) fn announce_progress(&self, daemon: bool, migration: Option<MigrationProgress>) {
         let opening = migration.is_some();
         let _ = self.note(&LockHolder { opening, migration, ..LockHolder::this_process(daemon) });
     }

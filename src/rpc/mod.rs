@@ -4,20 +4,31 @@
 //! local socket, and the stdio and websocket transports carry their clients' messages to a server,
 //! so they work alike on the daemon and on one in their own process.
 
+#[cfg(feature = "cli")]
 mod backend;
+#[cfg(feature = "server")]
 mod connection;
 pub(crate) mod daemon;
+#[cfg(feature = "server")]
 mod dispatch;
 mod error;
 mod home;
+#[cfg(feature = "server")]
 mod limits;
 mod output;
+#[cfg(feature = "server")]
 mod server;
+#[cfg(feature = "cli")]
 pub(crate) mod stdio;
+#[cfg(feature = "cli")]
 pub(crate) mod ws;
 
-pub(crate) use self::{backend::Backend, daemon::Link, home::Home, output::ServerOutput};
-pub use self::{error::ServerError, server::Server};
+#[cfg(feature = "cli")]
+pub(crate) use self::backend::Backend;
+pub use self::error::ServerError;
+#[cfg(feature = "server")]
+pub use self::server::Server;
+pub(crate) use self::{daemon::Link, home::Home, output::ServerOutput};
 
 /// This build's version.
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");

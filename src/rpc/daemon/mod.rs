@@ -4,12 +4,14 @@ mod connect;
 mod handshake;
 mod launch;
 mod log;
+#[cfg(feature = "cli")]
 mod serve;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::serve::Daemon;
 pub(crate) use self::{
     connect::{Link, connect, status, stop},
     handshake::Status,
     launch::{DETACH, DETACHED, detach, report_start},
     log::Log,
-    serve::Daemon,
 };
