@@ -161,7 +161,7 @@ impl<'a> Session<'a> {
             Speaker::Model => !were_marked && !self.closes_replies,
             Speaker::Program if self.in_message => !were_marked,
             Speaker::Program if self.awaits_reply && !text.starts_with('/') => {
-                !were_marked && !(self.closes_replies && self.text.is_empty())
+                !(were_marked || (self.closes_replies && self.text.is_empty()))
             }
             Speaker::Program => true,
         }

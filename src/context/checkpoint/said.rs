@@ -62,12 +62,8 @@ impl<'a> Said<'a> {
             _ => Section::Remarks,
         };
         let mut sections: Vec<_> = (0..all.len()).map(|at| Some(own(at))).collect();
-        for earlier in 0..all.len() {
-            for &later in ranking.revisions.get(&earlier).into_iter().flatten() {
-                if all[earlier].rule {
-                    sections[later] = Some(Section::Rules);
-                }
-            }
+        for (_, revisions) in ranking.revisions.iter().filter(|(earlier, _)| all[**earlier].rule) {
+            revisions.iter().for_each(|&later| sections[later] = Some(Section::Rules));
         }
         for earlier in (0..all.len()).rev() {
             let later = ranking.revisions.get(&earlier).into_iter().flatten();

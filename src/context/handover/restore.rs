@@ -27,7 +27,9 @@ pub(crate) fn is_restored_data(body: &ItemBody) -> bool {
 }
 
 /// The handover that a path was restored from, the message that holds it, and the steps after.
-pub(super) fn origin(steps: &[Arc<Step>]) -> Option<(Extended<Handover>, &ItemId, &[Arc<Step>])> {
+type Restored<'a> = (Extended<Handover>, &'a ItemId, &'a [Arc<Step>]);
+
+pub(super) fn origin(steps: &[Arc<Step>]) -> Option<Restored<'_>> {
     let [message, data, rest @ ..] = steps else { return None };
     let ItemBody::Custom(custom) = data.parts.first()?.item().body() else { return None };
     let handover = Some(custom).filter(|custom| custom.kind == KIND)?.data.parse().ok()?;

@@ -166,7 +166,7 @@ fn of_command(line: &str, cwd: &str, ending: &Ending, folder: Folder) -> Effects
     let mut is_away_at_first = is_away(&here);
     script.retain(|command| {
         if let ("cd", [to]) = command.program() {
-            let was = std::mem::replace(&mut here, String::new());
+            let was = std::mem::take(&mut here);
             here = Folder(&was).resolve(to);
             is_away_at_first = false;
             return here != was;

@@ -47,9 +47,17 @@ impl History {
     /// The settings that an entry of this path gives.
     pub async fn settings_in(&self, entry: &Entry) -> Result<Settings> {
         let StoredSettings { mut own, borrowed } = StoredSettings::of(entry)?;
-        for (name, depth) in borrowed {
-            let member = self.stored_settings(depth).await?.own.swap_remove(&name);
-            own.insert(name, member.ok_or_else(|| mismarked(depth))?);
+        for (name, mut depth) in borrowed {
+            // A repair puts a copy of the settings before in the place of a lost entry, and that may
+            // borrow the member in turn, or lack it.
+            loop {
+                let mut holder = self.stored_settings(depth).await?;
+                own.extend(holder.own.swap_remove_entry(&name));
+                match holder.borrowed.get(&name) {
+                    Some(&earlier) if earlier < depth => depth = earlier,
+                    _ => break,
+                }
+            }
         }
         Ok(Json::of(&own).parse().map_err(StoreError::damaged)?)
     }

@@ -5,8 +5,10 @@ use std::{fs, path::Path};
 use super::edit_rows;
 use crate::harness::*;
 
+type Damage = fn(&Path);
+
 /// Each damage, and whether a repair can keep everything.
-const DAMAGES: [(fn(&Path), bool); 8] = [
+const DAMAGES: [(Damage, bool); 8] = [
     (|store| fs::remove_file(store.join("sled.1/wal")).unwrap(), true),
     (|store| fs::remove_file(store.join("manifest.json")).unwrap(), true),
     (|store| fs::write(store.join("manifest.json"), "{").unwrap(), true),
