@@ -1554,6 +1554,14 @@ SandboxMode: TypeAlias = Union["Literal['read-only']", "Literal['workspace-write
 """What an agent's commands may touch."""
 
 
+class SearchProgressNotification(TypedDict):
+    """Params of `search/progress`."""
+    indexedThreads: "int"
+    """How many of the threads are done."""
+    totalThreads: "int"
+    """How many threads the search found still to be indexed."""
+
+
 class ServerRequestResolvedNotification(TypedDict):
     """Params of `serverRequest/resolved`."""
     threadId: "ThreadId"

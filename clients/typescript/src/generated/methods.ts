@@ -238,6 +238,8 @@ export interface ServerNotifications {
   "thread/redacted": T.ThreadRedactedNotification;
   /** A request from the server needs no answer any more. */
   "serverRequest/resolved": T.ServerRequestResolvedNotification;
+  /** A search of this connection is waiting for the index. Needs `extendedItems`. */
+  "search/progress": T.SearchProgressNotification;
   /** A turn met an error. */
   "error": T.ErrorNotification;
   /** Something went wrong that no reply could report. */

@@ -1659,6 +1659,14 @@ export type SandboxMode =
   /** They may do anything. */
   | "danger-full-access";
 
+/** Params of `search/progress`. */
+export interface SearchProgressNotification {
+  /** How many of the threads are done. */
+  indexedThreads: number;
+  /** How many threads the search found still to be indexed. */
+  totalThreads: number;
+}
+
 /** Params of `serverRequest/resolved`. */
 export interface ServerRequestResolvedNotification {
   /** The thread. */
