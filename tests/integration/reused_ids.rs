@@ -1,5 +1,7 @@
 //! Providers that give many calls, or many messages, one id.
 
+use std::collections::HashSet;
+
 use crate::harness::*;
 
 fn call(id: &str) -> Value {
@@ -15,6 +17,8 @@ fn results(client: &mut Connection, thread: &str) -> Vec<String> {
     let context =
         client.call("thread/context", json!({"threadId": thread, "format": "openaiChat"}));
     let answers = list(&context["items"]).iter().filter(|message| message["role"] == "tool");
+    let ids: HashSet<_> = answers.clone().map(|message| text(&message["tool_call_id"])).collect();
+    assert_eq!(ids.len(), answers.clone().count(), "an id is sent twice: {context}");
     answers.map(|message| text(&message["content"])).collect()
 }
 

@@ -118,7 +118,7 @@ impl Anthropic<'_> {
 
 impl<'a> Writer<'a> for Anthropic<'a> {
     const FORMAT: Format = Format::Anthropic;
-    const IDS: IdRules = IdRules { max_bytes: 64, strict: true };
+    const IDS: IdRules = IdRules { max_bytes: 64, plain: true };
 
     fn recorded(&mut self, recorded: &Recorded, name_call: &mut dyn FnMut(&str, bool) -> String) {
         if self.sent_whole == Some(recorded.step.depth) {

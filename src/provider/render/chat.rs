@@ -61,7 +61,7 @@ impl Chat<'_> {
 
 impl<'a> Writer<'a> for Chat<'a> {
     const FORMAT: Format = Format::OpenaiChat;
-    const IDS: IdRules = IdRules { max_bytes: 40, strict: false };
+    const IDS: IdRules = IdRules { max_bytes: 40, plain: false };
 
     fn recorded(&mut self, recorded: &Recorded, name_call: &mut dyn FnMut(&str, bool) -> String) {
         let mut message = read(&recorded.json);

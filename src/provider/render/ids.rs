@@ -10,8 +10,8 @@ const TOOL_NAME_BYTES: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) struct IdRules {
     pub max_bytes: usize,
-    /// Whether it must be plain, and unique in the whole request.
-    pub strict: bool,
+    /// Whether it must be [plain](is_plain).
+    pub plain: bool,
 }
 
 /// Hands out the ids of one request. An id depends only on the calls before it, so it stays the
@@ -22,16 +22,15 @@ pub(super) struct CallIds {
 }
 
 impl CallIds {
-    /// The id for a recorded call. `is_open` says whether an unanswered call has it already.
-    pub fn recorded(&mut self, id: &str, rules: IdRules, is_open: bool) -> String {
-        let fits = (1..=rules.max_bytes).contains(&id.len()) && (!rules.strict || is_plain(id));
-        let is_new = fits && self.used.insert(id.to_owned());
-        if is_new || (fits && !rules.strict && !is_open) { id.to_owned() } else { self.derive(id) }
+    /// The id for a recorded call. No API is sent one twice, since some servers of each refuse that.
+    pub fn recorded(&mut self, id: &str, rules: IdRules) -> String {
+        let fits = (1..=rules.max_bytes).contains(&id.len()) && (!rules.plain || is_plain(id));
+        if fits && self.used.insert(id.to_owned()) { id.to_owned() } else { self.derive(id) }
     }
 
     /// The id for a call that comes from another format.
     pub fn converted(&mut self, id: &str) -> String {
-        self.recorded(id, IdRules { max_bytes: PORTABLE_ID_BYTES, strict: true }, false)
+        self.recorded(id, IdRules { max_bytes: PORTABLE_ID_BYTES, plain: true })
     }
 
     fn derive(&mut self, id: &str) -> String {

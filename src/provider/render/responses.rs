@@ -88,7 +88,7 @@ impl Responses {
 
 impl<'a> Writer<'a> for Responses {
     const FORMAT: Format = Format::OpenaiResponses;
-    const IDS: IdRules = IdRules { max_bytes: MAX_ID_BYTES, strict: false };
+    const IDS: IdRules = IdRules { max_bytes: MAX_ID_BYTES, plain: false };
     const FLAT: bool = true;
 
     fn recorded(&mut self, message: &Recorded, name_call: &mut dyn FnMut(&str, bool) -> String) {

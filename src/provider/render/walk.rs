@@ -103,8 +103,7 @@ impl<'a, W: Writer<'a>> Walk<'a, '_, W> {
         let takes_reasoning = self.audience.takes_reasoning(step, message.model.as_deref());
         let recorded = Recorded { step, json: without_cache_marks(&message.json), takes_reasoning };
         self.writer.recorded(&recorded, &mut |id, freeform| {
-            let is_open = self.open.iter().any(|answer| answer.id == id);
-            let id = self.ids.recorded(id, W::IDS, is_open);
+            let id = self.ids.recorded(id, W::IDS);
             let answer = |&outcome| Answer { id: id.clone(), freeform, outcome };
             self.open.extend(calls.next().map(answer));
             id
