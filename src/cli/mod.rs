@@ -187,7 +187,7 @@ pub fn main() -> ExitCode {
 
 fn run(Cli { command, mut global }: Cli) -> Result<()> {
     let options = match &command {
-        // Its door has read the settings, and handed over those that a daemon needs.
+        // The command that started it has read the settings, and handed over those that a daemon needs.
         Command::Daemon(daemon::Command::Detach | daemon::Command::Serve) => {
             settings::from_environment()?
         }

@@ -94,7 +94,7 @@ pub(crate) struct MessageHead {
     #[serde(with = "StoredFormat")]
     pub format: Format,
     /// One for each thing that the message projects to, in order.
-    pub items: Vec<ItemRef>,
+    pub items: Vec<ItemEffect>,
     /// An injected message is in the context, and not in the history.
     pub injected: bool,
     pub model: Option<String>,
@@ -104,7 +104,7 @@ pub(crate) struct MessageHead {
 
 /// What a message does to one item.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct ItemRef {
+pub(crate) struct ItemEffect {
     pub id: ItemId,
     pub role: ItemRole,
     /// Whether this leaves the item in progress.
@@ -211,13 +211,16 @@ impl Marks {
 
 impl Entry {
     /// What the entry does to items, in the order of its projection.
-    pub fn items(&self) -> std::borrow::Cow<'_, [ItemRef]> {
+    pub fn items(&self) -> std::borrow::Cow<'_, [ItemEffect]> {
         match &self.kind {
             EntryKind::Message(head) => head.items.as_slice().into(),
-            EntryKind::Compaction { id } => {
-                vec![ItemRef { id: id.clone(), role: ItemRole::Other, open: false, finishes: None }]
-                    .into()
-            }
+            EntryKind::Compaction { id } => vec![ItemEffect {
+                id: id.clone(),
+                role: ItemRole::Other,
+                open: false,
+                finishes: None,
+            }]
+            .into(),
             _ => Vec::new().into(),
         }
     }

@@ -58,7 +58,7 @@ pub(super) fn error(message: impl Display) {
 }
 
 fn tell(label: impl Display, message: impl Display) {
-    // One write, so that the lines of doors which share a terminal do not mingle.
+    // One write, so that the lines of commands which share a terminal do not mingle.
     let line = format!("{label}{}\n", safe(&message.to_string()));
     // With standard error gone, there is nowhere left to say so.
     let _ = anstream::stderr().write_all(line.as_bytes());

@@ -9,7 +9,7 @@ use crate::{
     model::*,
     protocol::Result,
     provider,
-    store::{Direction, Entry, EntryKind, ItemRef, StoreError},
+    store::{Direction, Entry, EntryKind, ItemEffect, StoreError},
 };
 
 /// The body of a compaction's entry.
@@ -131,14 +131,14 @@ fn project(entry: &Entry, json: &str) -> Result<Vec<Loose>, StoreError> {
     };
     if head.format == Format::Items {
         let json: Json = json.parse().map_err(StoreError::damaged)?;
-        let item = |reference: &ItemRef| ThreadItem::stored(reference.id.clone(), json.clone());
+        let item = |reference: &ItemEffect| ThreadItem::stored(reference.id.clone(), json.clone());
         return Ok(head.items.iter().map(item).map(Loose::Item).collect());
     }
     let projected = provider::project(head.format, json).map_err(StoreError::damaged)?;
     if projected.len() != head.items.len() {
         return Err(StoreError::damaged("a message does not hold the items that its entry lists"));
     }
-    let loose = |(projected, reference): (Projected, &ItemRef)| match projected {
+    let loose = |(projected, reference): (Projected, &ItemEffect)| match projected {
         Projected::Item { body, .. } => Loose::Item(ThreadItem::new(reference.id.clone(), *body)),
         Projected::Result(result) => Loose::Result(result),
     };
@@ -146,7 +146,7 @@ fn project(entry: &Entry, json: &str) -> Result<Vec<Loose>, StoreError> {
 }
 
 /// A result whose call is not on the path stands as an item of its own.
-fn orphan(reference: &ItemRef, result: &ToolResult) -> ThreadItem {
+fn orphan(reference: &ItemEffect, result: &ToolResult) -> ThreadItem {
     let output = FunctionCallOutput {
         name: result.call_id.to_string(),
         namespace: None,

@@ -65,7 +65,7 @@ pub(super) struct Writer {
 
 fn message(text: &str) -> Entry {
     let id = ItemId::adopt(text);
-    let items = vec![ItemRef { id, role: ItemRole::Other, open: false, finishes: None }];
+    let items = vec![ItemEffect { id, role: ItemRole::Other, open: false, finishes: None }];
     let kind = EntryKind::Message(MessageHead { items, ..MessageHead::default() });
     Entry { at_ms: 0, marks: Marks::default(), kind, body: Body::pack(&Json::of(text)) }
 }

@@ -8,7 +8,7 @@ use crate::{
         error::conflict,
         history::{Incoming, Latest, aliases, ids_of, is_unique, role_of},
     },
-    store::{EntryKind, ItemRef, ItemRole, Key, MessageHead, Receipt},
+    store::{EntryKind, ItemEffect, ItemRole, Key, MessageHead, Receipt},
 };
 
 /// What it means when a provider's message uses an id that its turn already has.
@@ -108,7 +108,7 @@ impl Draft {
         ))
     }
 
-    async fn reference_to(&self, item: &ThreadItem, named: bool) -> Result<ItemRef> {
+    async fn reference_to(&self, item: &ThreadItem, named: bool) -> Result<ItemEffect> {
         let earlier = if named {
             self.history().latest_version(item.id(), Some(self.history().marks.turn)).await?
         } else {
@@ -118,7 +118,7 @@ impl Draft {
             Some(Latest { open: false, .. }) => return Err(taken(item.id())),
             earlier => earlier.map(|earlier| earlier.origin),
         };
-        Ok(ItemRef {
+        Ok(ItemEffect {
             id: item.id().clone(),
             role: role_of(item.body()),
             open: item.is_in_progress(),
@@ -131,10 +131,10 @@ impl Draft {
         id: Option<ItemId>,
         body: &ItemBody,
         repeats: Repeats,
-        siblings: &[ItemRef],
-    ) -> Result<ItemRef> {
+        siblings: &[ItemEffect],
+    ) -> Result<ItemEffect> {
         let open = matches!(body, ItemBody::DynamicToolCall(call) if call.status == ItemStatus::InProgress);
-        let begin = |id| ItemRef { id, role: role_of(body), open, finishes: None };
+        let begin = |id| ItemEffect { id, role: role_of(body), open, finishes: None };
         let Some(id) = id else { return Ok(begin(ItemId::generate())) };
         let must_differ = repeats == Repeats::AreRetries && is_unique(&id);
         for alias in
@@ -156,9 +156,9 @@ impl Draft {
         &self,
         call: &ItemId,
         repeats: Repeats,
-        siblings: &[ItemRef],
-    ) -> Result<ItemRef> {
-        let answer = |id, finishes| ItemRef { id, role: ItemRole::Other, open: false, finishes };
+        siblings: &[ItemEffect],
+    ) -> Result<ItemEffect> {
+        let answer = |id, finishes| ItemEffect { id, role: ItemRole::Other, open: false, finishes };
         let unanswered = |id: &ItemId, latest: &Latest| {
             latest.open && siblings.iter().all(|sibling| sibling.id != *id)
         };

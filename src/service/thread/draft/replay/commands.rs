@@ -9,7 +9,7 @@ use crate::{
         history::Found,
         thread::{draft::Draft, loaded::TurnOwner},
     },
-    store::{Beginning, EntryKind, ItemRef, ItemRole, Key, MessageHead},
+    store::{Beginning, EntryKind, ItemEffect, ItemRole, Key, MessageHead},
 };
 
 impl Draft {
@@ -71,7 +71,7 @@ impl Draft {
             self.continue_turn(TurnOwner::Nobody).await?;
         }
         let (id, open) = (item.id().clone(), item.is_in_progress());
-        let items = vec![ItemRef { id, role: ItemRole::Other, open, finishes: Some(origin) }];
+        let items = vec![ItemEffect { id, role: ItemRole::Other, open, finishes: Some(origin) }];
         let head = MessageHead { format: Format::Items, items, ..MessageHead::default() };
         self.push(EntryKind::Message(head), Some(item.json())).await?;
         match ending {
