@@ -62,7 +62,9 @@ pub(crate) async fn thread_checkout(
     if target.head() == draft.history().head() {
         draft.interrupt_turn().await?;
     } else {
-        draft.move_head(branch.cut_at(target).await?, Change::CheckedOut).await?;
+        // Before an item, calls stay open, for a caller that takes back and appends their results.
+        let point = if included { branch.cut_at(target).await? } else { target.into() };
+        draft.move_head(point, Change::CheckedOut).await?;
     }
     if ext.keep_pins == Some(true) {
         draft.keep_annotations(&left).await?;
