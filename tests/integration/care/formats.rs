@@ -38,16 +38,18 @@ fn includes(now: &Value, then: &Value) -> bool {
 }
 
 #[test]
-fn the_store_and_the_backup_of_format_1_open_whole() {
-    let fixtures = || fixtures(1);
-    let expected: Value =
-        serde_json::from_slice(&fs::read(fixtures().join("threads.json")).unwrap()).unwrap();
-    let (opened, restored) = (Home::new(), Home::new());
-    copy_folder(&fixtures().join("store"), &opened.data.join("store"));
-    restored.ok(&["restore-backup", fixtures().join("backup").to_str().unwrap()]);
-    for home in [opened, restored] {
-        assert!(includes(&json!(everything(&home)), &expected));
-        home.ok(&["verify"]);
+fn the_store_and_the_backup_of_each_format_open_whole() {
+    for format in 1..=2 {
+        let fixtures = || fixtures(format);
+        let expected: Value =
+            serde_json::from_slice(&fs::read(fixtures().join("threads.json")).unwrap()).unwrap();
+        let (opened, restored) = (Home::new(), Home::new());
+        copy_folder(&fixtures().join("store"), &opened.data.join("store"));
+        restored.ok(&["restore-backup", fixtures().join("backup").to_str().unwrap()]);
+        for home in [opened, restored] {
+            assert!(includes(&json!(everything(&home)), &expected));
+            home.ok(&["verify"]);
+        }
     }
 }
 
