@@ -1,2 +1,2 @@
 /** The version of this package. A test keeps it equal to the server's. */
-export const VERSION = "0.1.0";
+export const VERSION = "0.1.1";

@@ -16,7 +16,7 @@ from ._methods import Methods
 from .types import ErrorKind, InitializeParams, RpcError
 
 _HANDSHAKE: InitializeParams = {
-    "clientInfo": {"name": "threadle-python", "version": "0.1.0"},
+    "clientInfo": {"name": "threadle-python", "version": "0.1.1"},
     "capabilities": {"extendedItems": True},
 }
 
