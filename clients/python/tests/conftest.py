@@ -1,8 +1,11 @@
 """The real binary on a scratch home, and a loopback stand-in for a model."""
 
 import asyncio
+import contextlib
 import json
 import os
+import re
+import socket
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -40,6 +43,67 @@ def client(home):
     client = Client()
     yield client
     asyncio.run(client.close())
+
+
+@pytest.fixture
+def url(home, tmp_path):
+    """A listener that wants the token `sesame`."""
+    (tmp_path / "token").write_text("sesame\n")
+    listen = ["--listen", "ws://127.0.0.1:0", "--ws-token-file", tmp_path / "token"]
+    command = ["threadle", "app-server", *listen]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        addresses = (re.search(r"ws://[\d.]+:\d+", line) for line in server.stderr)
+        yield next(filter(None, addresses))[0]
+        server.terminate()
+
+
+class Cable:
+    """A TCP relay in front of a listener, which a test can cut."""
+
+    def __init__(self, url):
+        self.plugged, self.deaf, self._sockets = True, False, []
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.url = f"ws://127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._accept, args=[int(url.rpartition(":")[2])]).start()
+
+    def cut(self):
+        self.plugged = False
+        while self._sockets:
+            with self._sockets.pop() as end, contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    def mend(self):
+        self.plugged, self.deaf = True, False
+
+    def close(self):
+        self.cut()
+        with self._listener:
+            self._listener.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self, port):
+        with contextlib.suppress(OSError):
+            while True:
+                near, _ = self._listener.accept()
+                if not self.plugged:
+                    near.close()
+                    continue
+                far = socket.create_connection(("127.0.0.1", port))
+                self._sockets += [near, far]
+                threading.Thread(target=self._relay, args=[near, far, False]).start()
+                threading.Thread(target=self._relay, args=[far, near, True]).start()
+
+    def _relay(self, source, sink, from_server):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                if not (from_server and self.deaf):
+                    sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+
+@pytest.fixture
+def cable(url):
+    with contextlib.closing(Cable(url)) as cable:
+        yield cable
 
 
 class StandInModel(HTTPServer):
