@@ -84,7 +84,11 @@ pub(crate) fn catalog() -> [Table; 4] {
             "ServerRequest",
             "Requests that the server sends.",
             false,
-            vec![for_each_agent_request!(requests), for_each_relayed_request!(requests)],
+            vec![
+                for_each_agent_request!(requests),
+                for_each_guard_request!(requests),
+                for_each_relayed_request!(requests),
+            ],
         ),
         table(
             "ServerNotification",

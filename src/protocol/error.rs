@@ -114,6 +114,8 @@ pub enum ErrorKind {
     Storage,
     /// Stored data failed its check.
     Damaged,
+    /// A guard of the thread refused. Nothing was changed.
+    Vetoed,
     /// A fault in the server.
     #[default]
     #[serde(other)]
@@ -145,7 +147,7 @@ struct ErrorObject {
 }
 
 /// The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`,
-/// `cannotCompact` adds `leastTokens`, and `damaged` adds `cause`.
+/// `cannotCompact` adds `leastTokens`, `damaged` adds `cause`, and `vetoed` adds `reason`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ErrorData {
     /// The cause.

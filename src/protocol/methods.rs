@@ -90,6 +90,10 @@ macro_rules! for_each_method {
             "thread/revert" => thread_revert(ThreadRevertParams) -> ThreadRevertResponse;
             /// Moves the head to any item of the thread, on a branch that it left too.
             "thread/checkout" => thread_checkout(ThreadCheckoutParams) -> ThreadCheckoutResponse;
+            /// Asks to be sent `thread/changing` before a fork, revert, checkout or compaction.
+            "thread/guard" => thread_guard(ThreadGuardParams) -> ThreadGuardResponse;
+            /// Stops `thread/changing`, as the end of the connection does.
+            "thread/unguard" => thread_unguard(ThreadUnguardParams) -> ThreadUnguardResponse;
             /// Gives a thread's family of forks and its own branches.
             "thread/tree" => thread_tree(ThreadTreeParams) -> ThreadTreeResponse;
             /// Reads an item on any branch, with its neighbours.

@@ -10,6 +10,7 @@ mod continuity;
 mod environment;
 mod error;
 mod extension;
+mod guard;
 mod handover;
 mod handshake;
 mod list;
@@ -35,10 +36,10 @@ mod turn_events;
 use serde::{Deserialize, Deserializer};
 
 pub use self::{
-    care::*, compact::*, continuity::*, environment::*, error::*, extension::*, handover::*,
-    handshake::*, list::*, live::*, manage::*, methods::*, notifications::*, open::*, record::*,
-    redact::*, relay::*, search::*, server_requests::*, settings::*, stream::*, thread_events::*,
-    transfer::*, tree::*, turn_events::*,
+    care::*, compact::*, continuity::*, environment::*, error::*, extension::*, guard::*,
+    handover::*, handshake::*, list::*, live::*, manage::*, methods::*, notifications::*, open::*,
+    record::*, redact::*, relay::*, search::*, server_requests::*, settings::*, stream::*,
+    thread_events::*, transfer::*, tree::*, turn_events::*,
 };
 
 /// Declares results that only report the `seq` of a write.

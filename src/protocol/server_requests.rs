@@ -27,6 +27,17 @@ macro_rules! for_each_agent_request {
 }
 pub(super) use for_each_agent_request;
 
+/// Hands the macro `$then` every request that a thread's guard is sent.
+macro_rules! for_each_guard_request {
+    ($then:ident) => {
+        $then! {
+            /// Asks a guard whether a fork, revert, checkout or compaction may go ahead.
+            "thread/changing" => (ThreadChangingParams) -> ThreadChangingResponse;
+        }
+    };
+}
+pub(super) use for_each_guard_request;
+
 /// Hands the macro `$then` every request that a turn's owner can put to the other subscribers.
 macro_rules! for_each_relayed_request {
     ($then:ident) => {
@@ -58,6 +69,7 @@ macro_rules! impl_server_request {
 }
 
 for_each_agent_request!(impl_server_request);
+for_each_guard_request!(impl_server_request);
 for_each_relayed_request!(impl_server_request);
 
 macro_rules! names {

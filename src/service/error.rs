@@ -55,6 +55,13 @@ pub(crate) fn no_turn(id: &TurnId) -> Error {
     )
 }
 
+pub(crate) fn turn_left(thread: ThreadId, turn: &TurnId) -> Error {
+    conflict(format!(
+        "turn {turn} has ended, and a revert or a checkout has taken thread {thread} off it; its \
+         items stay, as a branch. Read thread/context again, and record in a new turn"
+    ))
+}
+
 pub(crate) fn no_item(id: &ItemId) -> Error {
     Error::new(
         ErrorKind::NotFound,

@@ -28,11 +28,11 @@ use self::{
     background::{Replication, Sweeper},
     backup::Backups,
     compaction::Compactor,
-    connections::Hub,
+    connections::{Answer, Hub},
     indexing::{IndexFolder, Indexer},
     redaction::Redactor,
     tasks::Tasks,
-    thread::{Answer, Threads, TurnOwner},
+    thread::{Threads, TurnOwner},
     turns::Broker,
 };
 use crate::{
@@ -140,7 +140,9 @@ impl Service {
 
     /// Takes a client's answer to a request from the server.
     pub fn on_answer(&self, peer: &Arc<Peer>, id: u64, answer: Answer) {
-        self.broker.take_answer(peer, id, answer);
+        if let Some(answer) = peer.take_answer(id, answer) {
+            self.broker.take_answer(peer, id, answer);
+        }
     }
 
     /// Forgets a connection, and interrupts the turns that it owns.
@@ -150,6 +152,7 @@ impl Service {
         self.backups.forget(id);
         for loaded in self.threads.all_in_memory() {
             loaded.unsubscribe(id);
+            loaded.unguard(id);
             if loaded.is_owned_by(id) {
                 loaded.interrupt_if(|| loaded.is_owned_by(id)).await;
             }

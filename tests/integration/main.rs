@@ -25,6 +25,7 @@ mod floods;
 mod formats;
 mod generated;
 mod growth;
+mod guards;
 mod histories;
 mod import;
 mod layers;

@@ -73,3 +73,26 @@ async fn a_server_that_was_dropped_can_be_opened_again() -> Result<(), Error> {
     }
     Ok(())
 }
+
+#[tokio::test]
+async fn a_guard_stops_a_fork() -> Result<(), Error> {
+    let home = Home::new();
+    let (guard, editor) = (connect(&home).await, connect(&home).await);
+    let thread_id = editor.call(ThreadStartParams::default()).await?.thread.id;
+    let mut events = guard.events();
+    let mut params = ThreadGuardParams::new(thread_id);
+    params.timeout_ms = Some(60_000);
+    guard.call(params).await?;
+    let answer = async {
+        loop {
+            if let Some((id, asked)) = events.next().await?.request::<ThreadChangingParams>()? {
+                assert_eq!(asked.operation, ThreadOperation::Fork);
+                return guard.answer(&id, ThreadChangingResponse::veto("not now")).await;
+            }
+        }
+    };
+    let fork = editor.call(ThreadForkParams { thread_id, ..Default::default() });
+    let (fork, answered) = tokio::join!(fork, answer);
+    assert_eq!(fork.unwrap_err().kind(), Some(ErrorKind::Vetoed));
+    answered
+}

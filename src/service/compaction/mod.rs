@@ -2,6 +2,7 @@
 //!
 //! It is planned on a snapshot, with no lock held, and recorded only if the snapshot still stands.
 
+mod consult;
 mod handover;
 mod prepare;
 mod preview;
@@ -9,14 +10,16 @@ mod summarise;
 
 use std::sync::Arc;
 
+use self::prepare::Prepared;
 pub(crate) use self::{
-    handover::*, prepare::CompactionOrder, preview::preview, summarise::Summariser,
+    consult::consult_on_compaction, handover::*, prepare::CompactionOrder, preview::preview,
+    summarise::Summariser,
 };
 use crate::{
     config::ClientConfig,
     context::{self, Compaction, Policy, Request, Target},
-    model::{ItemId, ThreadId, ThreadItem},
-    protocol::{Error, Result, ThreadCompactParams, ThreadCompactResponse},
+    model::{CompactionStrategy, ItemId, ThreadId, ThreadItem},
+    protocol::{Error, ErrorKind, Result, ThreadCompactParams, ThreadCompactResponse},
     service::{
         connections::Caller,
         error::conflict,
@@ -53,7 +56,15 @@ impl Compactor {
             loaded.edit().await?.expect_active(expected)?;
         }
         for _ in 0..ATTEMPTS {
-            let prepared = self.prepare(loaded.snapshot().await?, client, &order).await?;
+            let base = loaded.snapshot().await?;
+            let by_guard = match is_dry {
+                true => None,
+                false => consult_on_compaction(loaded, &base, client, Some(caller), &order).await?,
+            };
+            let prepared = match by_guard {
+                Some(prepared) => prepared,
+                None => self.prepare(base, client, &order).await?,
+            };
             let mut response = ThreadCompactResponse {
                 compaction: None,
                 tokens_before: prepared.tokens_before,
@@ -91,7 +102,16 @@ impl Compactor {
         loaded: &Arc<LoadedThread>,
         client: &ClientConfig,
     ) -> Result<()> {
-        self.compact_unasked(loaded, client, Target::Policy).await.map(drop)
+        self.compact_unasked(loaded, client, None, Target::Policy).await.map(drop)
+    }
+
+    /// [`compact_if_needed`](Self::compact_if_needed), for a request that reads the context.
+    pub async fn compact_for_reader(
+        &self,
+        loaded: &Arc<LoadedThread>,
+        caller: &Caller,
+    ) -> Result<()> {
+        self.compact_unasked(loaded, caller.config(), Some(caller), Target::Policy).await.map(drop)
     }
 
     /// Compacts a context that a provider found too large, and says whether it got smaller.
@@ -100,17 +120,19 @@ impl Compactor {
         loaded: &Arc<LoadedThread>,
         client: &ClientConfig,
     ) -> Result<bool> {
-        self.compact_unasked(loaded, client, Target::Overflowed).await
+        self.compact_unasked(loaded, client, None, Target::Overflowed).await
     }
 
     async fn compact_unasked(
         &self,
         loaded: &Arc<LoadedThread>,
         client: &ClientConfig,
+        caller: Option<&Caller>,
         target: Target,
     ) -> Result<bool> {
         let order = CompactionOrder {
             request: Request { target, keep_recent: None },
+            is_automatic: true,
             ..CompactionOrder::default()
         };
         for _ in 0..ATTEMPTS {
@@ -121,7 +143,9 @@ impl Compactor {
             } else {
                 policy.trigger()
             };
-            let Some(trigger) = trigger.filter(|_| !snapshot.record.info.archived) else {
+            // A guard that reads the context in order to answer must not be asked again for that.
+            let is_held = snapshot.record.info.archived || loaded.awaits_guards_to_compact();
+            let Some(trigger) = trigger.filter(|_| !is_held) else {
                 return Ok(false);
             };
             let window = snapshot.window().await?;
@@ -129,10 +153,29 @@ impl Compactor {
             if off_thread(measure).await? <= trigger {
                 return Ok(false);
             }
-            let prepared = self.prepare(snapshot, client, &order).await?;
             // When what must stay is itself too large, a compaction at every write would not help.
-            let enough = trigger.max(prepared.tokens_before / 10 * 9);
-            if prepared.compaction.as_ref().is_none_or(|planned| planned.tokens_after > enough) {
+            let helps = |prepared: &Prepared| {
+                let enough = trigger.max(prepared.tokens_before / 10 * 9);
+                prepared.compaction.as_ref().is_some_and(|planned| planned.tokens_after <= enough)
+            };
+            // Guards are asked before a model is paid, and not for a plan that is known not to help.
+            let planned = match policy.strategy() {
+                CompactionStrategy::Model => None,
+                _ => Some(self.prepare(snapshot.clone(), client, &order).await?),
+            };
+            if planned.as_ref().is_some_and(|planned| !helps(planned)) {
+                return Ok(false);
+            }
+            let by_guard =
+                match consult_on_compaction(loaded, &snapshot, client, caller, &order).await {
+                    Err(error) if error.kind == ErrorKind::Vetoed => return Ok(false),
+                    answered => answered?.filter(helps),
+                };
+            let prepared = match by_guard.or(planned) {
+                Some(prepared) => prepared,
+                None => self.prepare(snapshot, client, &order).await?,
+            };
+            if !helps(&prepared) {
                 return Ok(false);
             }
             // A commit must run to its end, even if the caller is interrupted.

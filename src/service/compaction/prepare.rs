@@ -23,12 +23,14 @@ pub(crate) struct CompactionOrder {
     pub strategy: Option<CompactionStrategy>,
     pub summary: Option<String>,
     pub instructions: Option<String>,
+    /// Whether the thread's policy calls for it, and no request.
+    pub is_automatic: bool,
 }
 
 /// A compaction, and what it was made from.
 pub(crate) struct Prepared {
     pub base: ThreadSnapshot,
-    window: Arc<Window>,
+    pub(super) window: Arc<Window>,
     pub tokens_before: u64,
     /// None when nothing can be saved.
     pub compaction: Option<Compaction>,
@@ -153,7 +155,7 @@ impl TryFrom<ThreadCompactParams> for CompactionOrder {
         }
         let target = params.target_tokens.map_or(Target::Policy, Target::Exactly);
         let request = Request { target, keep_recent: params.keep_recent_tokens };
-        Ok(Self { request, strategy, summary, instructions })
+        Ok(Self { request, strategy, summary, instructions, is_automatic: false })
     }
 }
 

@@ -8,11 +8,16 @@ use std::{
     },
 };
 
-use rustc_hash::FxHashSet;
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use super::{Notice, outbox::Outbox};
-use crate::config::ClientConfig;
+use crate::{config::ClientConfig, model::Json, protocol::ServerRequest};
+
+/// A client's result, or its error object.
+pub(crate) type Answer = Result<Json, Json>;
 
 /// Tells a connection from every other that this process has had. Later ones are greater.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,6 +44,8 @@ pub(crate) struct Peer {
     config: ClientConfig,
     identity: OnceLock<Identity>,
     outbox: Outbox,
+    /// The requests that were put to this client alone, and whose answers are awaited.
+    asked: Mutex<FxHashMap<u64, oneshot::Sender<Answer>>>,
     closed: CancellationToken,
 }
 
@@ -50,6 +57,7 @@ impl Peer {
             config,
             identity: OnceLock::new(),
             outbox: Outbox::default(),
+            asked: Mutex::default(),
             closed: CancellationToken::new(),
         })
     }
@@ -86,6 +94,33 @@ impl Peer {
         let wanted = self.identity.get().is_some_and(|identity| notice.is_for(identity));
         if wanted && self.outbox.push_notice(notice.line()).is_err() {
             self.evict();
+        }
+    }
+
+    /// Sends a request, and gives its answer unless the client leaves first. A caller that stops
+    /// waiting must [`withdraw`](Self::withdraw) it.
+    pub async fn ask<R: ServerRequest + Sync>(&self, id: u64, request: &R) -> Option<Answer> {
+        let (reply, answer) = oneshot::channel();
+        self.asked.lock().insert(id, reply);
+        self.send(&Notice::request(id, R::METHOD, request));
+        tokio::select! {
+            // A client may answer and leave at once.
+            biased;
+            answer = answer => answer.ok(),
+            () = self.closed() => None,
+        }
+    }
+
+    /// Stops waiting for an answer, and says whether it was still to come.
+    pub fn withdraw(&self, id: u64) -> bool {
+        self.asked.lock().remove(&id).is_some()
+    }
+
+    /// Hands an answer to [`ask`](Self::ask), or gives it back if it is to another request.
+    pub fn take_answer(&self, id: u64, answer: Answer) -> Option<Answer> {
+        match self.asked.lock().remove(&id) {
+            Some(reply) => reply.send(answer).err(),
+            None => Some(answer),
         }
     }
 

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::{History, snapshot::ThreadSnapshot};
 use crate::{
     model::{Depth, ThreadItem, TurnId},
-    protocol::{Result, ThreadForkParams},
+    protocol::{Result, ThreadCheckoutParams, ThreadForkParams},
     service::error::{conflict, invalid},
     store::{Direction, EntryKind},
 };
@@ -111,6 +111,23 @@ impl History {
 }
 
 impl ThreadSnapshot {
+    /// Where a checkout takes this thread.
+    pub async fn checkout_point(&self, params: &ThreadCheckoutParams) -> Result<CutPoint> {
+        let (item, included) = match (&params.item_id, &params.before_item_id) {
+            (Some(item), None) => (item, true),
+            (None, Some(item)) => (item, false),
+            _ => return Err(invalid("give either itemId or beforeItemId")),
+        };
+        let (found, branch) = self.find_item_anywhere(item, params.turn_id.as_ref()).await?;
+        match found.spot.depth {
+            // Before an item, calls stay open, for a caller that takes back and appends their results.
+            depth if !included => Ok(branch.before_message(depth).await?.into()),
+            // A branch's last item brings the branch back whole, with the pins and goal set after it.
+            depth if depth == branch.marks.item => branch.cut_at(branch.clone()).await,
+            depth => branch.cut_at(branch.through_message(depth).await?).await,
+        }
+    }
+
     /// What a fork of this thread inherits.
     pub async fn fork_point(&self, params: &ThreadForkParams) -> Result<CutPoint> {
         match (&params.last_turn_id, &params.before_turn_id, &params.last_item_id) {

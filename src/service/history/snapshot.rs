@@ -6,7 +6,7 @@ use super::{History, Usage, WindowCache, items::Found};
 use crate::{
     model::*,
     protocol::{CODEX_VERSION, ErrorKind, NO_MODEL, Result},
-    service::error::{invalid, no_item},
+    service::error::{invalid, no_item, no_turn, turn_left},
     store::{self, Ancestry, Key, LaneId, ListScope, Position, Store, ThreadRecord},
 };
 
@@ -67,13 +67,29 @@ impl ThreadSnapshot {
         }))
     }
 
-    /// Where a turn of the path was opened.
+    /// Where the turn was opened, for a caller that would write to it.
     pub async fn opening_of(&self, id: &TurnId) -> Result<Depth> {
         if self.last_turn.as_ref() == Some(id) {
-            Ok(self.history.marks.turn)
-        } else {
-            self.history.require_turn(id).await
+            return Ok(self.history.marks.turn);
         }
+        match self.history.find_turn(id).await? {
+            Some(opened) => Ok(opened),
+            None if self.left_turn(id).await?.is_some() => Err(turn_left(self.id(), id)),
+            None => Err(no_turn(id)),
+        }
+    }
+
+    /// The turn of this id, if the thread wrote it and has since moved off it. Of several, the latest.
+    pub async fn left_turn(&self, id: &TurnId) -> Result<Option<Turn>> {
+        if self.last_turn.as_ref() == Some(id) || self.history.find_turn(id).await?.is_some() {
+            return Ok(None);
+        }
+        let openings = self.history.ancestry.find_anywhere(Key::turn(id), Some(0)).await?;
+        let own = openings.into_iter().filter(|opening| opening.lane.thread == self.id());
+        let Some(opening) = own.max_by_key(|opening| opening.lane.number) else { return Ok(None) };
+        let branch = self.history.at(self.end_of_branch(opening, None).await?).await?;
+        let span = branch.span(opening.depth).await?;
+        branch.turn(&span, TurnItemsView::Summary, false).await.map(Some)
     }
 
     /// The latest turn, for a caller that knows there is one.

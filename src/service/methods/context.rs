@@ -8,7 +8,7 @@ use crate::{
     protocol::*,
     service::{
         Service,
-        compaction::{CompactionOrder, Summariser, overtaken, preview},
+        compaction::{CompactionOrder, Summariser, consult_on_compaction, overtaken, preview},
         connections::Caller,
         tasks::off_thread,
         thread::{Control, TurnOwner},
@@ -22,7 +22,7 @@ pub(crate) async fn thread_context(
     params: ThreadContextParams,
 ) -> Result<ThreadContextResponse> {
     let loaded = service.threads.load(params.thread_id).await?;
-    service.compactor.compact_if_needed(&loaded, caller.config()).await?;
+    service.compactor.compact_for_reader(&loaded, caller).await?;
     loaded.snapshot().await?.context(params, caller.peer()).await
 }
 
@@ -41,6 +41,11 @@ pub(crate) async fn thread_compact_start(
     params: ThreadCompactStartParams,
 ) -> Result<ThreadCompactStartResponse> {
     let (loaded, client) = (service.threads.load(params.thread_id).await?, caller.config());
+    let mut by_guard = None;
+    if let Some(base) = loaded.snapshot_for_guards(params.expected_seq).await? {
+        let order = CompactionOrder::default();
+        by_guard = consult_on_compaction(&loaded, &base, client, Some(caller), &order).await?;
+    }
     let mut draft = loaded.edit().await?;
     draft.expect_active(params.expected_seq)?;
     // An agent may compact the turn that it is recording. Any other ends, as it does in Codex.
@@ -49,7 +54,12 @@ pub(crate) async fn thread_compact_start(
         draft.interrupt_turn().await?;
     }
     let by_model = Policy::new(draft.settings(), None).strategy() == CompactionStrategy::Model;
-    let prepared = if !by_model {
+    let prepared = if let Some(prepared) = by_guard {
+        if !prepared.stands(draft.snapshot()).await? {
+            return Err(overtaken(loaded.id()));
+        }
+        prepared
+    } else if !by_model {
         let strategy = Some(CompactionStrategy::Extractive);
         service
             .compactor

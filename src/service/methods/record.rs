@@ -96,7 +96,7 @@ pub(crate) async fn item_append(
         return Ok(ItemAppendResponse { item_ids, seq: draft.seq() });
     }
     draft.expect_active(params.expected_seq)?;
-    draft.expect_owner(&params.turn_id, caller.peer())?;
+    draft.expect_owner(&params.turn_id, caller.peer()).await?;
     let repeats = if receipt.is_some() { Repeats::AreNew } else { Repeats::AreRetries };
     let item_ids = draft.append(batch, repeats, receipt).await?;
     draft.record_usage(usage).await?;
@@ -111,6 +111,11 @@ pub(crate) async fn turn_close(
     let status = final_status(params.status, params.error.is_some())?;
     let usage = reported_usage(params.format.unwrap_or_default(), params.usage.as_ref())?;
     let mut draft = service.threads.edit(params.thread_id).await?;
+    if let Some(turn) = draft.snapshot().left_turn(&params.turn_id).await?
+        && turn.status == status
+    {
+        return Ok(TurnCloseResponse { turn, seq: draft.seq() });
+    }
     let span = draft.history().span(draft.snapshot().opening_of(&params.turn_id).await?).await?;
     if !span.marks.turn_is_open() {
         let turn = draft.history().turn(&span, TurnItemsView::Summary, false).await?;
@@ -124,7 +129,7 @@ pub(crate) async fn turn_close(
         return Ok(TurnCloseResponse { turn, seq: draft.seq() });
     }
     draft.expect(params.expected_seq)?;
-    draft.expect_owner(&params.turn_id, caller.peer())?;
+    draft.expect_owner(&params.turn_id, caller.peer()).await?;
     draft.record_usage(usage).await?;
     draft.close_turn(status, params.error.as_ref()).await?;
     let turn = draft.snapshot().last_turn_as(TurnItemsView::Summary, false).await?;

@@ -1,7 +1,5 @@
 //! Starting, steering and interrupting a live turn.
 
-use std::sync::Arc;
-
 use crate::{
     model::{TurnId, TurnItemsView},
     protocol::*,
@@ -9,6 +7,7 @@ use crate::{
         Service,
         connections::Caller,
         error::turn_running,
+        history::branch_summary,
         thread::{Draft, TurnOwner, changed_settings},
         turns::Prompt,
     },
@@ -21,14 +20,24 @@ pub(crate) async fn turn_start(
     params: TurnStartParams,
 ) -> Result<TurnStartResponse> {
     let prompt = Prompt::new(caller, &params.input, params.client_user_message_id.as_deref())?;
-    let mut draft = service.threads.edit(params.thread_id).await?;
+    let loaded = service.threads.load(params.thread_id).await?;
+    let mut summary = None;
+    if let Some(turn) = &params.before_turn_id
+        && loaded.is_guarded()
+        && prompt.earlier_turn(&loaded.snapshot().await?).await?.is_none()
+    {
+        summary = loaded.consult_on_revert(caller, turn, params.expected_seq).await?;
+    }
+    let mut draft = loaded.edit().await?;
     if let Some(turn) = prompt.earlier_turn(draft.snapshot()).await? {
         return Ok(TurnStartResponse { turn, seq: draft.seq() });
     }
     draft.expect_active(params.expected_seq)?;
     if let Some(turn) = &params.before_turn_id {
         let target = draft.history().before_turn(turn).await?;
+        let summary = branch_summary(draft.history(), &target, summary.as_ref()).await?;
         draft.move_head(target, Change::Reverted).await?;
+        draft.add_branch_summary(summary).await?;
     }
     if let Some(running) = draft.snapshot().running_turn() {
         if !matches!(draft.thread().owner(), Some(TurnOwner::Agent(_) | TurnOwner::Task(_))) {
@@ -48,7 +57,6 @@ pub(crate) async fn turn_start(
     draft.open_turn(id.clone(), owner.clone()).await?;
     prompt.append_to(&mut draft).await?;
     let turn = draft.snapshot().last_turn_as(TurnItemsView::NotLoaded, false).await?;
-    let loaded = Arc::clone(draft.thread());
     // Under the lock, so that the owner hears of the turn before any steer or interrupt.
     let dispatch = |draft: &Draft| service.broker.dispatch(draft, &owner, &id, caller, &params);
     let seq = draft.commit_joining(caller, false, dispatch).await?.seq();

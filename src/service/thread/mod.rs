@@ -17,7 +17,7 @@ pub(crate) use self::{
     events::{Event, latest_usage},
     info::*,
     listing::Listing,
-    loaded::{Answer, Control, LoadedThread, Progress, Question, TurnOwner},
+    loaded::{Control, LoadedThread, Progress, Question, TurnOwner, changing},
     registry::{NewThread, Threads},
     settings::changed_settings,
 };

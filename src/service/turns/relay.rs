@@ -11,9 +11,9 @@ use crate::{
     model::{Json, JsonObject, ThreadId, TurnError, TurnId, TurnStatus, now_ms},
     protocol::{Error, ErrorKind, Result, ServerRequest, ToolRequestUserInputParams},
     service::{
-        connections::{Caller, Peer, PeerId},
+        connections::{Answer, Caller, Peer, PeerId},
         error::conflict,
-        thread::{Answer, LoadedThread, Question},
+        thread::{LoadedThread, Question},
     },
 };
 
@@ -139,7 +139,7 @@ impl Broker {
         error: &Json,
     ) -> Result<()> {
         let mut draft = self.threads.edit(thread).await?;
-        draft.expect_owner(turn, agent)?;
+        draft.expect_owner(turn, agent).await?;
         let message = format!("the agent refused the turn: {}", message_of(error));
         draft
             .close_turn(TurnStatus::Failed, Some(&TurnError { message, ..TurnError::default() }))

@@ -110,9 +110,20 @@ pub(crate) async fn thread_fork(
     let (threads, with_turns) = (&service.threads, params.exclude_turns != Some(true));
     let loaded = threads.load(params.thread_id).await?;
     let ephemeral = params.ephemeral == Some(true) || loaded.is_ephemeral();
+    let mut summary = params.branch_summary.clone();
+    let earlier = || threads.find_external(params.external_id.as_deref(), ephemeral);
+    if loaded.is_guarded()
+        && earlier().await?.is_none()
+        && let Some(from) = loaded.snapshot_for_guards(params.expected_seq).await?
+    {
+        let target = from.fork_point(&params).await?.history;
+        summary = loaded
+            .consult_on_branch(caller, ThreadOperation::Fork, &from, &target, summary)
+            .await?;
+    }
     loop {
         let source = loaded.edit().await?;
-        if let Some(id) = threads.find_external(params.external_id.as_deref(), ephemeral).await? {
+        if let Some(id) = earlier().await? {
             drop(source);
             let fork = threads.edit(id).await?;
             let origin = fork.record().info.forked_from.as_ref().map(|origin| origin.thread);
@@ -148,15 +159,14 @@ pub(crate) async fn thread_fork(
         if ext.keep_pins == Some(true) {
             fork.keep_annotations(&from.history).await?;
         }
-        let summary = branch_summary(&from.history, &base, params.branch_summary.as_ref()).await?;
+        let summary = branch_summary(&from.history, &base, summary.as_ref()).await?;
         fork.add_branch_summary(summary).await?;
         let extended = caller.peer().extended_items();
         let turns = if with_turns { fork.history().all_turns(extended).await? } else { Vec::new() };
 
         let source = loaded.edit().await?;
         source.expect_active(params.expected_seq)?;
-        let is_raced =
-            threads.find_external(params.external_id.as_deref(), ephemeral).await?.is_some();
+        let is_raced = earlier().await?.is_some();
         if is_raced || source.record().info.redactions.count != inherited.redactions.count {
             continue;
         }

@@ -5,7 +5,6 @@ use crate::{
     service::{
         Service,
         connections::Caller,
-        error::invalid,
         history::{Cursor, branch_point_at, branch_summary, branches},
     },
     store::Change,
@@ -17,6 +16,8 @@ pub(crate) async fn thread_revert(
     Extended { base: params, ext }: Extended<ThreadRevertParams>,
 ) -> Result<Extended<ThreadRevertResponse>> {
     let loaded = service.threads.load(params.thread_id).await?;
+    let summary =
+        loaded.consult_on_revert(caller, &params.before_turn_id, params.expected_seq).await?;
     let mut draft = loaded.edit().await?;
     draft.expect_active(params.expected_seq)?;
     let left = draft.history().clone();
@@ -24,6 +25,8 @@ pub(crate) async fn thread_revert(
     if ext.keep_pins == Some(true) {
         draft.keep_annotations(&left).await?;
     }
+    let summary = branch_summary(&left, draft.history(), summary.as_ref()).await?;
+    draft.add_branch_summary(summary).await?;
     let (turns_backwards_cursor, items_backwards_cursor) =
         (Cursor::last_turn(draft.snapshot()).await?, Cursor::last_item(draft.snapshot()));
     let snapshot = draft.commit_for(caller).await?;
@@ -42,28 +45,21 @@ pub(crate) async fn thread_checkout(
     Extended { base: params, ext }: Extended<ThreadCheckoutParams>,
 ) -> Result<Extended<ThreadCheckoutResponse>> {
     let loaded = service.threads.load(params.thread_id).await?;
+    let mut summary = params.branch_summary.clone();
+    if let Some(from) = loaded.snapshot_for_guards(params.expected_seq).await? {
+        let target = from.checkout_point(&params).await?.history;
+        summary = loaded
+            .consult_on_branch(caller, ThreadOperation::Checkout, &from, &target, summary)
+            .await?;
+    }
     let mut draft = loaded.edit().await?;
     draft.expect_active(params.expected_seq)?;
-    let (item, included) = match (&params.item_id, &params.before_item_id) {
-        (Some(item), None) => (item, true),
-        (None, Some(item)) => (item, false),
-        _ => return Err(invalid("give either itemId or beforeItemId")),
-    };
-    let (found, branch) =
-        draft.snapshot().find_item_anywhere(item, params.turn_id.as_ref()).await?;
-    let target = match found.spot.depth {
-        // A branch's last item brings the branch back whole, with the pins and goal set after it.
-        depth if included && depth == branch.marks.item => branch.clone(),
-        depth if included => branch.through_message(depth).await?,
-        depth => branch.before_message(depth).await?,
-    };
+    let point = draft.snapshot().checkout_point(&params).await?;
     let left = draft.history().clone();
-    let summary = branch_summary(&left, &target, params.branch_summary.as_ref()).await?;
-    if target.head() == draft.history().head() {
+    let summary = branch_summary(&left, &point.history, summary.as_ref()).await?;
+    if point.history.head() == draft.history().head() {
         draft.interrupt_turn().await?;
     } else {
-        // Before an item, calls stay open, for a caller that takes back and appends their results.
-        let point = if included { branch.cut_at(target).await? } else { target.into() };
         draft.move_head(point, Change::CheckedOut).await?;
     }
     if ext.keep_pins == Some(true) {

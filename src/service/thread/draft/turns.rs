@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::Draft;
 use crate::{
-    model::{Json, ThreadItem, TokenUsage, ToolOutput, ToolResult, TurnError, TurnId, TurnStatus},
+    model::{
+        Json, ThreadItem, TokenUsage, ToolOutput, ToolResult, TurnError, TurnId, TurnItemsView,
+        TurnStatus,
+    },
     protocol::Result,
     service::{
         connections::Peer,
@@ -163,13 +166,19 @@ impl Draft {
     }
 
     /// Fails unless `turn` is the open turn and `peer` may write to it.
-    pub fn expect_owner(&self, turn: &TurnId, peer: &Peer) -> Result<()> {
+    pub async fn expect_owner(&self, turn: &TurnId, peer: &Peer) -> Result<()> {
         if self.snapshot.running_turn() != Some(turn) {
             let next = match &self.snapshot.last_turn {
                 Some(last) if last == turn => "turn/open with its id continues it",
                 _ => "record in a new turn",
             };
-            return Err(conflict(format!("turn {turn} has ended; {next}")));
+            let span = self.history().span(self.snapshot.opening_of(turn).await?).await?;
+            let how =
+                match self.history().turn(&span, TurnItemsView::NotLoaded, false).await?.status {
+                    TurnStatus::Interrupted => ", as it was interrupted",
+                    _ => "",
+                };
+            return Err(conflict(format!("turn {turn} has ended{how}; {next}")));
         }
         if self.snapshot.record.state.open_turn == Some(Lease::Detached)
             || self.thread.is_owned_by(peer.id())

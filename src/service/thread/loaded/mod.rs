@@ -1,5 +1,6 @@
 //! A thread in memory: its latest snapshot, its write lock, and who is listening.
 
+mod guards;
 mod publish;
 mod requests;
 mod stream;
@@ -13,10 +14,11 @@ use std::{
 
 use parking_lot::Mutex;
 
-use self::turn::ActiveTurn;
+use self::{guards::Guards, turn::ActiveTurn};
 pub(crate) use self::{
+    guards::changing,
     publish::Committed,
-    requests::{Answer, Question},
+    requests::Question,
     stream::Progress,
     turn::{Control, TurnOwner},
 };
@@ -49,6 +51,7 @@ struct State {
     /// A write failed, and may yet have reached the store.
     in_doubt: bool,
     subscribers: Vec<Arc<Peer>>,
+    guards: Guards,
     turn: Option<ActiveTurn>,
     /// The status that was last told.
     status: ThreadStatus,
@@ -67,6 +70,7 @@ impl LoadedThread {
             snapshot: None,
             in_doubt: false,
             subscribers: Vec::new(),
+            guards: Guards::default(),
             turn: None,
             status: ThreadStatus::NotLoaded,
             last_used: Instant::now(),
@@ -239,10 +243,11 @@ impl LoadedThread {
         self.state.lock().last_used = Instant::now();
     }
 
-    /// How long nobody has used the thread. A subscriber or an owned turn is a use.
+    /// How long nobody has used the thread. A subscriber, a guard or an owned turn is a use.
     pub fn unused_for(&self) -> Duration {
         let state = self.state.lock();
         let in_use = !state.subscribers.is_empty()
+            || !state.guards.is_empty()
             || state.turn.as_ref().is_some_and(ActiveTurn::needs_memory);
         if in_use { Duration::ZERO } else { state.last_used.elapsed() }
     }

@@ -201,6 +201,7 @@ impl LoadedThread {
         }
         state.snapshot = None;
         state.subscribers.clear();
+        state.guards.clear();
         self.set_status(&mut state, ThreadStatus::NotLoaded);
         self.hub.broadcast(&Notice::new(&ThreadDeletedNotification { thread_id: self.id, seq }));
         self.hub.note_commit();

@@ -12,15 +12,12 @@ use crate::{
         ServerRequestResolvedNotification,
     },
     service::{
-        connections::{Notice, Peer, PeerId},
+        connections::{Answer, Notice, Peer, PeerId},
         error::conflict,
     },
 };
 
 const MAX_OPEN_REQUESTS: usize = 1024;
-
-/// A client's result, or its error object.
-pub(crate) type Answer = Result<Json, Json>;
 
 pub(crate) struct Question {
     pub id: u64,

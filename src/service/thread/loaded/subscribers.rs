@@ -26,7 +26,10 @@ impl LoadedThread {
     /// Subscribes the peer, and sends it the text streamed so far and the questions still open.
     pub(in crate::service::thread) fn subscribe(&self, peer: &Arc<Peer>) {
         let mut state = self.state.lock();
-        if state.subscribers.iter().any(|subscriber| subscriber.id() == peer.id()) {
+        // A call that stepped aside may outlast its connection.
+        if peer.is_closed()
+            || state.subscribers.iter().any(|subscriber| subscriber.id() == peer.id())
+        {
             return;
         }
         state.subscribers.push(Arc::clone(peer));
