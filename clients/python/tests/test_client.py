@@ -68,6 +68,18 @@ async def test_an_attached_agent_streams_its_answer_to_an_editor(client):
             assert ended.params["turn"]["status"] == "completed"
 
 
+async def test_a_guard_stops_its_own_fork(client):
+    thread_id = await start(client)
+    with client.events() as events:
+        await client.thread_guard(threadId=thread_id, timeoutMs=60_000)
+        fork = asyncio.create_task(client.thread_fork(threadId=thread_id))
+        question = await next_event(events, "thread/changing")
+        client.respond(question, {"allow": False, "reason": "not now"})
+    with pytest.raises(ThreadleError, match="not now") as refusal:
+        await fork
+    assert (question.params["operation"], refusal.value.kind) == ("fork", "vetoed")
+
+
 async def test_calls_fail_and_events_end_when_the_server_goes(client):
     await start(client)
     with client.events() as events:

@@ -50,7 +50,7 @@ type Arguments<M extends Method> =
 
 /**
  * A connection to threadle. When it drops, the client connects again, resumes each subscribed thread
- * after the last change that it saw, and attaches its agent again.
+ * after the last change that it saw, attaches its agent again, and guards what it guarded.
  */
 export class Client {
   /** What the server said of itself. */

@@ -27,6 +27,7 @@ interface Subscription {
 export class Subscriptions {
   private readonly threads = new Map<string, Subscription>();
   private readonly agents = new Map<string, Params<"agent/attach">>();
+  private readonly guards = new Map<string, Params<"thread/guard">>();
   private list = false;
 
   constructor(private readonly deliver: (event: ClientEvent) => void) {}
@@ -52,6 +53,12 @@ export class Subscriptions {
       case "thread/list/subscribe":
       case "thread/list/unsubscribe":
         this.list = call.method === "thread/list/subscribe";
+        break;
+      case "thread/guard":
+        this.guards.set(call.params.threadId, call.params);
+        break;
+      case "thread/unguard":
+        this.guards.delete(call.params.threadId);
         break;
       case "agent/attach":
         this.agents.set(JSON.stringify(call.params), call.params);
@@ -89,6 +96,9 @@ export class Subscriptions {
       this.list && connection.call("thread/list/subscribe", {}),
       ...[...this.agents].map(([key, params]) =>
         unlessRefused(connection.call("agent/attach", params), () => this.agents.delete(key)),
+      ),
+      ...[...this.guards].map(([key, params]) =>
+        unlessRefused(connection.call("thread/guard", params), () => this.guards.delete(key)),
       ),
       ...[...this.threads].map(([threadId, { seq }]) =>
         unlessRefused(connection.call("thread/resume", { threadId, afterSeq: seq }), () => {

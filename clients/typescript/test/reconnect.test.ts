@@ -163,3 +163,15 @@ test("stdio outlives a daemon that is killed, and keeps its subscription", async
   await client.call("turn/record", { threadId, items: [agent("after")] });
   assert.equal((await heard).changes.length, 3);
 });
+
+test("a guard vetoes, and still does after an outage", async (t) => {
+  const { editor, bot, threadId, outage } = await setUp(t);
+  editor.handle("thread/changing", ({ operation }) => ({ allow: operation !== "fork" }));
+  await editor.call("thread/guard", { threadId, timeoutMs: 60_000 });
+  await outage(() => bot.call("thread/fork", { threadId }));
+  await assert.rejects(bot.call("thread/fork", { threadId }), { kind: "vetoed" });
+
+  await editor.call("thread/unguard", { threadId });
+  await outage(async () => {});
+  assert.equal((await bot.call("thread/fork", { threadId })).thread.forkedFromId, threadId);
+});

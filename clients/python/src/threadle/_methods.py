@@ -151,6 +151,14 @@ class Methods(ABC):
         """Moves the head to any item of the thread, on a branch that it left too."""
         return cast(t.ThreadCheckoutResponse, await self.call("thread/checkout", params))
 
+    async def thread_guard(self, **params: Unpack[t.ThreadGuardParams]) -> t.ThreadGuardResponse:
+        """Asks to be sent `thread/changing` before a fork, revert, checkout or compaction."""
+        return cast(t.ThreadGuardResponse, await self.call("thread/guard", params))
+
+    async def thread_unguard(self, **params: Unpack[t.ThreadUnguardParams]) -> t.ThreadUnguardResponse:
+        """Stops `thread/changing`, as the end of the connection does."""
+        return cast(t.ThreadUnguardResponse, await self.call("thread/unguard", params))
+
     async def thread_tree(self, **params: Unpack[t.ThreadTreeParams]) -> t.ThreadTreeResponse:
         """Gives a thread's family of forks and its own branches."""
         return cast(t.ThreadTreeResponse, await self.call("thread/tree", params))

@@ -527,12 +527,12 @@ class EnteredReviewModeItem(TypedDict):
 
 
 class ErrorData(TypedDict):
-    """The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`, `cannotCompact` adds `leastTokens`, and `damaged` adds `cause`."""
+    """The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`, `cannotCompact` adds `leastTokens`, `damaged` adds `cause`, and `vetoed` adds `reason`."""
     kind: "ErrorKind"
     """The cause."""
 
 
-ErrorKind: TypeAlias = Union["Literal['parseError']", "Literal['invalidRequest']", "Literal['methodNotFound']", "Literal['invalidParams']", "Literal['notInitialized']", "Literal['notFound']", "Literal['conflict']", "Literal['tooLarge']", "Literal['busy']", "Literal['archived']", "Literal['forbidden']", "Literal['noAgent']", "Literal['modelUnavailable']", "Literal['modelFailed']", "Literal['cannotCompact']", "Literal['storageFull']", "Literal['storage']", "Literal['damaged']", "Literal['internal']"]
+ErrorKind: TypeAlias = Union["Literal['parseError']", "Literal['invalidRequest']", "Literal['methodNotFound']", "Literal['invalidParams']", "Literal['notInitialized']", "Literal['notFound']", "Literal['conflict']", "Literal['tooLarge']", "Literal['busy']", "Literal['archived']", "Literal['forbidden']", "Literal['noAgent']", "Literal['modelUnavailable']", "Literal['modelFailed']", "Literal['cannotCompact']", "Literal['storageFull']", "Literal['storage']", "Literal['damaged']", "Literal['vetoed']", "Literal['internal']"]
 """The cause of an error, for programs. Later versions may add kinds."""
 
 
@@ -1884,6 +1884,38 @@ ThreadChange: TypeAlias = Union["dict[str, Any]", "dict[str, Any]", "dict[str, A
 """What an event does: an object with one member, which is named for the kind of change."""
 
 
+class ThreadChangingParams(TypedDict):
+    """Params of `thread/changing`."""
+    threadId: "ThreadId"
+    """The thread."""
+    operation: "ThreadOperation"
+    """What is about to be done."""
+    seq: "int"
+    """The thread's `seq` when it was asked for."""
+    runningTurnId: NotRequired["TurnId | None"]
+    """The turn that is running. A revert or a checkout interrupts it."""
+    branchPoint: NotRequired["BranchPoint | None"]
+    """For a fork, a revert or a checkout, the last item of the new path, unless that is empty."""
+    summary: NotRequired["str | None"]
+    """The caller's own summary, if it gave one. A guard's takes its place."""
+    automatic: NotRequired["bool | None"]
+    """For a compaction, whether the thread's policy began it, and no request."""
+    transcript: NotRequired["str | None"]
+    """For a compaction, what a summary would stand for, as a model is given it."""
+    summaryTokens: NotRequired["int | None"]
+    """With a `transcript`, how many tokens there is room for in its summary."""
+
+
+class ThreadChangingResponse(TypedDict):
+    """A guard's answer. An empty one lets the operation go ahead as it is."""
+    allow: NotRequired["bool | None"]
+    """False fails the call with `vetoed`, and skips an automatic compaction. Default: true."""
+    reason: NotRequired["str | None"]
+    """Why not, for the caller."""
+    summary: NotRequired["str | None"]
+    """The compaction's summary, or else a `branchSummary` to end the new path with."""
+
+
 class ThreadCheckedOutNotification(TypedDict):
     """Params of `thread/checkedOut`."""
     threadId: "ThreadId"
@@ -2272,6 +2304,18 @@ class ThreadGoalUpdatedNotification(TypedDict):
     """The thread's `seq` after this change."""
 
 
+class ThreadGuardParams(TypedDict):
+    """Params of `thread/guard`."""
+    threadId: "ThreadId"
+    """The thread. Its forks are not guarded."""
+    timeoutMs: NotRequired["int | None"]
+    """How long to wait for each answer, from 1 to 600,000. Default: 5,000."""
+
+
+class ThreadGuardResponse(TypedDict):
+    """Result of `thread/guard`."""
+
+
 class ThreadHandoverParams(TypedDict):
     """Params of `thread/handover`."""
     threadId: "ThreadId"
@@ -2538,6 +2582,10 @@ class ThreadNameUpdatedNotification(TypedDict):
     """Its title."""
     seq: "int"
     """The thread's `seq` after this change."""
+
+
+ThreadOperation: TypeAlias = Union["Literal['fork']", "Literal['revert']", "Literal['checkout']", "Literal['compaction']"]
+"""What a guard is asked about."""
 
 
 class ThreadReadParams(TypedDict):
@@ -3042,6 +3090,16 @@ class ThreadUnarchivedNotification(TypedDict):
     """The thread."""
     seq: "int"
     """The thread's `seq` after this change."""
+
+
+class ThreadUnguardParams(TypedDict):
+    """Params of `thread/unguard`."""
+    threadId: "ThreadId"
+    """The thread."""
+
+
+class ThreadUnguardResponse(TypedDict):
+    """Result of `thread/unguard`."""
 
 
 class ThreadUnsubscribeParams(TypedDict):

@@ -72,6 +72,10 @@ export interface ClientRequests {
   "thread/revert": { params: T.ThreadRevertParams; result: T.ThreadRevertResponse };
   /** Moves the head to any item of the thread, on a branch that it left too. */
   "thread/checkout": { params: T.ThreadCheckoutParams; result: T.ThreadCheckoutResponse };
+  /** Asks to be sent `thread/changing` before a fork, revert, checkout or compaction. */
+  "thread/guard": { params: T.ThreadGuardParams; result: T.ThreadGuardResponse };
+  /** Stops `thread/changing`, as the end of the connection does. */
+  "thread/unguard": { params: T.ThreadUnguardParams; result: T.ThreadUnguardResponse };
   /** Gives a thread's family of forks and its own branches. */
   "thread/tree": { params: T.ThreadTreeParams; result: T.ThreadTreeResponse };
   /** Reads an item on any branch, with its neighbours. */
@@ -174,6 +178,8 @@ export interface ServerRequests {
   "turn/steer": { params: T.AgentSteerParams; result: T.AgentResponse };
   /** Tells an agent that its turn was interrupted. */
   "turn/interrupt": { params: T.AgentInterruptParams; result: T.AgentResponse };
+  /** Asks a guard whether a fork, revert, checkout or compaction may go ahead. */
+  "thread/changing": { params: T.ThreadChangingParams; result: T.ThreadChangingResponse };
   /** Asks whether a command may run. */
   "item/commandExecution/requestApproval": { params: T.CommandExecutionRequestApprovalParams; result: T.CommandExecutionRequestApprovalResponse };
   /** Asks whether files may be changed. */

@@ -538,7 +538,7 @@ export interface EnteredReviewModeItem {
   completedAtMs?: number | null;
 }
 
-/** The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`, `cannotCompact` adds `leastTokens`, and `damaged` adds `cause`. */
+/** The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`, `cannotCompact` adds `leastTokens`, `damaged` adds `cause`, and `vetoed` adds `reason`. */
 export interface ErrorData {
   /** The cause. */
   kind: ErrorKind;
@@ -582,6 +582,8 @@ export type ErrorKind =
   | "storage"
   /** Stored data failed its check. */
   | "damaged"
+  /** A guard of the thread refused. Nothing was changed. */
+  | "vetoed"
   /** A fault in the server. */
   | "internal";
 
@@ -2103,6 +2105,38 @@ export type ThreadChange =
       };
     };
 
+/** Params of `thread/changing`. */
+export interface ThreadChangingParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** What is about to be done. */
+  operation: ThreadOperation;
+  /** The thread's `seq` when it was asked for. */
+  seq: number;
+  /** The turn that is running. A revert or a checkout interrupts it. */
+  runningTurnId?: TurnId | null;
+  /** For a fork, a revert or a checkout, the last item of the new path, unless that is empty. */
+  branchPoint?: BranchPoint | null;
+  /** The caller's own summary, if it gave one. A guard's takes its place. */
+  summary?: string | null;
+  /** For a compaction, whether the thread's policy began it, and no request. */
+  automatic?: boolean | null;
+  /** For a compaction, what a summary would stand for, as a model is given it. */
+  transcript?: string | null;
+  /** With a `transcript`, how many tokens there is room for in its summary. */
+  summaryTokens?: number | null;
+}
+
+/** A guard's answer. An empty one lets the operation go ahead as it is. */
+export interface ThreadChangingResponse {
+  /** False fails the call with `vetoed`, and skips an automatic compaction. Default: true. */
+  allow?: boolean | null;
+  /** Why not, for the caller. */
+  reason?: string | null;
+  /** The compaction's summary, or else a `branchSummary` to end the new path with. */
+  summary?: string | null;
+}
+
 /** Params of `thread/checkedOut`. */
 export interface ThreadCheckedOutNotification {
   /** The thread. */
@@ -2502,6 +2536,17 @@ export interface ThreadGoalUpdatedNotification {
   seq: number;
 }
 
+/** Params of `thread/guard`. */
+export interface ThreadGuardParams {
+  /** The thread. Its forks are not guarded. */
+  threadId: ThreadId;
+  /** How long to wait for each answer, from 1 to 600,000. Default: 5,000. */
+  timeoutMs?: number | null;
+}
+
+/** Result of `thread/guard`. */
+export type ThreadGuardResponse = Record<string, never>;
+
 /** Params of `thread/handover`. */
 export interface ThreadHandoverParams {
   /** The thread. */
@@ -2784,6 +2829,17 @@ export interface ThreadNameUpdatedNotification {
   /** The thread's `seq` after this change. */
   seq: number;
 }
+
+/** What a guard is asked about. */
+export type ThreadOperation =
+  /** `thread/fork` */
+  | "fork"
+  /** `thread/revert`, or `turn/start` with a `beforeTurnId`. */
+  | "revert"
+  /** `thread/checkout` */
+  | "checkout"
+  /** `thread/compact`, `thread/compact/start`, or an automatic compaction. */
+  | "compaction";
 
 /** Params of `thread/read`. */
 export interface ThreadReadParams {
@@ -3297,6 +3353,15 @@ export interface ThreadUnarchivedNotification {
   /** The thread's `seq` after this change. */
   seq: number;
 }
+
+/** Params of `thread/unguard`. */
+export interface ThreadUnguardParams {
+  /** The thread. */
+  threadId: ThreadId;
+}
+
+/** Result of `thread/unguard`. */
+export type ThreadUnguardResponse = Record<string, never>;
 
 /** Params of `thread/unsubscribe`. */
 export interface ThreadUnsubscribeParams {
