@@ -115,11 +115,12 @@ pub enum ErrorKind {
     /// Stored data failed its check.
     Damaged,
     /// A guard of the thread refused. Nothing was changed.
-    Vetoed,
+    Vetoed = 19,
     /// A fault in the server.
     #[default]
     #[serde(other)]
-    Internal,
+    // serde wants it last, and its number is released.
+    Internal = 18,
 }
 
 impl ErrorKind {
