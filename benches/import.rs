@@ -23,6 +23,10 @@ use crate::support::{Home, memory_mb, percentile_ms};
 /// Enough for the checkpoint to be moved several times.
 const FURTHER_TURNS: usize = 40;
 
+type Turn = fn(&mut Session) -> Result<()>;
+pub const TOOLS: [(&str, Turn); 2] =
+    [("Claude Code", Session::claude_code_turn), ("Codex", Session::codex_turn)];
+
 pub fn run(size: Option<usize>) -> Result<()> {
     let megabytes = size.unwrap_or(1000);
     println!("| History | Run | Seconds | MB/s | Command's peak MB | Daemon's peak MB |");
@@ -46,12 +50,9 @@ pub fn run(size: Option<usize>) -> Result<()> {
 }
 
 fn one_more_turn(megabytes: usize) -> Result<()> {
-    type Turn = fn(&mut Session) -> Result<()>;
-    let tools: [(&str, Turn); 2] =
-        [("Claude Code", Session::claude_code_turn), ("Codex", Session::codex_turn)];
     println!("\n| One more turn of | MB | Median ms | Slowest ms |");
     println!("|---|--:|--:|--:|");
-    for (tool, add_turn) in tools {
+    for (tool, add_turn) in TOOLS {
         let (home, folder) = (Home::new()?, tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?);
         let path = folder.path().join(format!("{}.jsonl", uuid::Uuid::from_u64_pair(0, u64::MAX)));
         let mut session = Session::create(&path, 0)?;
@@ -101,27 +102,29 @@ fn write_session(folder: &Path, number: u64, bytes: usize) -> Result<usize> {
     Ok(session.bytes)
 }
 
-struct Session {
+pub struct Session {
     file: BufWriter<File>,
     number: u64,
     records: u64,
-    bytes: usize,
+    pub bytes: usize,
+    /// What the user says next, in place of made-up words.
+    pub next_prompt: Option<String>,
     random: u64,
 }
 
 impl Session {
-    fn create(path: &Path, number: u64) -> Result<Self> {
+    pub fn create(path: &Path, number: u64) -> Result<Self> {
         let file = BufWriter::new(File::create(path)?);
-        Ok(Self { file, number, records: 0, bytes: 0, random: number + 1 })
+        Ok(Self { file, number, records: 0, bytes: 0, next_prompt: None, random: number + 1 })
     }
 
-    fn save(&mut self) -> Result<()> {
+    pub fn save(&mut self) -> Result<()> {
         self.file.flush()?;
         Ok(self.file.get_ref().sync_all()?)
     }
 
     fn claude_code_turn(&mut self) -> Result<()> {
-        let prompt = self.text(200);
+        let prompt = self.prompt();
         self.record("user", json!(prompt), None)?;
         for _ in 0..4 {
             let (id, command) = (format!("toolu_{:024}", self.records), self.text(80));
@@ -142,7 +145,7 @@ impl Session {
         let message = |role, r#type, text| json!({"type": "message", "role": role, "content": [{"type": r#type, "text": text}]});
         let turn_id = uuid::Uuid::from_u64_pair(self.number, self.records);
         self.rollout("event_msg", json!({"type": "task_started", "turn_id": turn_id}))?;
-        let prompt = self.text(200);
+        let prompt = self.prompt();
         self.rollout("response_item", message("user", "input_text", prompt))?;
         for _ in 0..4 {
             let (id, command) =
@@ -187,6 +190,10 @@ impl Session {
         let line = format!("{line}\n");
         (self.records, self.bytes) = (self.records + 1, self.bytes + line.len());
         Ok(self.file.write_all(line.as_bytes())?)
+    }
+
+    fn prompt(&mut self) -> String {
+        self.next_prompt.take().unwrap_or_else(|| self.text(200))
     }
 
     /// Lines of words from a vocabulary of 65,536, where a few words are far more common than most.

@@ -7,6 +7,7 @@ mod workload;
 mod appends;
 mod compaction;
 mod formats;
+mod hooks;
 mod import;
 mod length;
 mod postgres;
@@ -30,6 +31,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("compaction-retention", compaction::retention),
     ("compaction-sessions", sessions::run),
     ("compaction-speed", compaction::speed),
+    ("hooks", hooks::run),
     ("import", import::run),
     ("formats", formats::run),
     ("postgres", postgres::run),

@@ -43,6 +43,8 @@ mod fuzzing;
 #[cfg(feature = "cli")]
 mod harness;
 #[cfg(feature = "cli")]
+mod hooks;
+#[cfg(feature = "cli")]
 mod import;
 #[cfg(feature = "cli")]
 mod mcp;
@@ -53,6 +55,8 @@ pub mod protocol;
 mod provider;
 #[cfg(feature = "server")]
 mod recall;
+#[cfg(feature = "cli")]
+mod resume;
 mod rpc;
 #[cfg(feature = "server")]
 mod search;

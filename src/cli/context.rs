@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use tokio::sync::OnceCell;
 
-use super::{Global, output};
+use super::{Global, output, settings};
 use crate::platform;
 use crate::{
     client::Client,
@@ -22,12 +22,21 @@ pub(super) struct Context {
     /// Whether `--json` was given.
     pub json: bool,
     no_daemon: bool,
+    overrides: Vec<settings::Override>,
     backend: OnceCell<Backend>,
 }
 
 impl Context {
     pub fn new(options: Options, global: &Global) -> Self {
-        Self { options, json: global.json, no_daemon: global.no_daemon, backend: OnceCell::new() }
+        let (json, no_daemon, overrides) = (global.json, global.no_daemon, global.config.clone());
+        Self { options, json, no_daemon, overrides, backend: OnceCell::new() }
+    }
+
+    /// The same with the user's settings, for a command that was started without them.
+    pub fn with_settings(&self) -> Result<Self> {
+        let global =
+            Global { json: self.json, no_daemon: self.no_daemon, config: self.overrides.clone() };
+        Ok(Self::new(settings::load(&self.overrides)?, &global))
     }
 
     /// The home, which is made if need be.

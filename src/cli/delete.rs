@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::{Context, naming, output};
+use super::{Context, bound, naming, output};
 use crate::{model::Thread, protocol::ThreadDeleteParams};
 
 #[derive(Debug, clap::Args)]
@@ -30,12 +30,14 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     if !args.yes && !confirm(&threads)? {
         bail!("nothing was deleted; answer y, or pass --yes");
     }
+    let ids: Vec<_> = threads.iter().map(|thread| thread.id).collect();
+    let sessions = bound::sessions(&client, ids.clone()).await?;
     for thread in &threads {
         client.call(ThreadDeleteParams { thread_id: thread.id, expected_seq: None }).await?;
     }
-    let ids: Vec<_> = threads.iter().map(|thread| thread.id).collect();
-    context.print(&json!({"deleted": ids}), |out| {
-        threads.iter().try_for_each(|thread| writeln!(out, "Deleted {}", describe(thread)))
+    context.print(&json!({"deleted": ids, "bindings": sessions}), |out| {
+        threads.iter().try_for_each(|thread| writeln!(out, "Deleted {}", describe(thread)))?;
+        bound::name(out, "These sessions still hold the text, until you remove them:", &sessions)
     })
 }
 

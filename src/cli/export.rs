@@ -9,12 +9,13 @@ use std::{
 use anyhow::{Context as _, Result};
 use tempfile::NamedTempFile;
 
-use super::{Context, naming, output};
+use super::{Context, naming, output, resume::command_line};
 use crate::{
     client::Client,
     harness::{Foreign, NativeWriter, Transcript},
-    model::ThreadId,
-    protocol::{ThreadExportParams, ThreadExportResponse},
+    model::{Thread, ThreadId, now_ms},
+    protocol::{ThreadBindParams, ThreadExportParams, ThreadExportResponse},
+    resume::{self, Session},
 };
 
 #[derive(Debug, clap::Args)]
@@ -35,6 +36,8 @@ enum Format {
     Threadle,
     /// A page to read
     Markdown,
+    /// A session that Claude Code resumes
+    ClaudeCode,
     /// A rollout that Codex resumes
     Codex,
     /// A session that Pi loads
@@ -43,19 +46,32 @@ enum Format {
 
 pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     let client = context.connect().await?;
-    let id = args.thread.find(context, &client).await?.id;
-    let export = Export::begin(client, id, args.format).await?;
-    let Some(mut path) = args.out else { return print(export, context).await };
-    if path.is_dir() {
-        path.push(export.file_name());
+    let thread = args.thread.find(context, &client).await?;
+    if !matches!(args.format, Format::Threadle | Format::Markdown) {
+        // The file may be one that this export is about to replace.
+        let caught_up = resume::catch_up(&client, &context.options.home, thread.id).await;
+        caught_up.context("cannot import what a session of this thread has added")?;
     }
+    let export = Export::begin(client.clone(), thread.id, args.format).await?;
+    let path = args.out.map(|it| if it.is_dir() { it.join(export.file_name()) } else { it });
+    let session = export.bind(&client, &thread, path.as_deref()).await?;
+    let Some(path) = path else { return print(export, context).await };
     save(export, &path).await.with_context(|| format!("cannot write {}", path.display()))?;
-    let saved = serde_json::json!({"threadId": id, "path": path.to_string_lossy()});
-    context.print(&saved, |out| writeln!(out, "{}", output::safe(&path.to_string_lossy())))
+    let mut saved = serde_json::json!({"threadId": thread.id, "path": path.to_string_lossy()});
+    if let Some(session) = &session {
+        saved["argv"] = session.argv().into();
+    }
+    context.print(&saved, |out| writeln!(out, "{}", output::safe(&path.to_string_lossy())))?;
+    if let Some(session) = session.filter(|_| !context.json) {
+        let is_codex = session.tool == Foreign::Codex;
+        let when = if is_codex { "Once it is in Codex's `sessions` folder, r" } else { "R" };
+        output::note(format_args!("{when}esume it with: {}", command_line(&session)));
+    }
+    Ok(())
 }
 
 async fn print(export: Export, context: &Context) -> Result<()> {
-    let is_markdown = matches!(export, Export::Foreign(Foreign::Markdown, _));
+    let is_markdown = matches!(export, Export::Markdown(_));
     if !(io::stdout().is_terminal() || context.json && is_markdown) {
         return export.write(io::stdout()).await;
     }
@@ -87,6 +103,7 @@ async fn save(export: Export, path: &Path) -> Result<()> {
 enum Export {
     /// It is written as its pages arrive.
     Native(Box<Pages>),
+    Markdown(Box<Transcript>),
     Foreign(Foreign, Box<Transcript>),
 }
 
@@ -110,35 +127,59 @@ impl Pages {
 
 impl Export {
     async fn begin(client: Client, thread_id: ThreadId, format: Format) -> Result<Self> {
-        let foreign = match format {
-            Format::Threadle => None,
-            Format::Markdown => Some(Foreign::Markdown),
+        let tool = match format {
+            Format::Threadle => {
+                let params = ThreadExportParams { thread_id, flatten: false, cursor: None };
+                let page = client.call(params.clone()).await?;
+                return Ok(Self::Native(Pages { client, params, page }.into()));
+            }
+            Format::Markdown => None,
+            Format::ClaudeCode => Some(Foreign::ClaudeCode),
             Format::Codex => Some(Foreign::Codex),
             Format::Pi => Some(Foreign::Pi),
         };
-        let params = ThreadExportParams { thread_id, flatten: foreign.is_some(), cursor: None };
-        let mut pages = Pages { page: client.call(params.clone()).await?, client, params };
-        let Some(foreign) = foreign else { return Ok(Self::Native(pages.into())) };
-        let mut transcript = Transcript::new(thread_id, pages.page.header.clone());
-        loop {
-            pages.page.events.drain(..).for_each(|event| transcript.push(event));
-            if !pages.turn().await? {
-                return Ok(Self::Foreign(foreign, transcript.into()));
-            }
+        let (header, path) = client.present_path(thread_id).await?;
+        let transcript = Box::new(Transcript::new(thread_id.to_string(), header, path, now_ms()));
+        Ok(match tool {
+            Some(tool) => Self::Foreign(tool, transcript),
+            None => Self::Markdown(transcript),
+        })
+    }
+
+    /// Binds a tool's session to the thread. A store that takes no write can still be exported from.
+    async fn bind(
+        &self,
+        client: &Client,
+        thread: &Thread,
+        path: Option<&Path>,
+    ) -> Result<Option<Session>> {
+        let Self::Foreign(tool, transcript) = self else { return Ok(None) };
+        let path = path.map(std::path::absolute).transpose()?;
+        let binding = resume::binding(*tool, transcript, path.as_deref(), thread.seq);
+        if let Err(error) = client.call(ThreadBindParams::new(thread.id, binding)).await {
+            output::warn(format_args!("what is added to it will not come to this thread: {error}"));
         }
+        Ok(Some(Session {
+            tool: *tool,
+            id: transcript.id.clone(),
+            cwd: (&thread.cwd).into(),
+            path,
+        }))
     }
 
     fn file_name(&self) -> String {
         match self {
             Self::Native(pages) => format!("{}.threadle.jsonl", pages.params.thread_id),
-            Self::Foreign(format, transcript) => transcript.file_name(*format),
+            Self::Markdown(transcript) => format!("{}.md", transcript.id),
+            Self::Foreign(tool, transcript) => transcript.file_name(*tool),
         }
     }
 
     async fn write(self, out: impl Write) -> Result<()> {
         let mut out = BufWriter::new(out);
         match self {
-            Self::Foreign(format, transcript) => transcript.write(format, &mut out)?,
+            Self::Markdown(transcript) => transcript.write_markdown(&mut out)?,
+            Self::Foreign(tool, transcript) => transcript.write(tool, &mut out)?,
             Self::Native(mut pages) => {
                 let mut writer =
                     NativeWriter::new(&mut out, pages.params.thread_id, pages.page.header.clone())?;

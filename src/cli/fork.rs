@@ -10,8 +10,9 @@ use super::{
     output::{self, YELLOW, paint},
 };
 use crate::{
-    model::{ItemId, TurnId},
-    protocol::{Extensible, ThreadForkParams, ThreadSetNameParams},
+    client::Client,
+    model::{ItemId, ThreadId, TurnId},
+    protocol::{Extensible, ThreadForkParams, ThreadForkResponse, ThreadSetNameParams},
 };
 
 #[derive(Debug, clap::Args)]
@@ -27,7 +28,7 @@ pub(super) struct Args {
 
 #[derive(Debug, clap::Args)]
 #[group(multiple = false)]
-struct Point {
+pub(super) struct Point {
     /// End the fork with this turn. `threadle show --ids` gives the ids
     #[arg(long, value_name = "ID")]
     last_turn: Option<TurnId>,
@@ -39,18 +40,28 @@ struct Point {
     last_item: Option<ItemId>,
 }
 
+impl Point {
+    pub fn is_given(&self) -> bool {
+        self.last_turn.is_some() || self.before_turn.is_some() || self.last_item.is_some()
+    }
+
+    pub async fn fork(self, client: &Client, thread_id: ThreadId) -> Result<ThreadForkResponse> {
+        let params = ThreadForkParams {
+            thread_id,
+            last_turn_id: self.last_turn,
+            before_turn_id: self.before_turn,
+            last_item_id: self.last_item,
+            exclude_turns: Some(true),
+            ..Default::default()
+        };
+        Ok(client.call(params.extended(|ext| ext.keep_pins = Some(true))).await?.base)
+    }
+}
+
 pub(super) async fn run(Args { thread, point, name }: Args, context: &Context) -> Result<()> {
     let client = context.connect().await?;
     let source = naming::find(&client, &thread).await?;
-    let params = ThreadForkParams {
-        thread_id: source.id,
-        last_turn_id: point.last_turn,
-        before_turn_id: point.before_turn,
-        last_item_id: point.last_item,
-        exclude_turns: Some(true),
-        ..Default::default()
-    };
-    let mut fork = client.call(params.extended(|ext| ext.keep_pins = Some(true))).await?.base;
+    let mut fork = point.fork(&client, source.id).await?;
     if let Some(name) = name {
         client
             .call(ThreadSetNameParams { thread_id: fork.thread.id, name, ..Default::default() })

@@ -1,15 +1,20 @@
 //! `threadle mcp`
 
+use std::{env, path::PathBuf};
+
 use anyhow::Result;
 
-use super::{Context, naming, tools};
+use super::{Context, hook, naming, tools};
 use crate::{mcp, recall::DEFAULT_SEARCHES};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// The session to search. Default: this folder's transcript that was written last
+    /// The session to search. Default: the one that calls
     #[arg(long, value_name = "THREAD")]
     thread: Option<String>,
+    /// The session's file, for an agent whose calls do not name their session
+    #[arg(long, value_name = "PATH", conflicts_with = "thread")]
+    transcript: Option<PathBuf>,
     /// Put the threads of other folders in reach too
     #[arg(long)]
     all_projects: bool,
@@ -19,15 +24,24 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(
-    Args { thread, all_projects, max_searches }: Args,
+    Args { thread, transcript, all_projects, max_searches }: Args,
     context: &Context,
 ) -> Result<()> {
     let thread = match thread {
         Some(name) => Some(naming::find(&context.connect().await?, &name).await?.id),
-        None => None,
+        None => hook::driven_thread(),
     };
     let (backend, home) = (context.backend().await?.clone(), context.options.home.clone());
-    let places = tools::places(context);
-    let settings = mcp::Settings { backend, home, places, thread, all_projects, max_searches };
+    let settings = mcp::Settings {
+        backend,
+        home,
+        places: tools::places(context),
+        excluded: context.options.excluded.clone(),
+        thread,
+        transcript,
+        claude_session: env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|id| !id.is_empty()),
+        all_projects,
+        max_searches,
+    };
     Ok(mcp::serve(settings).await?)
 }

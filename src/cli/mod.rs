@@ -4,6 +4,7 @@
 mod app_server;
 mod audit;
 mod backup;
+mod bound;
 mod call;
 mod care;
 mod compact;
@@ -12,10 +13,12 @@ mod context;
 mod daemon;
 mod delete;
 mod demo;
+mod doctor;
 mod export;
 mod fork;
 mod generate;
 mod handover;
+mod hook;
 mod import;
 mod list;
 mod matrix;
@@ -26,6 +29,7 @@ mod plan;
 mod redact;
 mod repair;
 mod restore;
+mod resume;
 mod search;
 mod settings;
 mod setup;
@@ -81,6 +85,8 @@ enum Command {
     Tree(tree::Args),
     /// Start a thread that shares another's history
     Fork(fork::Args),
+    /// Carry on with a thread in Claude Code, Codex, Pi, Gemini CLI or OpenCode
+    Resume(resume::Args),
     /// Make a thread's context smaller, and keep its history
     Compact(compact::Args),
     /// Remove threads for good
@@ -107,8 +113,12 @@ enum Command {
     Search(search::Args),
     /// Serve an agent the history of its session, over MCP on stdio
     Mcp(mcp::Args),
-    /// Register the MCP server with Claude Code or Codex
+    /// Have Claude Code, Codex or Pi record its sessions, and get back what a compaction drops
     Setup(setup::Args),
+    /// Check what is set up, trusted and reachable, and say what to do about the rest
+    Doctor,
+    /// Act on an agent's hook event, given on stdin. It always exits with 0
+    Hook(hook::Args),
     /// Check every checksum and pointer in the store
     Verify,
     /// Keep what can be read of a damaged store, and set the damaged files aside
@@ -121,7 +131,7 @@ enum Command {
     Vacuum,
     /// Bring in the sessions of Codex, Claude Code and other tools
     Import(import::Args),
-    /// Write a thread as a file for threadle, Codex or Pi, or as Markdown
+    /// Write a thread as a file for threadle, Claude Code, Codex or Pi, or as Markdown
     Export(export::Args),
     /// Manage the process that owns the store
     #[command(subcommand)]
@@ -138,6 +148,7 @@ impl Command {
             Self::Show(args) => show::run(args, context).await,
             Self::Tree(args) => tree::run(args, context).await,
             Self::Fork(args) => fork::run(args, context).await,
+            Self::Resume(args) => resume::run(args, context).await,
             Self::Compact(args) => compact::run(args, context).await,
             Self::Delete(args) => delete::run(args, context).await,
             Self::Redact(args) => redact::run(args, context).await,
@@ -151,7 +162,9 @@ impl Command {
             Self::Matrix(args) => matrix::run(args, context),
             Self::Search(args) => search::run(args, context).await,
             Self::Mcp(args) => mcp::run(args, context).await,
-            Self::Setup(args) => setup::run(args, context),
+            Self::Setup(args) => setup::run(args, context).await,
+            Self::Doctor => doctor::run(context).await,
+            Self::Hook(_) => unreachable!("a hook is run before anything that could fail"),
             Self::Verify => care::verify(context).await,
             Self::Repair(args) => repair::run(args, context).await,
             Self::Backup(args) => backup::backup(args, context).await,
@@ -186,6 +199,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { command, mut global }: Cli) -> Result<()> {
+    if let Command::Hook(args) = command {
+        hook::run(args, global);
+        return Ok(());
+    }
     let options = match &command {
         // The command that started it has read the settings, and handed over those that a daemon needs.
         Command::Daemon(daemon::Command::Detach | daemon::Command::Serve) => {
@@ -194,6 +211,7 @@ fn run(Cli { command, mut global }: Cli) -> Result<()> {
         // A mistake in the settings must not keep anyone from stopping a daemon.
         Command::Daemon(daemon::Command::Status | daemon::Command::Stop)
         | Command::Demo
+        | Command::Doctor
         | Command::Completions(_) => settings::defaults()?,
         Command::AppServer(args) => {
             global.config.extend_from_slice(&args.config);

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::{Context as _, Result, bail};
 
-use super::{Context, naming, output::count};
+use super::{Context, bound, naming, output::count};
 use crate::protocol::StoreRedactParams;
 
 #[derive(Debug, clap::Args)]
@@ -32,7 +32,10 @@ pub(super) async fn run(Args { mut text, thread, dry_run }: Args, context: &Cont
         params.thread_id = Some(naming::find(&client, &name).await?.id);
     }
     let found = client.call(params).await?;
-    context.print(&found, |out| {
+    let sessions = bound::sessions(&client, found.thread_ids.clone()).await?;
+    let mut report = serde_json::to_value(&found)?;
+    report["bindings"] = serde_json::to_value(&sessions)?;
+    context.print(&report, |out| {
         let threads = count(found.thread_ids.len() as u64, "thread");
         match (found.thread_ids.is_empty(), dry_run) {
             (true, _) if !found.remaining_thread_ids.is_empty() => Ok(()),
@@ -48,7 +51,8 @@ pub(super) async fn run(Args { mut text, thread, dry_run }: Args, context: &Cont
                  `threadle vacuum` erases its bytes. Backups, exports and other tools' session \
                  files still hold it."
             ),
-        }
+        }?;
+        bound::name(out, "These sessions were written from those threads:", &sessions)
     })?;
     if !found.remaining_thread_ids.is_empty() {
         let ids: Vec<_> = found.remaining_thread_ids.iter().map(ToString::to_string).collect();

@@ -29,6 +29,7 @@
 
 mod events;
 mod inbox;
+mod path;
 mod transport;
 
 use std::sync::Arc;

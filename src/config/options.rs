@@ -2,7 +2,7 @@
 
 use std::{fmt, path::PathBuf, time::Duration};
 
-use super::{ClientConfig, ModelConfig};
+use super::{ClientConfig, Excluded, ModelConfig};
 
 /// How to reach a home. [`Options::from_env`] gives what the `threadle` command would use.
 #[derive(Clone)]
@@ -22,6 +22,7 @@ pub struct Options {
     pub executable: PathBuf,
     /// How long a daemon started with these options outlives its last work. By default, a minute.
     pub idle_timeout: Option<Duration>,
+    pub(crate) excluded: Excluded,
 }
 
 impl Options {
@@ -35,6 +36,7 @@ impl Options {
             context_window: None,
             executable: "threadle".into(),
             idle_timeout: None,
+            excluded: Excluded::default(),
         }
     }
 

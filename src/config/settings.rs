@@ -11,11 +11,11 @@ use std::{
 use etcetera::BaseStrategy;
 
 use self::SettingsError::Invalid;
-use super::{ApiKey, ModelApi, ModelConfig, Options, postgres};
+use super::{ApiKey, Excluded, ModelApi, ModelConfig, Options, postgres};
 
 /// The keys of `config.toml`. In the environment each is in capitals, after `THREADLE_`.
-const KEYS: [&str; 6] =
-    ["store", "model_url", "model", "model_api", "context_window", "idle_seconds"];
+const KEYS: [&str; 7] =
+    ["store", "model_url", "model", "model_api", "context_window", "idle_seconds", "exclude"];
 
 /// Why the settings could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -185,7 +185,9 @@ impl Settings {
             matches!(url.split_once("://"), Some(("postgres" | "postgresql", _)))
                 .then(|| url.into())
         })?;
+        let folders = "a list of folders that each begin with / or ~/";
         Ok(Options {
+            excluded: self.get("exclude", folders, Excluded::parse)?.unwrap_or_default(),
             store_url,
             model: self.model()?,
             context_window: self.get("context_window", "a number of tokens above 0", positive)?,

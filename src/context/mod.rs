@@ -1,6 +1,7 @@
 //! What a model is sent, how large that is, and how it is made smaller. Everything here is pure.
 
 mod audit;
+mod brief;
 mod checkpoint;
 mod compact;
 mod content;
@@ -17,6 +18,7 @@ mod tokenizer;
 mod view;
 
 pub(crate) use audit::{AUDIT_CAVEAT, audit, dropped, losses};
+pub(crate) use brief::{Brief, Pin};
 pub(crate) use checkpoint::{branch_summary, forget};
 pub(crate) use compact::{Compaction, Planner, Request, Target, Transcript, Unreachable};
 pub(crate) use content::{Content, item_text};

@@ -75,7 +75,8 @@ impl Places {
         sources
     }
 
-    fn roots(&self, harness: Harness) -> Vec<PathBuf> {
+    /// Where a tool keeps its sessions. It writes new ones in the first.
+    pub fn roots(&self, harness: Harness) -> Vec<PathBuf> {
         let or =
             |name, default| self.variables.get(name).map_or(default, |path| self.cwd.join(path));
         let folder = |name, default| or(name, self.home.join(default));

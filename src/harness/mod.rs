@@ -36,7 +36,7 @@ pub(crate) use self::{
     kind::Harness,
     native::NativeWriter,
     output::{Bookmark, Output, ReadError, Track},
-    peek::transcripts_of,
+    peek::{folder_of, transcripts_of},
     shell::shell_word,
     sniff::sniff,
     stamp::Stamp,

@@ -46,6 +46,11 @@ pub(crate) trait Track {
     /// Ends the thread. `tail` tidies up what the source has left open, and may differ next time.
     fn finish(self: Box<Self>, header: ThreadHeader, tail: Vec<ThreadEvent>);
 
+    /// Whether the events join a thread that other sessions write to as well.
+    fn is_bound(&self) -> bool {
+        false
+    }
+
     /// Says that the thread is a fork of the one in the file at `path`, whose events come first.
     fn begin_inherited(&mut self, _external_id: &str, _path: &Path) {}
 

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use serde_json::json;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
@@ -9,13 +10,14 @@ use super::{
     ledger::KnownThread,
     pass::Pass,
     report::Status,
+    seeded::{Likeness, Written},
 };
 use crate::{
     client::{self, Client},
-    model::{Json, Seq, ThreadId},
+    model::{ItemBody, ItemId, Json, Seq, ThreadId},
     protocol::{
-        self, ErrorKind, Extended, ThreadChange, ThreadEvent, ThreadHeader, ThreadImportParams,
-        ThreadImportParamsExt, ThreadImportResponse,
+        self, ErrorKind, Extended, Extensible, Seed, ThreadChange, ThreadEvent, ThreadHeader,
+        ThreadImportParams, ThreadImportParamsExt, ThreadImportResponse,
     },
 };
 
@@ -34,6 +36,10 @@ pub(super) struct Batches<'a> {
     pub cursor: Option<String>,
     /// The thread's `seq` before the first batch.
     pub first_seq: Option<Seq>,
+    /// The seed that the events follow, if the session was written from the thread.
+    pub written: Option<Written>,
+    /// What it was written from. Few readings need that.
+    originals: Option<Vec<Likeness>>,
     events: Vec<ThreadEvent>,
     bytes: usize,
     in_flight: Option<AbortOnDropHandle<client::Result<Extended<ThreadImportResponse>>>>,
@@ -41,9 +47,13 @@ pub(super) struct Batches<'a> {
 }
 
 impl<'a> Batches<'a> {
-    pub fn begin(pass: &'a Pass<'a>, external_id: &str, header: &ThreadHeader) -> Self {
-        let found = pass.runtime.block_on(probe(pass.client, external_id, None));
-        let found = found.map_err(|error| pass.fail(error)).unwrap_or_default();
+    pub fn begin(
+        pass: &'a Pass<'a>,
+        external_id: &str,
+        header: &ThreadHeader,
+        found: ThreadImportResponse,
+        written: Option<Written>,
+    ) -> Self {
         Self {
             pass,
             external_id: external_id.to_owned(),
@@ -52,6 +62,8 @@ impl<'a> Batches<'a> {
             thread_id: found.thread_id,
             cursor: found.cursor,
             first_seq: found.seq,
+            written,
+            originals: None,
             events: Vec::new(),
             bytes: 0,
             in_flight: None,
@@ -59,7 +71,10 @@ impl<'a> Batches<'a> {
         }
     }
 
-    pub fn push(&mut self, event: ThreadEvent) {
+    pub fn push(&mut self, mut event: ThreadEvent) {
+        if self.written.is_some() {
+            self.name_originals(&mut event.change);
+        }
         self.bytes += EVENT_BYTES
             + match &event.change {
                 ThreadChange::Item(item)
@@ -73,6 +88,44 @@ impl<'a> Batches<'a> {
                 _ => 0,
             };
         self.events.push(event);
+    }
+
+    /// Where the change names an item of the seed, gives that the id which it has in the thread.
+    fn name_originals(&mut self, change: &mut ThreadChange) {
+        match change {
+            ThreadChange::HeadMoved { item_id } => {
+                *item_id = item_id.as_ref().and_then(|id| self.original_id(id));
+            }
+            ThreadChange::Annotated { item_id, .. } => {
+                *item_id = self.original_id(item_id).unwrap_or_else(|| item_id.clone());
+            }
+            ThreadChange::Compacted { item, kept, .. } => {
+                *kept = kept.iter().filter_map(|id| self.original_id(id)).collect();
+                if let ItemBody::ContextCompaction(compaction) = item.body()
+                    && let Some(first) = &compaction.first_kept_item_id
+                    && let Ok(patched) =
+                        item.patched(&json!({"firstKeptItemId": self.original_id(first)}))
+                {
+                    *item = patched;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn original_id(&mut self, id: &ItemId) -> Option<ItemId> {
+        let Some(written) = self.written.as_ref().filter(|written| written.has(id)) else {
+            return Some(id.clone());
+        };
+        let (pass, thread_id) = (self.pass, self.thread_id?);
+        let originals = self.originals.get_or_insert_with(|| {
+            written.originals(&pass.ask(pass.client.present_path(thread_id)).1)
+        });
+        written.original_id(id, originals)
+    }
+
+    fn seed(&self) -> Option<Seed> {
+        self.written.as_ref().map(|written| written.seed)
     }
 
     pub fn is_full(&self) -> bool {
@@ -102,6 +155,7 @@ impl<'a> Batches<'a> {
         if mem::replace(&mut cursor.archived, header.archived) != header.archived {
             self.ext.archived = Some(header.archived);
         }
+        self.ext.seed = self.seed();
         let cursor = Some(Json::of(cursor).to_string());
         let expected_cursor = mem::replace(&mut self.cursor, cursor.clone());
         let external_id = self.external_id.clone();
@@ -122,6 +176,7 @@ impl<'a> Batches<'a> {
             let thread = KnownThread {
                 id,
                 external_id: self.external_id.clone(),
+                seed: self.seed(),
                 parent: self.header.parent_external_id,
                 cursor: fingerprint(self.cursor.as_deref()),
             };
@@ -141,18 +196,12 @@ impl<'a> Batches<'a> {
     }
 }
 
-/// Asks how far the thread has been imported, and links it to its parent if that is there by now.
+/// Asks whose a session is, and how far it has been imported.
 pub(super) async fn probe(
     client: &Client,
     external_id: &str,
-    parent_external_id: Option<String>,
-) -> client::Result<ThreadImportResponse> {
-    let header = ThreadHeader { parent_external_id, ..ThreadHeader::default() };
-    client
-        .call(ThreadImportParams {
-            external_id: external_id.to_owned(),
-            header,
-            ..Default::default()
-        })
-        .await
+    seed: Option<Seed>,
+) -> client::Result<Extended<ThreadImportResponse>> {
+    let params = ThreadImportParams { external_id: external_id.to_owned(), ..Default::default() };
+    client.call(params.extended(|ext| ext.seed = seed)).await
 }

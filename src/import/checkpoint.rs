@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     cursor::{Tally, VERSION},
     ledger::{key, replace_file},
+    seeded::Written,
 };
 use crate::{harness::Bookmark, model::TurnId};
 
@@ -31,6 +32,7 @@ pub(super) struct Checkpoint {
     /// Of the events before the bookmark.
     pub tally: Tally,
     pub open_turn: Option<TurnId>,
+    pub written: Option<Written>,
 }
 
 impl Checkpoint {

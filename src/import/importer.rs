@@ -24,7 +24,7 @@ use crate::{
     client::{self, Client},
     harness::{Harness, Stamp, expand},
     model::ThreadId,
-    protocol::ErrorKind,
+    protocol::{ErrorKind, ThreadHeader, ThreadImportParams},
 };
 
 /// How many sources are read at once, so that their writes share syncs.
@@ -60,7 +60,8 @@ pub(crate) async fn import_file(
     home: Option<&Path>,
     path: &Path,
 ) -> Result<Vec<ThreadId>, ImportError> {
-    let mut report = Importer::new(client.clone(), home).run(expand(path)).await?;
+    let mut importer = Importer { revives: true, ..Importer::new(client.clone(), home) };
+    let mut report = importer.run(expand(path)).await?;
     report.threads.sort_by_key(|thread| thread.is_child);
     match report.skipped.into_iter().next() {
         Some(skipped) if report.threads.is_empty() => Err(ImportError::Skipped(skipped)),
@@ -71,6 +72,8 @@ pub(crate) async fn import_file(
 pub(crate) struct Importer {
     /// The tools whose sessions are wanted.
     pub harnesses: Vec<Harness>,
+    /// Whether a session whose thread was deleted is imported again. Only a person may ask for that.
+    pub revives: bool,
     client: Client,
     home: Option<PathBuf>,
     ledger: Ledger,
@@ -81,7 +84,8 @@ pub(crate) struct Importer {
 impl Importer {
     pub fn new(client: Client, home: Option<&Path>) -> Self {
         let (harnesses, ledger) = (Harness::ALL.into(), Ledger::load(home));
-        Self { harnesses, client, home: home.map(Path::to_owned), ledger, reported: HashSet::new() }
+        let home = home.map(Path::to_owned);
+        Self { harnesses, revives: false, client, home, ledger, reported: HashSet::new() }
     }
 
     /// Imports the sources. One that fails is skipped; only losing the server ends the run. Called
@@ -109,7 +113,8 @@ impl Importer {
         for Job { path, outcome, .. } in self.import_all(&changed, &progress, &stop).await? {
             if let Ok(Some(found)) = &outcome {
                 self.adopt_children(&found.known).await?;
-                self.ledger.set(&path, (!found.remarks.lacks_a_file).then(|| found.known.clone()));
+                let is_whole = !found.remarks.lacks_a_file && found.remarks.passed_over.is_none();
+                self.ledger.set(&path, is_whole.then(|| found.known.clone()));
             }
             report.add(&path, outcome);
         }
@@ -183,6 +188,7 @@ impl Importer {
             stamp: job.stamp,
             may_resume: known.is_some_and(|known| known.may_have_only_grown(job.stamp)),
             is_fork_source_stored: job.has_waited,
+            revives: self.revives,
             progress: progress.clone(),
             told: Arc::default(),
             stop: stop.clone(),
@@ -205,7 +211,7 @@ impl Importer {
     /// Whether the threads are still as the ledger has them. One may have been deleted since.
     async fn is_stored(&self, known: &Known) -> client::Result<bool> {
         for thread in &known.threads {
-            let stored = probe(&self.client, &thread.external_id, None).await?;
+            let stored = probe(&self.client, &thread.external_id, thread.seed).await?.base;
             if stored.thread_id != Some(thread.id)
                 || cursor::fingerprint(stored.cursor.as_deref()) != thread.cursor
             {
@@ -218,7 +224,12 @@ impl Importer {
     /// Links sub-agents to their parents, which may have come after them.
     async fn adopt_children(&self, known: &Known) -> client::Result<()> {
         for thread in known.threads.iter().filter(|thread| thread.parent.is_some()) {
-            probe(&self.client, &thread.external_id, thread.parent.clone()).await?;
+            let (external_id, parent_external_id) =
+                (thread.external_id.clone(), thread.parent.clone());
+            let header = ThreadHeader { parent_external_id, ..ThreadHeader::default() };
+            self.client
+                .call(ThreadImportParams { external_id, header, ..Default::default() })
+                .await?;
         }
         Ok(())
     }

@@ -14,6 +14,7 @@ use super::cursor::VERSION;
 use crate::{
     harness::{Harness, Stamp},
     model::ThreadId,
+    protocol::Seed,
 };
 
 const FILE: &str = "imports.json";
@@ -42,6 +43,9 @@ pub(super) struct KnownThread {
     pub external_id: String,
     /// The `externalId` of its parent.
     pub parent: Option<String>,
+    /// The seed that its cursor follows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<Seed>,
     /// The fingerprint of its cursor.
     pub cursor: u64,
 }

@@ -11,7 +11,10 @@ use super::{
     ledger::KnownThread,
     report::{Remarks, Status},
 };
-use crate::{client::Client, harness::Harness};
+use crate::{
+    client::{self, Client},
+    harness::Harness,
+};
 
 /// Threads by their `externalId`s, each with the cursor that it was found at.
 pub(super) type Diverged = HashMap<String, Option<String>>;
@@ -27,6 +30,8 @@ pub(super) struct Pass<'a> {
     pub to_merge: Diverged,
     /// Whether, if this is a fork, its source has been brought up to date.
     pub is_fork_source_stored: bool,
+    /// Whether a session whose thread was deleted is imported again.
+    pub revives: bool,
     pub findings: RefCell<Findings>,
 }
 
@@ -43,6 +48,11 @@ impl Pass<'_> {
     /// Ends the reading. The first cause stands.
     pub fn fail(&self, cause: impl Into<ImportError>) {
         self.findings.borrow_mut().failure.get_or_insert(cause.into());
+    }
+
+    /// Waits for a call. If it fails so does the reading, and nothing more is sent.
+    pub fn ask<T: Default>(&self, call: impl Future<Output = client::Result<T>>) -> T {
+        self.runtime.block_on(call).map_err(|error| self.fail(error)).unwrap_or_default()
     }
 
     pub fn has_failed(&self) -> bool {

@@ -14,18 +14,20 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use super::{
+    batches::probe,
     checkpoint::Checkpoint,
     cursor::{VERSION, fingerprint},
     error::ImportError,
     ledger::{self, Known},
     pass::{Diverged, Findings, Pass},
     report::{Found, Status},
+    seeded::Seeded,
     upload::Upload,
 };
 use crate::{
     client::{self, Client},
     harness::{Bookmark, Harness, Output, ReadError, Stamp, Track, read, sniff},
-    protocol::{self, ErrorKind, ThreadHeader},
+    protocol::{self, ErrorKind, Extended, ThreadEvent, ThreadHeader},
 };
 
 /// How many warnings, and how many unknown types, one source may report.
@@ -44,6 +46,7 @@ pub(super) struct Reading {
     pub stamp: Stamp,
     pub may_resume: bool,
     pub is_fork_source_stored: bool,
+    pub revives: bool,
     pub progress: Progress,
     /// The bytes that `progress` has been told of, over all passes.
     pub told: Arc<AtomicU64>,
@@ -121,6 +124,7 @@ impl Reading {
             resumed,
             to_merge,
             is_fork_source_stored: self.is_fork_source_stored,
+            revives: self.revives,
             findings: RefCell::default(),
         };
         let output = PassOutput { reading: self, pass };
@@ -138,9 +142,48 @@ impl Reading {
     }
 }
 
+impl PassOutput<'_> {
+    fn pass_over(&self, reason: &'static str) -> Box<dyn Track> {
+        self.pass.findings.borrow_mut().remarks.passed_over = Some(reason);
+        Box::new(PassedOver)
+    }
+}
+
+/// A session that is not to be imported.
+struct PassedOver;
+
+impl Track for PassedOver {
+    fn push(&mut self, _: ThreadEvent) {}
+
+    fn finish(self: Box<Self>, _: ThreadHeader, _: Vec<ThreadEvent>) {}
+}
+
 impl Output for PassOutput<'_> {
     fn open(&self, external_id: &str, header: &ThreadHeader) -> Box<dyn Track + '_> {
-        Box::new(Upload::begin(&self.pass, external_id, header))
+        let pass = &self.pass;
+        let ask = |external_id| pass.ask(probe(pass.client, external_id, None));
+        let Extended { base: found, ext } = ask(external_id);
+        let parent = header.parent_external_id.as_deref().filter(|_| found.thread_id.is_none());
+        if ext.driven.is_some() {
+            return self.pass_over("`threadle agent` has recorded it already");
+        }
+        if !pass.revives && ext.deleted.or_else(|| ask(parent?).ext.deleted).is_some() {
+            return self.pass_over("its thread was deleted");
+        }
+        let seeds = ext.binding.map(|binding| binding.seeds).unwrap_or_default();
+        match pass.resumed.as_ref().map(|from| from.written.clone()) {
+            None | Some(None) if seeds.is_empty() => {
+                Box::new(Upload::begin(pass, external_id, header, found))
+            }
+            None => Box::new(Seeded::new(pass, external_id, seeds)),
+            Some(Some(written)) if seeds.last() == Some(&written.seed) => {
+                Box::new(Upload::after_seed(pass, external_id, written))
+            }
+            Some(_) => {
+                pass.fail(ReadError::StaleBookmark);
+                Box::new(PassedOver)
+            }
+        }
     }
 
     fn warn(&self, line: u64, message: String) {

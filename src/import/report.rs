@@ -70,6 +70,8 @@ pub(super) struct Remarks {
     pub older_copy_of: Vec<String>,
     /// Whether a file that holds a part of its history is missing.
     pub lacks_a_file: bool,
+    /// Why a session in it was left out.
+    pub passed_over: Option<&'static str>,
 }
 
 impl Found {
@@ -99,7 +101,7 @@ impl Report {
         };
         let harness = known.harness;
         if known.threads.is_empty() {
-            let reason = "it holds no conversation".to_owned();
+            let reason = remarks.passed_over.unwrap_or("it holds no conversation").to_owned();
             self.skipped.push(Skipped {
                 source: source(),
                 reason,

@@ -3,18 +3,19 @@
 use std::{mem, path::Path};
 
 use super::{
-    batches::Batches,
+    batches::{Batches, probe},
     checkpoint::Checkpoint,
     cursor::{Cursor, MergeProgress, Tally, VERSION, fingerprint},
     digest::{self, Digest},
     error::ImportError,
     merge::{Reread, StoredThread, merge},
     pass::Pass,
+    seeded::Written,
 };
 use crate::{
     harness::{Bookmark, Harness, ReadError, Track},
     model::{ItemId, TurnId},
-    protocol::{ForkSource, ThreadChange, ThreadEvent, ThreadHeader},
+    protocol::{ForkSource, ThreadChange, ThreadEvent, ThreadHeader, ThreadImportResponse},
 };
 
 pub(super) struct Upload<'a> {
@@ -44,8 +45,25 @@ enum Mode {
 }
 
 impl<'a> Upload<'a> {
-    pub fn begin(pass: &'a Pass<'a>, external_id: &str, header: &ThreadHeader) -> Self {
-        let mut batches = Batches::begin(pass, external_id, header);
+    pub fn begin(
+        pass: &'a Pass<'a>,
+        external_id: &str,
+        header: &ThreadHeader,
+        found: ThreadImportResponse,
+    ) -> Self {
+        Self::with(pass, Batches::begin(pass, external_id, header, found, None))
+    }
+
+    /// For what a tool has added to a session that was written from a thread. The thread's title
+    /// and the rest of its header are not the tool's to change.
+    pub fn after_seed(pass: &'a Pass<'a>, external_id: &str, written: Written) -> Self {
+        let found = pass.ask(probe(pass.client, external_id, Some(written.seed))).base;
+        let header = ThreadHeader::default();
+        Self::with(pass, Batches::begin(pass, external_id, &header, found, Some(written)))
+    }
+
+    fn with(pass: &'a Pass<'a>, mut batches: Batches<'a>) -> Self {
+        let external_id = &batches.external_id;
         let stored = batches.cursor.as_deref().and_then(|text| serde_json::from_str(text).ok());
         let stored = stored.unwrap_or(Cursor { version: VERSION, ..Cursor::default() });
         let (mut tally, open_turn) = match &pass.resumed {
@@ -53,7 +71,7 @@ impl<'a> Upload<'a> {
             None => Default::default(),
         };
         if let Some(from) = &pass.resumed
-            && (from.external_id != external_id || batches.thread_id.is_none())
+            && (from.external_id != *external_id || batches.thread_id.is_none())
         {
             pass.fail(ReadError::StaleBookmark);
         }
@@ -61,9 +79,9 @@ impl<'a> Upload<'a> {
         (cursor.version, cursor.source) = (VERSION, pass.source);
         (cursor.name, cursor.archived, cursor.is_fork) =
             (stored.name, stored.archived, stored.is_fork);
+        let is_merged = pass.to_merge.get(external_id) == Some(&batches.cursor);
         // The title waits for `spare_title`.
         batches.header.name.take_if(|_| stored.version != VERSION);
-        let is_merged = pass.to_merge.get(external_id) == Some(&batches.cursor);
         let mut upload = Self {
             pass,
             batches,
@@ -135,7 +153,7 @@ impl<'a> Upload<'a> {
             self.spare_title(&thread);
         }
         if !is_as_stored
-            || self.batches.cursor.is_none()
+            || self.batches.cursor.is_none() && !self.is_bound()
             || self.stored.version != VERSION
             || self.batches.is_header_new(&self.tally.cursor)
         {
@@ -144,8 +162,11 @@ impl<'a> Upload<'a> {
     }
 
     /// Sends a merge, or the rest of one that an importer did not live to finish.
-    fn send_merged(&mut self, reread: Reread) {
+    fn send_merged(&mut self, mut reread: Reread) {
         let Some(thread) = self.load() else { return };
+        if let Some(last) = self.batches.written.as_ref().and_then(Written::last_item).cloned() {
+            reread.last_inherited = self.batches.original_id(&last);
+        }
         let begun = self.stored.merge;
         let path = thread.path_by_digest(begun.map(|begun| begun.path));
         let mut progress = MergeProgress { path: thread.digest_of(&path), sent: 0, digest: 0 };
@@ -181,6 +202,13 @@ impl<'a> Upload<'a> {
         if fingerprint(thread.name.as_deref()) != self.stored.name || thread.has_redactions() {
             self.tally.cursor.name = fingerprint(self.batches.header.name.as_deref());
         }
+    }
+
+    /// Whether the session has, or is about to have, a thread that holds its items as it reads them.
+    fn can_fork(&self, external_id: &str) -> bool {
+        let source = self.pass.ask(probe(self.pass.client, external_id, None)).ext;
+        let stays_deleted = source.deleted.is_some() && !self.pass.revives;
+        source.binding.is_none() && source.driven.is_none() && !stays_deleted
     }
 
     fn load(&self) -> Option<StoredThread> {
@@ -227,7 +255,9 @@ impl Track for Upload<'_> {
 
     fn finish(mut self: Box<Self>, header: ThreadHeader, tail: Vec<ThreadEvent>) {
         self.tally.cursor.tail = self.tally.cursor.digest_of(&tail);
-        self.batches.header = header;
+        if !self.is_bound() {
+            self.batches.header = header;
+        }
         match mem::replace(&mut self.mode, Mode::Sending) {
             Mode::Skipping => self.diverge(),
             Mode::Sending => self.send_rest(tail),
@@ -242,8 +272,15 @@ impl Track for Upload<'_> {
         }
     }
 
+    fn is_bound(&self) -> bool {
+        self.batches.written.is_some()
+    }
+
     fn begin_inherited(&mut self, external_id: &str, path: &Path) {
         let is_new = self.batches.thread_id.is_none();
+        if is_new && !self.can_fork(external_id) {
+            return;
+        }
         if is_new && !self.pass.is_fork_source_stored {
             self.pass.fail(ImportError::AwaitsSource(path.to_owned()));
         }
@@ -267,6 +304,7 @@ impl Track for Upload<'_> {
             bookmark,
             tally: self.tally.clone(),
             open_turn: self.open_turn.clone(),
+            written: self.batches.written.clone(),
         });
     }
 }

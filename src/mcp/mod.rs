@@ -1,6 +1,8 @@
 //! An MCP server with which an agent looks back over its session. It is a client of the protocol.
 
 mod budget;
+mod caller;
+mod pins;
 mod session;
 mod threads;
 mod tools;
@@ -11,15 +13,21 @@ use parking_lot::Mutex;
 use rmcp::{ServiceExt, handler::server::tool::ToolRouter, service::ServerInitializeError};
 
 use self::budget::Budget;
-use crate::{client, harness::Places, import::ImportError, model::ThreadId, rpc::Backend};
+use crate::{
+    client, config::Excluded, harness::Places, import::ImportError, model::ThreadId, rpc::Backend,
+};
 
 pub(crate) struct Settings {
     pub backend: Backend,
     pub home: PathBuf,
     /// This folder, and where the tools keep their transcripts.
     pub places: Places,
-    /// The session, if it is not to follow the folder's latest transcript.
+    pub excluded: Excluded,
+    /// The session or its file, if it is not to be found from each call.
     pub thread: Option<ThreadId>,
+    pub transcript: Option<PathBuf>,
+    /// The session of Claude Code that started this server.
+    pub claude_session: Option<String>,
     pub all_projects: bool,
     pub max_searches: u32,
 }
@@ -27,6 +35,8 @@ pub(crate) struct Settings {
 struct Server {
     settings: Settings,
     budget: Mutex<Budget>,
+    /// The session that Claude Code last called from. `/clear` begins another.
+    claude_session: Mutex<Option<String>>,
     tools: ToolRouter<Self>,
 }
 
@@ -57,6 +67,10 @@ enum ToolError {
          this server was started without --all-projects."
     )]
     OutOfReach(ThreadId),
+    #[error("The user has excluded this folder from being recorded. Go on with what you have.")]
+    Excluded,
+    #[error("Say which item, with its itemId from a search or from the list of pins.")]
+    NoItem,
     #[error("{0}")]
     Spent(String),
 }
@@ -64,7 +78,8 @@ enum ToolError {
 /// Serves on standard input and output until the client leaves.
 pub(crate) async fn serve(settings: Settings) -> Result<(), ServeError> {
     let budget = Mutex::new(Budget::new(settings.max_searches));
-    let server = Server { settings, budget, tools: Server::router() };
+    let claude_session = Mutex::new(settings.claude_session.clone());
+    let server = Server { settings, budget, claude_session, tools: Server::router() };
     match server.serve(rmcp::transport::stdio()).await {
         Ok(running) => Ok(running.waiting().await.map(drop)?),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{Server, Settings, ToolError, budget::Turn};
+use rmcp::model::RequestMetaObject;
+
+use super::{Server, Settings, ToolError, budget::Turn, caller::Caller};
 use crate::{
     client::{self, Client},
     harness::{expand, transcripts_of},
-    import::{ImportError, Importer, import_file},
+    import::{ImportError, Importer, follow, is_excluded, stored_thread},
     model::{Thread, ThreadId, TurnItemsView},
     protocol::*,
 };
@@ -28,18 +30,24 @@ pub(super) struct Visit<'a> {
 impl Server {
     /// Connects and brings the session up to date. No connection is held between calls, so the
     /// daemon is free to exit, crash or be upgraded while the agent is open.
-    pub(super) async fn visit(&self) -> Result<Visit<'_>, ToolError> {
-        let link = self.settings.backend.open().await.map_err(client::Error::from)?;
+    pub(super) async fn visit(&self, meta: &RequestMetaObject) -> Result<Visit<'_>, ToolError> {
+        let settings = &self.settings;
+        if settings.thread.is_none() && settings.excluded.covers(&settings.places.cwd) {
+            return Err(ToolError::Excluded);
+        }
+        let link = settings.backend.open().await.map_err(client::Error::from)?;
         let client = Client::over(link, "threadle-mcp").await?;
-        let mut visit = Visit { settings: &self.settings, client, session: None, transcript: None };
-        let id = match self.settings.thread {
+        let mut visit = Visit { settings, client, session: None, transcript: None };
+        let id = match settings.thread {
             Some(fixed) => Some(fixed),
-            None => visit.import_latest().await?,
+            None => match self.caller(meta).await.map_err(ImportError::from)? {
+                Some(caller) => visit.thread_of(caller).await?,
+                None => visit.latest().await?,
+            },
         };
-        visit.session = match id {
-            Some(id) => Some(visit.read(id).await?),
-            None => visit.recent(Some(visit.folder())).await?.into_iter().next(),
-        };
+        if let Some(id) = id {
+            visit.session = Some(visit.read(id).await?);
+        }
         Ok(visit)
     }
 }
@@ -49,30 +57,48 @@ impl Visit<'_> {
         self.settings.places.cwd.to_string_lossy().into_owned()
     }
 
-    async fn import_latest(&mut self) -> Result<Option<ThreadId>, ImportError> {
+    /// What is stored still serves when the store is full, or when a bridge records the session.
+    async fn thread_of(&mut self, caller: Caller) -> Result<Option<ThreadId>, ToolError> {
+        let imported = match caller.transcript {
+            Some(path) => self.import(path).await,
+            None => Ok(None),
+        };
+        if let (Ok(None) | Err(ToolError::Import(_)), Some(id)) = (&imported, &caller.external_id)
+            && let Some(stored) = stored_thread(&self.client, id).await?
+        {
+            return Ok(Some(stored));
+        }
+        imported
+    }
+
+    async fn import(&mut self, path: PathBuf) -> Result<Option<ThreadId>, ToolError> {
+        if is_excluded(&self.settings.excluded, &path) {
+            return Err(ToolError::Excluded);
+        }
+        let own = follow(&self.client, &self.settings.home, &path).await?.first().map(|it| it.id);
+        self.transcript = own.map(|_| path);
+        Ok(own)
+    }
+
+    /// The folder's transcript that was written last, or with none its latest stored thread.
+    async fn latest(&mut self) -> Result<Option<ThreadId>, ToolError> {
         for skipped in 0..MAX_TRIES {
             let places = self.settings.places.clone();
-            let Some(path) =
-                tokio::task::spawn_blocking(move || transcripts_of(&places).nth(skipped)).await?
-            else {
-                break;
-            };
-            match import_file(&self.client, Some(&self.settings.home), &path).await {
-                Ok(threads) if !threads.is_empty() => {
-                    self.transcript = Some(path);
-                    return Ok(threads.into_iter().next());
-                }
-                Ok(_) => {}
-                Err(ImportError::Skipped(skipped)) if !skipped.is_fault => {}
-                Err(error) => return Err(error),
+            let path = tokio::task::spawn_blocking(move || transcripts_of(&places).nth(skipped));
+            let Some(path) = path.await.map_err(ImportError::from)? else { break };
+            if let Some(id) = self.import(path).await? {
+                return Ok(Some(id));
             }
         }
-        Ok(None)
+        Ok(self.recent(Some(self.folder())).await?.first().map(|thread| thread.id))
     }
 
     /// Brings all of this folder's transcripts up to date. One that cannot be read is passed over.
     pub async fn import_folder(&self) -> Result<(), ImportError> {
         let places = self.settings.places.clone();
+        if self.settings.excluded.covers(&places.cwd) {
+            return Ok(());
+        }
         let sources = move || transcripts_of(&places).flat_map(|path| expand(&path)).collect();
         let sources = tokio::task::spawn_blocking(sources).await?;
         Importer::new(self.client.clone(), Some(&self.settings.home)).run(sources).await?;

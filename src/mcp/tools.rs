@@ -1,17 +1,20 @@
-//! The tools. None of them changes a thread.
+//! The tools. Only `remember` changes a thread.
 
 use std::time::Instant;
 
 use rmcp::{
     ServerHandler,
     handler::server::wrapper::Parameters,
-    model::{ContentBlock, Implementation, IntoContents, ServerCapabilities, ServerConfig},
+    model::{
+        ContentBlock, Implementation, IntoContents, MetaObject, RequestMetaObject,
+        ServerCapabilities, ServerConfig,
+    },
     tool, tool_handler, tool_router,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Server, ToolError};
+use super::{Server, ToolError, pins::RememberArgs};
 use crate::{
     model::{Json, ThreadId},
     protocol::{HandoverContent, ThreadHandoverParams},
@@ -58,14 +61,20 @@ struct HandoverArgs {
     max_tokens: Option<u64>,
 }
 
+/// Without this, Claude Code hides a tool until the model searches for it.
+fn always_loaded() -> MetaObject {
+    MetaObject([("anthropic/alwaysLoad".to_owned(), true.into())].into_iter().collect())
+}
+
 #[tool_router(router = router, vis = "pub(super)")]
 impl Server {
-    #[tool(description = recall::SEARCH_DESCRIPTION, annotations(read_only_hint = true, open_world_hint = false))]
+    #[tool(description = recall::SEARCH_DESCRIPTION, meta = always_loaded(), annotations(read_only_hint = true, open_world_hint = false))]
     async fn search_session(
         &self,
+        meta: RequestMetaObject,
         Parameters(InThread { args, thread_id }): Parameters<InThread<SearchArgs>>,
     ) -> Answer {
-        let visit = self.visit().await?;
+        let visit = self.visit(&meta).await?;
         let thread = visit.thread(thread_id).await?;
         let session = visit.session.as_ref().map(|session| session.id);
         let turn = visit.latest_turn(session.unwrap_or(thread.id)).await?;
@@ -74,30 +83,49 @@ impl Server {
         Ok(visit.about(&thread, &recall::describe_hits(&hits, session.unwrap_or_default())))
     }
 
-    #[tool(description = recall::READ_DESCRIPTION, annotations(read_only_hint = true, open_world_hint = false))]
+    #[tool(description = recall::READ_DESCRIPTION, meta = always_loaded(), annotations(read_only_hint = true, open_world_hint = false))]
     async fn read_item(
         &self,
+        meta: RequestMetaObject,
         Parameters(InThread { args, thread_id }): Parameters<InThread<ReadArgs>>,
     ) -> Answer {
-        let visit = self.visit().await?;
+        let visit = self.visit(&meta).await?;
         let thread = visit.thread(thread_id).await?;
         let read = visit.client.call(args.params(thread.id)).await?;
         Ok(visit.about(&thread, &args.describe(&read)))
     }
 
+    /// Pin something, so that it is given back to you word for word after every compaction of this
+    /// session. Use it when the user says "remember this", or that something must not be forgotten.
+    #[tool(meta = always_loaded(), annotations(read_only_hint = false, destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
+    async fn remember(
+        &self,
+        meta: RequestMetaObject,
+        Parameters(args): Parameters<RememberArgs>,
+    ) -> Answer {
+        let visit = self.visit(&meta).await?;
+        let thread = visit.thread(None).await?;
+        Ok(visit.about(&thread, &visit.remember(thread.id, args).await?))
+    }
+
     /// Find other sessions, from any tool, by what was said or done in them.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn find_thread(&self, Parameters(args): Parameters<FindArgs>) -> Answer {
-        self.visit().await?.find_threads(args.query).await
+    async fn find_thread(
+        &self,
+        meta: RequestMetaObject,
+        Parameters(args): Parameters<FindArgs>,
+    ) -> Answer {
+        self.visit(&meta).await?.find_threads(args.query).await
     }
 
     /// Read a thread's latest items in brief, oldest first, and page back from there.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn read_thread(
         &self,
+        meta: RequestMetaObject,
         Parameters(InThread { args, thread_id }): Parameters<InThread<PageArgs>>,
     ) -> Answer {
-        let visit = self.visit().await?;
+        let visit = self.visit(&meta).await?;
         let thread = visit.thread(thread_id).await?;
         let page = visit.page(&thread, args.cursor, args.limit.unwrap_or(20).min(50)).await?;
         Ok(visit.about(&thread, &page))
@@ -107,9 +135,10 @@ impl Server {
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn handover(
         &self,
+        meta: RequestMetaObject,
         Parameters(InThread { args, thread_id }): Parameters<InThread<HandoverArgs>>,
     ) -> Answer {
-        let visit = self.visit().await?;
+        let visit = self.visit(&meta).await?;
         let thread = visit.thread(thread_id).await?;
         let max_tokens = args.max_tokens.or(Some(4000));
         let params =

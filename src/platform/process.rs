@@ -1,6 +1,6 @@
 //! This process: its user, limits, session and signals.
 
-use std::io;
+use std::{io, os::unix::process::CommandExt, process::Command};
 
 use rustix::process::{self, Resource, Rlimit};
 use tokio::signal::unix::{SignalKind, signal};
@@ -29,6 +29,11 @@ pub(crate) fn withhold_inherited_files() {
 pub(crate) fn leave_session() {
     // This fails only for a process that leads its group, which has no starter to leave.
     let _ = process::setsid();
+}
+
+/// Starts the command in a process group of its own, which signals to its starter's pass by.
+pub(crate) fn in_own_group(command: &mut Command) -> &mut Command {
+    command.process_group(0)
 }
 
 /// Catches SIGINT and SIGTERM from now on. The future ends at the first of them.

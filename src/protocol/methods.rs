@@ -107,6 +107,11 @@ macro_rules! for_each_method {
             "thread/import" => thread_import(ThreadImportParams) -> ThreadImportResponse;
             /// Gives all that a thread holds, in pages of events.
             "thread/export" => thread_export(ThreadExportParams) -> ThreadExportResponse;
+            /// Ties another tool's session to a thread, so that importing it makes no copy. The
+            /// thread's `seq` stays as it is.
+            "thread/bind" => thread_bind(ThreadBindParams) -> ThreadBindResponse;
+            /// Lists the sessions that are bound to a thread.
+            "thread/bindings/list" => thread_bindings_list(ThreadBindingsListParams) -> ThreadBindingsListResponse;
 
             /// Makes the context smaller. The history stays whole.
             "thread/compact" => thread_compact(ThreadCompactParams) -> ThreadCompactResponse;
@@ -117,6 +122,9 @@ macro_rules! for_each_method {
             "thread/compact/preview" => thread_compact_preview(ThreadCompactPreviewParams) -> ThreadCompactPreviewResponse;
             /// Says what each compaction kept and dropped, by a heuristic.
             "thread/audit" => thread_audit(ThreadAuditParams) -> ThreadAuditResponse;
+            /// Gives the pins, the user's rules and the state of the work in a few kilobytes, for an
+            /// agent that compacts its own context. It changes nothing.
+            "thread/brief" => thread_brief(ThreadBriefParams) -> ThreadBriefResponse;
             /// Writes up a thread for another agent to carry on. It changes nothing.
             "thread/handover" => thread_handover(ThreadHandoverParams) -> ThreadHandoverResponse;
             /// Creates a thread from a handover, and subscribes to it.

@@ -3,6 +3,8 @@
 //! Each is declared once, in a table. Dispatch, the JSON Schema, the reference page and the
 //! clients' types all come from there.
 
+mod binding;
+mod brief;
 mod care;
 pub(crate) mod catalog;
 mod compact;
@@ -36,10 +38,10 @@ mod turn_events;
 use serde::{Deserialize, Deserializer};
 
 pub use self::{
-    care::*, compact::*, continuity::*, environment::*, error::*, extension::*, guard::*,
-    handover::*, handshake::*, list::*, live::*, manage::*, methods::*, notifications::*, open::*,
-    record::*, redact::*, relay::*, search::*, server_requests::*, settings::*, stream::*,
-    thread_events::*, transfer::*, tree::*, turn_events::*,
+    binding::*, brief::*, care::*, compact::*, continuity::*, environment::*, error::*,
+    extension::*, guard::*, handover::*, handshake::*, list::*, live::*, manage::*, methods::*,
+    notifications::*, open::*, record::*, redact::*, relay::*, search::*, server_requests::*,
+    settings::*, stream::*, thread_events::*, transfer::*, tree::*, turn_events::*,
 };
 
 /// Declares results that only report the `seq` of a write.

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Binding, Seed};
 use crate::model::{
     Format, GitInfo, ItemId, ItemStatus, Json, Seq, Settings, ThreadGoal, ThreadId, ThreadItem,
     TokenUsage, TurnError, TurnId, TurnStatus,
@@ -14,7 +15,7 @@ use crate::model::{
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadImportParams {
-    /// The thread's key. The first batch creates the thread.
+    /// The thread's key. The first batch creates the thread, unless this is a bound session's.
     pub external_id: String,
     /// What the thread is created with. Later batches may still bring its name and its parent.
     #[serde(default)]
@@ -43,6 +44,10 @@ pub struct ThreadImportParamsExt {
     /// Makes the batch a conflict unless the thread is at this `seq`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_seq: Option<Seq>,
+    /// Which of a bound session's `seeds` the events follow. Each has a cursor of its own. A batch
+    /// with one is a conflict unless the session is bound.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<Seed>,
 }
 
 /// Where an imported fork leaves its source.
@@ -67,7 +72,7 @@ impl ForkSource {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadImportResponse {
-    /// The thread with that `externalId`, if there is one.
+    /// The thread that has that `externalId`, or that the session is bound to, if there is one.
     pub thread_id: Option<ThreadId>,
     /// Its parent. Null while no thread has the header's `parentExternalId`.
     pub parent_thread_id: Option<ThreadId>,
@@ -81,7 +86,18 @@ pub struct ThreadImportResponse {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct ThreadImportResponseExt {}
+pub struct ThreadImportResponseExt {
+    /// The session's binding, if it has one. A `settings` event of a bound session changes only the
+    /// members that it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub binding: Option<Binding>,
+    /// True if a client drives the session, or once did. A batch is then refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub driven: Option<bool>,
+    /// True if the session's thread was deleted. A batch would make a new one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deleted: Option<bool>,
+}
 
 /// Params of `thread/export`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

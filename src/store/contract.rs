@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use uuid::Uuid;
 
 use super::{
-    Change, Claim, Entry, Hold, Key, Lane, LaneId, NodeId, Position, Segment, SharedLock,
-    ThreadRecord, Written,
+    BindingRow, Change, Claim, Entry, Hold, Key, Lane, LaneId, NodeId, Position, Segment,
+    SessionKey, SharedLock, ThreadRecord, Written,
 };
 use crate::model::{Depth, Seq, ThreadId, ThreadStartReason};
 
@@ -132,6 +132,14 @@ pub(crate) trait Store: Send + Sync {
 
     /// Stores the note of a redaction in place of the one before, or with none removes that.
     async fn set_redaction(&self, id: Uuid, note: Option<&str>) -> Result<()>;
+
+    async fn binding(&self, key: &SessionKey) -> Result<Option<BindingRow>>;
+
+    /// One thread's bindings, or with none all that there are, in the order of their keys.
+    async fn bindings(&self, thread: Option<ThreadId>) -> Result<Vec<BindingRow>>;
+
+    /// Stores a binding in place of the one with its key. Deleting its thread leaves it as it is.
+    async fn set_binding(&self, row: &BindingRow) -> Result<()>;
 
     /// Gives back the space of all that was swept or redacted, and leaves no copy of its bytes.
     async fn vacuum(&self) -> Result<()>;

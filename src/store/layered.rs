@@ -152,6 +152,18 @@ impl Store for Layered {
         self.top.set_redaction(id, note).await
     }
 
+    async fn binding(&self, key: &SessionKey) -> Result<Option<BindingRow>> {
+        self.top.binding(key).await
+    }
+
+    async fn bindings(&self, thread: Option<ThreadId>) -> Result<Vec<BindingRow>> {
+        self.top.bindings(thread).await
+    }
+
+    async fn set_binding(&self, row: &BindingRow) -> Result<()> {
+        self.top.set_binding(row).await
+    }
+
     async fn vacuum(&self) -> Result<()> {
         self.top.vacuum().await
     }

@@ -1,6 +1,7 @@
 //! Durable history: the [`Store`] contract, its backends, and [`Ancestry`], which walks a path.
 
 mod ancestry;
+mod binding;
 mod body;
 mod budget;
 mod contract;
@@ -23,6 +24,7 @@ mod tests;
 
 pub(crate) use self::{
     ancestry::*,
+    binding::*,
     body::*,
     budget::MemoryBudget,
     contract::*,

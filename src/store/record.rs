@@ -1,6 +1,6 @@
 //! What is stored about a thread beside its entries.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -63,6 +63,9 @@ pub(crate) struct ThreadInfo {
     pub metadata: Option<Json>,
     /// How far an import has read the thread's source.
     pub import_cursor: Option<Json>,
+    /// The same for each bound session, by a digest of its `externalId` and its seed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub bound_cursors: BTreeMap<String, String>,
     pub redactions: Redactions,
     // The rest repeats what the path says, so that a list reads no entries.
     pub preview: String,

@@ -95,7 +95,7 @@ fn a_recorded_thread_comes_back_equal_with_its_branches_pins_and_messages() {
 }
 
 #[test]
-fn a_session_moves_between_codex_and_pi() {
+fn a_session_moves_to_claude_code_codex_and_pi() {
     let home = Home::new();
     let mut server = home.connect();
     let calls = |thread: &Value| {
@@ -112,20 +112,22 @@ fn a_session_moves_between_codex_and_pi() {
     ] {
         let id = &import(&home, &fixture(name))["id"];
         let original = read(&mut server, id);
-        for format in ["codex", "pi"] {
-            let moved = &carry(&home, id, format, &home);
-            let thread = read(&mut server, moved);
+        for format in ["claude-code", "codex", "pi"] {
+            let elsewhere = Home::new();
+            let (moved, mut there) = (&carry(&home, id, format, &elsewhere), elsewhere.connect());
+            let thread = read(&mut there, moved);
             assert_eq!(
                 (history(&thread), calls(&thread)),
                 (history(&original), calls(&original)),
                 "{name} as {format}"
             );
-            let [mut seen, mut expected] = [moved, id].map(|id| {
-                said(list(&context(&mut server, id, "items")))
-                    .iter()
-                    .map(|text| text.to_string())
-                    .collect::<Vec<_>>()
-            });
+            let [mut seen, mut expected] =
+                [(&mut there, moved), (&mut server, id)].map(|(server, id)| {
+                    said(list(&context(server, id, "items")))
+                        .iter()
+                        .map(|text| text.to_string())
+                        .collect::<Vec<_>>()
+                });
             // Codex puts a summary after the messages that it keeps.
             seen.sort();
             expected.sort();

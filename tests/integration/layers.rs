@@ -7,7 +7,8 @@ use regex::Regex;
 /// A module may use those on later lines, and none on its own.
 const CRATE: &[&[&str]] = &[
     &["cli", "fuzzing"],
-    &["mcp", "web"],
+    &["mcp", "web", "hooks"],
+    &["resume"],
     &["import"],
     &["client"],
     &["rpc"],

@@ -101,14 +101,14 @@ async def follows_a_growing_transcript(machine: Machine) -> None:
         assert {tool.name for tool in tools} == {
             "search_session",
             "read_item",
+            "remember",
             "find_thread",
             "read_thread",
             "handover",
         }
-        assert all(
-            tool.description and tool.annotations and tool.annotations.read_only_hint
-            for tool in tools
-        )
+        for tool in tools:
+            assert tool.description and tool.annotations
+            assert tool.annotations.read_only_hint == (tool.name != "remember")
         assert "No session" in await call(client, "search_session", fails=True, query="port")
 
         session = Transcript(machine, "shop").turn(
@@ -180,6 +180,37 @@ async def limits_searches_in_a_turn(machine: Machine) -> None:
         assert "Watered" in await call(client, "search_session", query="water")
 
 
+async def pins_and_unpins(machine: Machine) -> None:
+    session = Transcript(machine, "barn").turn("Which port?", "It is 8443.")
+    session.turn("Remember that, and the host.", "I will.")
+    async with machine.server("barn") as client:
+        await call(client, "remember", note="The port is 8443")
+        pinned = await call(client, "remember", note="The host is oak")
+        thread = cited("Session", pinned)
+
+        def pins() -> str:
+            params = json.dumps({"threadId": thread, "rulesOnly": True})
+            return str(machine.run("call", "thread/brief", params)["text"])
+
+        assert "(Note: The port is 8443 The host is oak) Remember that" in pins()
+        assert "itemId" in await call(client, "remember", fails=True, forget=True)
+        await call(client, "remember", forget=True, itemId=cited("itemId", pinned))
+        assert "Pinned" not in pins()
+
+
+async def keeps_out_what_was_deleted_or_excluded(machine: Machine) -> None:
+    kept = Transcript(machine, "attic").turn("Sort the boxes", "Sorted.")
+    gone = Transcript(machine, "attic").turn("Hide the letters", "Hidden.")
+    thread = machine.run("import", str(gone.path))["threads"][0]["id"]
+    machine.run("delete", "--yes", thread)
+    async with machine.server("attic", "--transcript", str(gone.turn("More", "Ok").path)) as client:
+        assert "No session" in await call(client, "search_session", fails=True, query="boxes")
+        assert "letters" not in await call(client, "find_thread")
+    (machine.home / "data/config.toml").write_text('exclude = ["~/attic"]')
+    async with machine.server("attic", "--transcript", str(kept.path)) as client:
+        assert "excluded" in await call(client, "find_thread", fails=True)
+
+
 async def main(binary: str) -> None:
     with tempfile.TemporaryDirectory() as home:
         machine = Machine(binary, Path(home).resolve())
@@ -188,6 +219,8 @@ async def main(binary: str) -> None:
                 follows_a_growing_transcript,
                 keeps_to_its_folder,
                 limits_searches_in_a_turn,
+                pins_and_unpins,
+                keeps_out_what_was_deleted_or_excluded,
             ]:
                 await check(machine)
                 print("ok", check.__name__)

@@ -44,11 +44,13 @@ pub(super) struct Args {
 
 pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     let (is_following, is_filtered) = (args.follow, !args.harness.is_empty());
-    let wanted = Wanted::new(args, tools::places(context))?;
+    let wanted = Wanted::new(args, tools::places(context), context.options.excluded.clone())?;
     let client = context.connect().await?;
     let mut importer = Importer::new(client.clone(), Some(&context.options.home));
     importer.harnesses.clone_from(&wanted.harnesses);
+    importer.revives = true;
     let report = with_progress(&mut importer, wanted.sources()).await?;
+    importer.revives = false;
     show::faults(&report);
     context.print(&report, |out| show::summary(out, &report))?;
     if is_following {

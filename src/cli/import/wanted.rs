@@ -11,13 +11,17 @@ use tempfile::NamedTempFile;
 use super::Args;
 use crate::{
     cli::WrongCall,
+    config::Excluded,
     harness::{Harness, Places, expand},
+    import::is_excluded,
 };
 
 pub(super) struct Wanted {
     /// Whether the tools' own folders are searched.
     pub all: bool,
     places: Places,
+    /// What that search passes over.
+    excluded: Excluded,
     pub harnesses: Vec<Harness>,
     paths: Vec<PathBuf>,
     /// Copies of pipes, since a source is read more than once.
@@ -25,10 +29,11 @@ pub(super) struct Wanted {
 }
 
 impl Wanted {
-    pub fn new(args: Args, places: Places) -> Result<Self> {
+    pub fn new(args: Args, places: Places, excluded: Excluded) -> Result<Self> {
         let mut wanted = Self {
             all: args.all || args.paths.is_empty(),
             places,
+            excluded,
             harnesses: if args.harness.is_empty() { Harness::ALL.into() } else { args.harness },
             paths: Vec::new(),
             spooled: Vec::new(),
@@ -91,7 +96,8 @@ impl Wanted {
             .harnesses
             .iter()
             .filter(|_| self.all)
-            .flat_map(|harness| self.places.sources(*harness));
+            .flat_map(|harness| self.places.sources(*harness))
+            .filter(|path| !is_excluded(&self.excluded, path));
         self.paths.iter().flat_map(|path| expand(path)).chain(own).collect()
     }
 }

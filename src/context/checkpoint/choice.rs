@@ -68,6 +68,8 @@ pub(super) const APPENDIX: [(Want, u64); 4] = [
     (Want::Symbols, 100),
     (Want::Said(Tier::Standing), 100),
 ];
+/// What another tool's summariser is told to keep.
+pub(super) const STANDING: [(Want, u64); 1] = [(Want::Said(Tier::Standing), 100)];
 
 impl<'c, 'a> Choice<'c, 'a> {
     pub fn new(of: &'c Checkpoint<'a>, wants: &[(Want, u64)], tokens: u64) -> Self {

@@ -13,7 +13,7 @@ use std::{fmt::Write, sync::Arc};
 
 pub(super) use self::state::decision_text;
 use self::{
-    choice::{APPENDIX, Choice, ESSENTIALS, PRIORITIES},
+    choice::{APPENDIX, Choice, ESSENTIALS, PRIORITIES, STANDING},
     said::Said,
     state::run_text,
     working_set::{WorkingFile, WorkingSet},
@@ -118,6 +118,16 @@ impl<'a> Checkpoint<'a> {
         fitted("", tokens, |tokens| Choice::new(self, &APPENDIX, tokens).finish())
     }
 
+    /// The checkpoint's sections, in at most `bytes`.
+    pub fn sections_within(&self, bytes: usize) -> String {
+        fitted_in_bytes(bytes, |tokens| self.select(tokens))
+    }
+
+    /// The standing rules alone, in at most `bytes`.
+    pub fn rules_within(&self, bytes: usize) -> String {
+        fitted_in_bytes(bytes, |tokens| Choice::new(self, &STANDING, tokens).finish())
+    }
+
     /// What is most worth about `tokens`.
     pub fn select(&self, tokens: u64) -> Selection<'a> {
         Choice::new(self, &PRIORITIES, tokens).finish()
@@ -138,6 +148,19 @@ fn fitted<'a>(preamble: &str, tokens: u64, select: impl Fn(u64) -> Selection<'a>
             excess if excess == 0 || budget == 0 => return text,
             excess => budget = budget.saturating_sub(excess.min(budget / 2) + 1 + budget / 100),
         }
+    }
+}
+
+/// A selection's text, within `bytes`.
+fn fitted_in_bytes<'a>(bytes: usize, select: impl Fn(u64) -> Selection<'a>) -> String {
+    // Few texts take less than three bytes to a token, so this first try is seldom too small.
+    let mut tokens = bytes as u64 / 3;
+    loop {
+        let text = sections(select(tokens));
+        if text.len() <= bytes || tokens == 0 {
+            return text;
+        }
+        tokens = tokens * bytes as u64 / text.len() as u64 * 99 / 100;
     }
 }
 

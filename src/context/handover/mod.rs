@@ -6,6 +6,7 @@ mod restore;
 
 use std::sync::Arc;
 
+pub(super) use self::restore::restored_record;
 pub(crate) use self::restore::{is_restored_data, restored_items};
 use self::{
     markdown::markdown,

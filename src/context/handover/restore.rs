@@ -36,6 +36,14 @@ pub(super) fn origin(steps: &[Arc<Step>]) -> Option<Restored<'_>> {
     Some((handover, message.parts.first()?.item().id(), rest))
 }
 
+/// Notes on the handover that a path was restored from, if it was, and the steps after that.
+pub(in crate::context) fn restored_record(steps: &[Arc<Step>]) -> (Record, &[Arc<Step>]) {
+    match origin(steps) {
+        Some((handover, message, rest)) => (record(&handover, message), rest),
+        None => (Record::default(), steps),
+    }
+}
+
 /// What a handover says, as notes on the `message` that holds it.
 pub(super) fn record(whole: &Extended<Handover>, message: &ItemId) -> Record {
     /// As if each name had been written just now.

@@ -1,8 +1,12 @@
 //! A thread's present path, for people and for other tools.
 
 mod call;
+mod claude_code;
 mod codex;
+mod dialogue;
+mod gemini_cli;
 mod markdown;
+mod opencode;
 mod pi;
 
 use std::io::{self, Write};
@@ -12,38 +16,60 @@ use serde::Serialize;
 
 pub(super) use self::call::Call;
 use self::call::CallIds;
+use super::Harness;
 use crate::{
-    model::{ItemBody, ItemId, Reasoning, Settings, ThreadId, ThreadItem, UserInput},
-    protocol::{ThreadChange, ThreadEvent, ThreadHeader},
+    model::{ItemBody, ItemId, Reasoning, Settings, ThreadItem, UserInput},
+    protocol::{Seed, ThreadChange, ThreadEvent, ThreadHeader},
 };
 
-/// A format that has no room for all that a thread holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// A tool whose sessions can be written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Foreign {
-    Markdown,
+    ClaudeCode,
     Codex,
     Pi,
+    GeminiCli,
+    Opencode,
+}
+
+impl Foreign {
+    pub fn harness(self) -> Harness {
+        match self {
+            Self::ClaudeCode => Harness::ClaudeCode,
+            Self::Codex => Harness::Codex,
+            Self::Pi => Harness::Pi,
+            Self::GeminiCli => Harness::GeminiCli,
+            Self::Opencode => Harness::Opencode,
+        }
+    }
 }
 
 /// The events of one path, with each item once and in its last version.
 pub(crate) struct Transcript {
-    pub(super) id: ThreadId,
+    /// The session's id in the tool.
+    pub id: String,
     pub(super) header: ThreadHeader,
     /// As they stand at the head.
-    pub(super) settings: Settings,
+    pub settings: Settings,
     pub(super) events: Vec<ThreadEvent>,
     /// Where in `events` the items in progress are.
     unfinished: FxHashMap<ItemId, usize>,
 }
 
 impl Transcript {
-    pub fn new(id: ThreadId, header: ThreadHeader) -> Self {
+    /// From the events of a flattened export. None is dated after `now_ms`, so that what a tool
+    /// adds to the session is later than all of them.
+    pub fn new(id: String, mut header: ThreadHeader, path: Vec<ThreadEvent>, now_ms: i64) -> Self {
+        header.created_at_ms = header.created_at_ms.map(|at_ms| at_ms.min(now_ms));
         let (settings, events, unfinished) = Default::default();
-        Self { id, header, settings, events, unfinished }
+        let mut transcript = Self { id, header, settings, events, unfinished };
+        for event in path {
+            transcript.push(ThreadEvent { at_ms: event.at_ms.min(now_ms), ..event });
+        }
+        transcript
     }
 
-    /// Adds an event of a flattened export.
-    pub fn push(&mut self, event: ThreadEvent) {
+    fn push(&mut self, event: ThreadEvent) {
         let mut place = None;
         match &event.change {
             ThreadChange::Settings(settings) => self.settings = (**settings).clone(),
@@ -61,22 +87,38 @@ impl Transcript {
         }
     }
 
-    pub fn write(&self, format: Foreign, out: &mut dyn Write) -> io::Result<()> {
-        match format {
-            Foreign::Markdown => markdown::write(self, out),
+    pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        markdown::write(self, out)
+    }
+
+    pub fn write(&self, tool: Foreign, out: &mut dyn Write) -> io::Result<()> {
+        match tool {
+            Foreign::ClaudeCode => claude_code::write(self, out),
             Foreign::Codex => codex::write(self, out),
             Foreign::Pi => pi::write(self, out),
+            Foreign::GeminiCli => gemini_cli::write(self, out),
+            Foreign::Opencode => opencode::write(self, out),
         }
     }
 
-    /// The name under which the format's tool looks for the file.
-    pub fn file_name(&self, format: Foreign) -> String {
-        let created = timestamp(self.created_ms()).strftime("%Y-%m-%dT%H-%M-%S");
-        match format {
-            Foreign::Markdown => format!("{}.md", self.id),
-            Foreign::Codex => format!("rollout-{created}-{}.jsonl", self.id),
-            Foreign::Pi => format!("{created}-000Z_{}.jsonl", self.id),
+    /// The name under which the tool looks for the file.
+    pub fn file_name(&self, tool: Foreign) -> String {
+        let (id, created) = (&self.id, |format| timestamp(self.created_ms()).strftime(format));
+        match tool {
+            Foreign::ClaudeCode => format!("{id}.jsonl"),
+            Foreign::Codex => format!("rollout-{}-{id}.jsonl", created("%Y-%m-%dT%H-%M-%S")),
+            Foreign::Pi => format!("{}-000Z_{id}.jsonl", created("%Y-%m-%dT%H-%M-%S")),
+            Foreign::GeminiCli => format!("session-{}-{id:.8}.jsonl", created("%Y-%m-%dT%H-%M")),
+            Foreign::Opencode => format!("{id}.json"),
         }
+    }
+
+    /// What tells all this from whatever a tool adds to it.
+    pub fn seed(&self) -> Seed {
+        let is_prompt = |event: &&ThreadEvent| matches!(&event.change, ThreadChange::Item(item) if matches!(item.body(), ItemBody::UserMessage(_)));
+        let prompt = self.events.iter().rfind(is_prompt).map_or(0, |event| event.at_ms);
+        let times = self.events.iter().map(|event| event.at_ms);
+        Seed::new(prompt, times.fold(self.created_ms(), i64::max))
     }
 
     pub(super) fn created_ms(&self) -> i64 {

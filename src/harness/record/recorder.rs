@@ -187,12 +187,20 @@ impl<'a> Recorder<'a> {
     pub(super) fn unique_id(&mut self, wanted: Option<&str>, kind: &str) -> String {
         let wanted = wanted.filter(|id| !id.is_empty());
         let mut number = self.ids.len();
-        let mut id = wanted.map_or_else(|| format!("{kind}-{number}"), str::to_owned);
+        let mut id = wanted.map_or_else(|| self.numbered_id(kind, number), str::to_owned);
         while !self.ids.insert(fingerprint(&id)) {
             number += 1;
-            id = format!("{}-{number}", wanted.unwrap_or(kind));
+            id = self.numbered_id(wanted.unwrap_or(kind), number);
         }
         id
+    }
+
+    /// An id for what the source gives none. Each session of one thread counts from the start.
+    pub(super) fn numbered_id(&mut self, kind: &str, number: usize) -> String {
+        match self.open_track().is_bound() {
+            true => format!("{kind}-{number}-{:08x}", fingerprint(&self.external_id) as u32),
+            false => format!("{kind}-{number}"),
+        }
     }
 
     pub fn has_id(&self, id: &str) -> bool {

@@ -189,7 +189,7 @@ impl Recorder<'_> {
         let is_marked = self.turns.announced.is_some();
         let (id, active_ms) = self.turns.announced.take().unwrap_or((None, self.now_ms));
         let index = self.turns.all.len();
-        let id = id.unwrap_or_else(|| format!("turn-{}", index + 1));
+        let id = id.unwrap_or_else(|| self.numbered_id("turn", index + 1));
         let id = TurnId::adopt(&self.unique_id(Some(&id), "turn"));
         self.turns.all.push(Turn {
             id,

@@ -10,7 +10,7 @@ use crate::{
     model::{Seq, ThreadId},
     protocol::Result,
     service::error::invalid,
-    store::{Change, FORMAT_VERSION, Lane, LaneId, Position, StoreError, ThreadState},
+    store::{BindingRow, Change, FORMAT_VERSION, Lane, LaneId, Position, StoreError, ThreadState},
 };
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -27,6 +27,7 @@ pub(super) enum Record {
     Block(u64),
     /// The note of a redaction.
     Redaction(Uuid, String),
+    Binding(BindingRow),
 }
 
 pub(super) fn encode(records: &[Record]) -> String {

@@ -66,7 +66,10 @@ impl Backups {
         let threads = families.values().map(|threads| threads.len() as u64).sum();
         let redactions = self.threads.store.redactions().await?.into_iter();
         let redactions = redactions.map(|(id, note)| Work::Ready(Record::Redaction(id, note)));
-        let work = redactions.chain(families.into_values().map(Work::Family)).collect();
+        let bindings = self.threads.store.bindings(None).await?.into_iter();
+        let bindings = bindings.map(|row| Work::Ready(Record::Binding(row)));
+        let families = families.into_values().map(Work::Family);
+        let work = redactions.chain(bindings).chain(families).collect();
         Ok(Backup { work, threads, blocks: 0, _sweep_hold })
     }
 }
@@ -104,6 +107,7 @@ fn size(record: &Record) -> usize {
         Record::Family(threads) => threads.iter().map(|(info, _)| info.len()).sum(),
         Record::Entry(_, entry) => entry.len(),
         Record::Redaction(_, note) => note.len(),
+        Record::Binding(row) => row.details.as_ref().map_or(0, String::len),
         Record::Changes(.., run) => run.len() * 8,
         Record::Lane(..) | Record::FamilyEnd | Record::Block(_) => 0,
     }

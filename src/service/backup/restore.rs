@@ -61,6 +61,13 @@ impl Backups {
                     }
                     continue;
                 }
+                (Record::Binding(row), None) => {
+                    let known = self.threads.store.binding(&row.key).await?;
+                    if known.is_none_or(|known| known.details.is_none() && row.details.is_some()) {
+                        self.threads.store.set_binding(&row).await?;
+                    }
+                    continue;
+                }
                 (Record::Family(threads), None) => {
                     current = Some(self.begin_family(threads, &mut outcome).await?);
                     continue;

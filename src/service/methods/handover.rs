@@ -1,7 +1,7 @@
 //! Writing up a thread for another agent, and going on from that.
 
 use crate::{
-    context::{self, Dossier, Policy},
+    context::{self, Brief, Dossier, Pin, Policy},
     model::*,
     protocol::*,
     service::{
@@ -14,6 +14,31 @@ use crate::{
     },
     store::ThreadInfo,
 };
+
+/// The size of a brief whose request names none.
+const BRIEF_BYTES: u32 = 10_000;
+
+pub(crate) async fn thread_brief(
+    service: &Service,
+    _: &Caller,
+    params: ThreadBriefParams,
+) -> Result<ThreadBriefResponse> {
+    let snapshot = service.threads.snapshot(params.thread_id).await?;
+    let annotations = snapshot.history.annotations_after(0).await?.into_iter();
+    let pins: Vec<_> = (annotations.filter(|(_, annotation)| annotation.pinned))
+        .map(|((begun, id), annotation)| Pin { begun, id, label: annotation.label })
+        .collect();
+    let history = snapshot.history.steps(1..=snapshot.history.depth()).await?;
+    let (cwd, bytes) = (snapshot.settings.cwd.clone(), params.max_bytes.unwrap_or(BRIEF_BYTES));
+    let write = move || {
+        let brief = Brief::new(cwd, &history, &pins);
+        match params.rules_only {
+            Some(true) => brief.rules(bytes as usize),
+            _ => brief.write(bytes as usize),
+        }
+    };
+    Ok(ThreadBriefResponse { text: off_thread(write).await? })
+}
 
 pub(crate) async fn thread_handover(
     service: &Service,

@@ -143,11 +143,13 @@ impl<'a> Family<'a> {
         findings.entries += self.pending.len() as u64;
         for ThreadRecord { info, state } in &self.members {
             let ancestry = Ancestry::new(Arc::clone(&self.store), self.id, state.head);
-            let mended = self.mended(info)?;
+            let mut mended = self.mended(info)?;
             has_work |= mended != **info;
             if mended != **info || has_any(info.id, &ancestry, &self.found).await? {
                 findings.threads.insert(info.id);
             }
+            // They hold only digests and counts, which a short text may be a part of by chance.
+            mended.bound_cursors.clear();
             let is_in_ids =
                 matches!(self.target, Target::Text(text) if text.is_in(&Json::of(&mended)));
             if is_in_ids || has_any(info.id, &ancestry, &self.stuck).await? {

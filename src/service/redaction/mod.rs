@@ -26,7 +26,12 @@ use self::{
 use crate::{
     model::{Fingerprint, ThreadId, scrub::Scrub},
     protocol::*,
-    service::{background::Sweeper, error::invalid, tasks::off_thread, thread::Threads},
+    service::{
+        background::Sweeper,
+        error::invalid,
+        tasks::off_thread,
+        thread::{Threads, exported_key},
+    },
     store::{self, Key, ListScope, SharedLock, ThreadRecord},
 };
 
@@ -138,10 +143,14 @@ impl Redactor {
     pub async fn scrub_import(
         &self,
         params: &mut ThreadImportParams,
+        bound_to: Option<&ThreadRecord>,
     ) -> Result<RwLockReadGuard<'_, ()>> {
         let importing = self.imports.read().await;
         let mut notes = Note::all(&*self.threads.store).await?;
-        notes.retain(|note| note.holds_for(&params.external_id));
+        notes.retain(|note| {
+            note.holds_for(&params.external_id)
+                || bound_to.is_some_and(|thread| note.holds_for(&exported_key(thread.id())))
+        });
         if !notes.is_empty() {
             let (mut header, mut events) =
                 (mem::take(&mut params.header), mem::take(&mut params.events));

@@ -53,7 +53,9 @@ impl Note {
     /// What [`imports`](Self::imports) is for a redaction in `named` that reaches `threads`.
     pub fn imports_of(named: ThreadId, threads: &[ThreadRecord]) -> Vec<String> {
         let keys = threads.iter().filter_map(|thread| thread.info.external_id.clone());
-        keys.chain([exported_key(named)]).map(|key| digest(&key)).collect()
+        // The key of a thread's export also stands for the sessions that are bound to it.
+        let others = threads.iter().map(ThreadRecord::id).filter(|id| *id != named);
+        keys.chain(others.chain([named]).map(exported_key)).map(|key| digest(&key)).collect()
     }
 
     pub fn holds_for(&self, external_id: &str) -> bool {

@@ -1,11 +1,12 @@
 //! Applying a batch of events to the thread with an `externalId`.
 
+use super::Session;
 use crate::{
-    model::{Json, Settings, ThreadId, ThreadStartReason},
+    model::{Json, JsonObject, Settings, ThreadId, ThreadStartReason},
     protocol::*,
     service::{
         connections::{Caller, Notice},
-        error::invalid,
+        error::{conflict, invalid},
         thread::{Draft, NewThread, Threads, fitting_name, import_cursor, own_keys},
     },
     store::{Change, ThreadInfo, ThreadRecord},
@@ -16,33 +17,52 @@ const MAX_CURSOR_BYTES: usize = 4096;
 pub(crate) async fn import(
     threads: &Threads,
     caller: &Caller,
+    session: Session,
     params: ThreadImportParams,
     ext: ThreadImportParamsExt,
-) -> Result<ThreadImportResponse> {
+) -> Result<Extended<ThreadImportResponse>> {
     let ThreadImportParams { external_id, mut header, events, expected_cursor, cursor } = params;
     header.name = header.name.map(fitting_name);
     if cursor.as_ref().is_some_and(|cursor| cursor.len() > MAX_CURSOR_BYTES) {
         return Err(invalid(format!("cursor takes up to {MAX_CURSOR_BYTES} bytes")));
     }
     let keys = own_keys(caller, Some(external_id.clone()), header.metadata.clone())?;
-    let stored = threads.store.thread_by_external_id(&external_id).await?;
-    let parent = new_parent(threads, &header, stored.as_ref()).await?;
     let is_batch = !events.is_empty() || cursor.is_some();
+    if is_batch {
+        admit(&session, &external_id, &ext)?;
+    }
+    let Session { thread: stored, binding, is_driven, is_deleted } = session;
+    let bound = binding.as_ref().map(|_| cursor_key(&external_id, ext.seed));
+    let parent = new_parent(threads, &header, stored.as_ref()).await?;
     // A fork's source stays locked until the fork is stored.
     let (mut draft, source) = match &stored {
         Some(record) if is_batch || parent.is_some() => (threads.edit(record.id()).await?, None),
         None if is_batch => {
             create(threads, new_thread(caller, keys, &header, &events), ext.fork_of).await?
         }
-        _ => return Ok(stored.as_ref().map(response).unwrap_or_default()),
+        _ => {
+            let found = stored.map(|record| response(&record, bound.as_deref()));
+            let (driven, deleted) = (is_driven.then_some(true), is_deleted.then_some(true));
+            let ext = ThreadImportResponseExt { binding, driven, deleted };
+            return Ok(Extended { base: found.unwrap_or_default(), ext });
+        }
     };
     let mut newest_ms = draft.record().state.updated_at_ms;
     if is_batch {
-        draft.expect_import(expected_cursor.as_deref())?;
+        let reached = cursor_of(draft.record(), bound.as_deref());
+        draft.expect_import(reached.as_deref(), expected_cursor.as_deref())?;
         draft.expect(ext.expected_seq.filter(|_| stored.is_some()))?;
-        draft.info_mut().import_cursor = cursor.as_ref().map(Json::of);
+        let info = draft.info_mut();
+        match (&bound, cursor) {
+            (None, cursor) => info.import_cursor = cursor.as_ref().map(Json::of),
+            (Some(key), Some(cursor)) => drop(info.bound_cursors.insert(key.clone(), cursor)),
+            (Some(key), None) => drop(info.bound_cursors.remove(key)),
+        }
     }
-    for (index, event) in events.into_iter().enumerate() {
+    for (index, mut event) in events.into_iter().enumerate() {
+        if let (ThreadChange::Settings(settings), Some(_)) = (&mut event.change, &bound) {
+            **settings = overlaid(draft.settings(), settings)?;
+        }
         newest_ms = newest_ms.max(event.at_ms);
         let at_fault = |error: Error| Error {
             message: format!("events[{index}]: {}", error.message),
@@ -69,7 +89,43 @@ pub(crate) async fn import(
             .hub
             .broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id: source.id() }));
     }
-    Ok(response(&snapshot.record))
+    Ok(response(&snapshot.record, bound.as_deref()).extended(|ext| ext.binding = binding))
+}
+
+/// Fails if the session takes no batch.
+fn admit(session: &Session, external_id: &str, ext: &ThreadImportParamsExt) -> Result<()> {
+    if session.is_driven {
+        return Err(conflict(format!(
+            "the session {external_id} is driven: its turns are recorded as they happen, so it is \
+             never imported"
+        )));
+    }
+    if ext.seed.is_some() && session.binding.is_none() {
+        return Err(conflict(format!(
+            "the session {external_id} is bound to no thread, so it has no seed; ask for its \
+             cursor again"
+        )));
+    }
+    Ok(())
+}
+
+/// The name under which a thread keeps a bound session's cursor.
+fn cursor_key(external_id: &str, seed: Option<Seed>) -> String {
+    blake3::hash(Json::of(&(external_id, seed)).as_str().as_bytes()).to_hex()[..32].to_owned()
+}
+
+fn cursor_of(record: &ThreadRecord, bound: Option<&str>) -> Option<String> {
+    match bound {
+        Some(key) => record.info.bound_cursors.get(key).cloned(),
+        None => import_cursor(record),
+    }
+}
+
+/// A tool knows nothing of the thread's agent, instructions or policies, and must not clear them.
+fn overlaid(own: &Settings, given: &Settings) -> Result<Settings> {
+    let mut members: JsonObject = Json::of(own).parse()?;
+    members.extend(Json::of(given).parse::<JsonObject>()?);
+    Ok(Json::of(&members).parse()?)
 }
 
 /// The new thread, and the thread that it is a fork of.
@@ -102,7 +158,7 @@ async fn new_parent(
     let Some(key) = header.parent_external_id.as_deref().filter(|_| is_orphan) else {
         return Ok(None);
     };
-    let parent = threads.store.thread_by_external_id(key).await?.map(|parent| parent.id());
+    let parent = Session::find(&*threads.store, key).await?.thread.map(|parent| parent.id());
     let (mut line, mut next) = (Vec::from_iter(thread.map(ThreadRecord::id)), parent);
     while let Some(ancestor) = next {
         if line.contains(&ancestor) {
@@ -138,11 +194,11 @@ fn new_thread(
     NewThread { info, settings, ephemeral: false, reason: ThreadStartReason::Import }
 }
 
-fn response(record: &ThreadRecord) -> ThreadImportResponse {
+fn response(record: &ThreadRecord, bound: Option<&str>) -> ThreadImportResponse {
     ThreadImportResponse {
         thread_id: Some(record.id()),
         parent_thread_id: record.info.parent,
-        cursor: import_cursor(record),
+        cursor: cursor_of(record, bound),
         seq: Some(record.state.seq),
     }
 }

@@ -1,5 +1,6 @@
 //! The store contract, laid out in one ordered map. sled and memory are its engines.
 
+mod bindings;
 mod chunks;
 mod engine;
 mod journal;
@@ -192,6 +193,19 @@ impl<E: Engine> Store for Ordered<E> {
         if let Some(note) = note {
             chunks::insert(&mut batch, keys::redaction(id), note.as_bytes())?;
         }
+        self.engine.write(batch).await
+    }
+
+    async fn binding(&self, key: &SessionKey) -> Result<Option<BindingRow>> {
+        self.read(|stored| bindings::get(stored, key)).await
+    }
+
+    async fn bindings(&self, thread: Option<ThreadId>) -> Result<Vec<BindingRow>> {
+        self.read(|stored| bindings::list(stored, thread)).await
+    }
+
+    async fn set_binding(&self, row: &BindingRow) -> Result<()> {
+        let batch = self.engine.read(|stored| bindings::set(stored, row))?;
         self.engine.write(batch).await
     }
 

@@ -1,6 +1,7 @@
 //! PostgreSQL: a store that several servers share. `docs/postgres.md` describes it.
 
 mod address;
+mod bindings;
 mod certificate;
 mod database;
 mod failure;
@@ -203,6 +204,18 @@ impl Store for Postgres {
             }
         };
         written.map(drop)
+    }
+
+    async fn binding(&self, key: &SessionKey) -> Result<Option<BindingRow>> {
+        bindings::get(&self.database, key).await
+    }
+
+    async fn bindings(&self, thread: Option<ThreadId>) -> Result<Vec<BindingRow>> {
+        bindings::list(&self.database, thread).await
+    }
+
+    async fn set_binding(&self, row: &BindingRow) -> Result<()> {
+        bindings::set(&self.database, row).await
     }
 
     async fn vacuum(&self) -> Result<()> {

@@ -24,6 +24,7 @@ macro_rules! contract {
             a_restored_fragment_reads_as_written,
             a_short_reference_finds_its_entry,
             the_note_of_a_redaction_is_replaced_and_removed,
+            a_binding_is_found_by_its_key_and_by_its_latest_thread,
         );
     };
     (@ $attributes:tt $backend:ident, $open:expr; $($test:ident,)*) => {
@@ -418,6 +419,20 @@ async fn the_note_of_a_redaction_is_replaced_and_removed(store: &Arc<dyn Store>)
         let expected = Vec::from_iter(note.map(|note| (id, note.to_owned())));
         assert_eq!(store.redactions().await.unwrap(), expected);
     }
+}
+
+async fn a_binding_is_found_by_its_key_and_by_its_latest_thread(store: &Arc<dyn Store>) {
+    let (key, details) = (session_key("pi:s"), Some("x".repeat(10_000)));
+    let first = BindingRow { key, thread: ThreadId::generate(), is_driven: true, details };
+    let second = BindingRow { key, thread: ThreadId::generate(), is_driven: false, details: None };
+    assert_eq!(store.binding(&key).await, Ok(None));
+    for row in [&first, &second] {
+        store.set_binding(row).await.unwrap();
+        assert_eq!(store.binding(&key).await, Ok(Some(row.clone())));
+        assert_eq!(store.bindings(Some(row.thread)).await, Ok(vec![row.clone()]));
+        assert_eq!(store.bindings(None).await, Ok(vec![row.clone()]));
+    }
+    assert_eq!(store.bindings(Some(first.thread)).await, Ok(Vec::new()));
 }
 
 #[tokio::test]

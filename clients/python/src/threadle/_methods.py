@@ -183,6 +183,14 @@ class Methods(ABC):
         """Gives all that a thread holds, in pages of events."""
         return cast(t.ThreadExportResponse, await self.call("thread/export", params))
 
+    async def thread_bind(self, **params: Unpack[t.ThreadBindParams]) -> t.ThreadBindResponse:
+        """Ties another tool's session to a thread, so that importing it makes no copy. The thread's `seq` stays as it is."""
+        return cast(t.ThreadBindResponse, await self.call("thread/bind", params))
+
+    async def thread_bindings_list(self, **params: Unpack[t.ThreadBindingsListParams]) -> t.ThreadBindingsListResponse:
+        """Lists the sessions that are bound to a thread."""
+        return cast(t.ThreadBindingsListResponse, await self.call("thread/bindings/list", params))
+
     async def thread_compact(self, **params: Unpack[t.ThreadCompactParams]) -> t.ThreadCompactResponse:
         """Makes the context smaller. The history stays whole."""
         return cast(t.ThreadCompactResponse, await self.call("thread/compact", params))
@@ -198,6 +206,10 @@ class Methods(ABC):
     async def thread_audit(self, **params: Unpack[t.ThreadAuditParams]) -> t.ThreadAuditResponse:
         """Says what each compaction kept and dropped, by a heuristic."""
         return cast(t.ThreadAuditResponse, await self.call("thread/audit", params))
+
+    async def thread_brief(self, **params: Unpack[t.ThreadBriefParams]) -> t.ThreadBriefResponse:
+        """Gives the pins, the user's rules and the state of the work in a few kilobytes, for an agent that compacts its own context. It changes nothing."""
+        return cast(t.ThreadBriefResponse, await self.call("thread/brief", params))
 
     async def thread_handover(self, **params: Unpack[t.ThreadHandoverParams]) -> t.ThreadHandoverResponse:
         """Writes up a thread for another agent to carry on. It changes nothing."""

@@ -108,6 +108,24 @@ ApprovalDecision: TypeAlias = Union["Literal['accept']", "Literal['acceptForSess
 """The answer to a request for approval."""
 
 
+class Binding(TypedDict):
+    """A tool's session that was written from a thread, or that a client drives for it.  `thread/import` with the `externalId` `TOOL:SESSION` adds to that thread, and makes no other."""
+    tool: "str"
+    """The tool, such as `claude-code`."""
+    sessionId: "str"
+    """The tool's own id for the session."""
+    driven: NotRequired["bool"]
+    """Whether a client records the session's turns as they happen, so that it is never imported."""
+    seq: NotRequired["int | None"]
+    """The thread's `seq` that the session has been brought up to."""
+    path: NotRequired["str | None"]
+    """The file that holds the session. The server never opens it."""
+    seeds: NotRequired["list[Seed]"]
+    """The history that was written into the session: one seed for each version of its file, the oldest first."""
+    boundAtMs: NotRequired["int"]
+    """When it was last bound, in Unix milliseconds. The server sets it."""
+
+
 class BranchPoint(TypedDict):
     """The item after which two paths part."""
     turnId: "TurnId"
@@ -1562,6 +1580,14 @@ class SearchProgressNotification(TypedDict):
     """How many threads the search found still to be indexed."""
 
 
+class Seed(TypedDict):
+    """The part of a session that was written from its thread, and so is not imported."""
+    promptAtMs: "int"
+    """The time of its last prompt, in Unix milliseconds. It tells one version from another."""
+    endAtMs: "int"
+    """Nothing in it is later than this, and all that the tool adds is."""
+
+
 class ServerRequestResolvedNotification(TypedDict):
     """Params of `serverRequest/resolved`."""
     threadId: "ThreadId"
@@ -1878,6 +1904,48 @@ class ThreadAuditResponse(TypedDict):
     """The items that the context now holds with their output or arguments masked or clipped."""
     folded: NotRequired["list[ItemRef]"]
     """The items that have left the context."""
+
+
+class ThreadBindParams(TypedDict):
+    """Params of `thread/bind`."""
+    threadId: "ThreadId"
+    """The thread."""
+    binding: "Binding"
+    """The session. If it is bound to this thread already, a missing `seq` or `path` stays as it was, `seeds` are added to the earlier ones, and a driven session stays driven."""
+
+
+class ThreadBindResponse(TypedDict):
+    """Result of `thread/bind`."""
+    binding: "Binding"
+    """The binding, as it is stored."""
+
+
+class ThreadBindingsListParams(TypedDict):
+    """Params of `thread/bindings/list`."""
+    threadId: "ThreadId"
+    """The thread."""
+
+
+class ThreadBindingsListResponse(TypedDict):
+    """Result of `thread/bindings/list`."""
+    data: "list[Binding]"
+    """The thread's bindings, the one that was bound last first. A fork inherits none."""
+
+
+class ThreadBriefParams(TypedDict):
+    """Params of `thread/brief`."""
+    threadId: "ThreadId"
+    """The thread."""
+    maxBytes: NotRequired["int | None"]
+    """The most that it may take, in bytes of UTF-8. Default: 10,000."""
+    rulesOnly: NotRequired["bool | None"]
+    """Give only the pins and the user's standing rules."""
+
+
+class ThreadBriefResponse(TypedDict):
+    """Result of `thread/brief`."""
+    text: "str"
+    """Markdown sections, whose lines each cite an item. It is empty if there is nothing to say."""
 
 
 ThreadChange: TypeAlias = Union["dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]", "dict[str, Any]"]
@@ -2363,7 +2431,7 @@ ThreadId: TypeAlias = str
 class ThreadImportParams(TypedDict):
     """Params of `thread/import`, which applies a batch of events atomically.  With no events and no `cursor` it creates nothing, and reports where the last import stopped."""
     externalId: "str"
-    """The thread's key. The first batch creates the thread."""
+    """The thread's key. The first batch creates the thread, unless this is a bound session's."""
     header: NotRequired["ThreadHeader"]
     """What the thread is created with. Later batches may still bring its name and its parent."""
     events: NotRequired["list[ThreadEvent]"]
@@ -2378,18 +2446,26 @@ class ThreadImportParams(TypedDict):
     """Archives the thread with this batch, or brings it back."""
     expectedSeq: NotRequired["int | None"]
     """Makes the batch a conflict unless the thread is at this `seq`."""
+    seed: NotRequired["Seed | None"]
+    """Which of a bound session's `seeds` the events follow. Each has a cursor of its own. A batch with one is a conflict unless the session is bound."""
 
 
 class ThreadImportResponse(TypedDict):
     """Result of `thread/import`."""
     threadId: "ThreadId | None"
-    """The thread with that `externalId`, if there is one."""
+    """The thread that has that `externalId`, or that the session is bound to, if there is one."""
     parentThreadId: "ThreadId | None"
     """Its parent. Null while no thread has the header's `parentExternalId`."""
     cursor: "str | None"
     """The cursor of the latest batch."""
     seq: "int | None"
     """The thread's `seq` after the write."""
+    binding: NotRequired["Binding | None"]
+    """The session's binding, if it has one. A `settings` event of a bound session changes only the members that it has."""
+    driven: NotRequired["bool | None"]
+    """True if a client drives the session, or once did. A batch is then refused."""
+    deleted: NotRequired["bool | None"]
+    """True if the session's thread was deleted. A batch would make a new one."""
 
 
 class ThreadInjectItemsParams(TypedDict):

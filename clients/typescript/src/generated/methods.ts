@@ -88,6 +88,10 @@ export interface ClientRequests {
   "thread/import": { params: T.ThreadImportParams; result: T.ThreadImportResponse };
   /** Gives all that a thread holds, in pages of events. */
   "thread/export": { params: T.ThreadExportParams; result: T.ThreadExportResponse };
+  /** Ties another tool's session to a thread, so that importing it makes no copy. The thread's `seq` stays as it is. */
+  "thread/bind": { params: T.ThreadBindParams; result: T.ThreadBindResponse };
+  /** Lists the sessions that are bound to a thread. */
+  "thread/bindings/list": { params: T.ThreadBindingsListParams; result: T.ThreadBindingsListResponse };
   /** Makes the context smaller. The history stays whole. */
   "thread/compact": { params: T.ThreadCompactParams; result: T.ThreadCompactResponse };
   /** Compacts by the thread's policy, and reports through notifications. It interrupts a turn that has another owner. */
@@ -96,6 +100,8 @@ export interface ClientRequests {
   "thread/compact/preview": { params: T.ThreadCompactPreviewParams; result: T.ThreadCompactPreviewResponse };
   /** Says what each compaction kept and dropped, by a heuristic. */
   "thread/audit": { params: T.ThreadAuditParams; result: T.ThreadAuditResponse };
+  /** Gives the pins, the user's rules and the state of the work in a few kilobytes, for an agent that compacts its own context. It changes nothing. */
+  "thread/brief": { params: T.ThreadBriefParams; result: T.ThreadBriefResponse };
   /** Writes up a thread for another agent to carry on. It changes nothing. */
   "thread/handover": { params: T.ThreadHandoverParams; result: T.ThreadHandoverResponse };
   /** Creates a thread from a handover, and subscribes to it. */

@@ -111,6 +111,24 @@ export type ApprovalDecision =
   /** A decision that also amends a policy, in Codex's shape. */
   | object;
 
+/** A tool's session that was written from a thread, or that a client drives for it.  `thread/import` with the `externalId` `TOOL:SESSION` adds to that thread, and makes no other. */
+export interface Binding {
+  /** The tool, such as `claude-code`. */
+  tool: string;
+  /** The tool's own id for the session. */
+  sessionId: string;
+  /** Whether a client records the session's turns as they happen, so that it is never imported. */
+  driven?: boolean;
+  /** The thread's `seq` that the session has been brought up to. */
+  seq?: number | null;
+  /** The file that holds the session. The server never opens it. */
+  path?: string | null;
+  /** The history that was written into the session: one seed for each version of its file, the oldest first. */
+  seeds?: Seed[];
+  /** When it was last bound, in Unix milliseconds. The server sets it. */
+  boundAtMs?: number;
+}
+
 /** The item after which two paths part. */
 export interface BranchPoint {
   /** The turn. */
@@ -1669,6 +1687,14 @@ export interface SearchProgressNotification {
   totalThreads: number;
 }
 
+/** The part of a session that was written from its thread, and so is not imported. */
+export interface Seed {
+  /** The time of its last prompt, in Unix milliseconds. It tells one version from another. */
+  promptAtMs: number;
+  /** Nothing in it is later than this, and all that the tool adds is. */
+  endAtMs: number;
+}
+
 /** Params of `serverRequest/resolved`. */
 export interface ServerRequestResolvedNotification {
   /** The thread. */
@@ -1987,6 +2013,48 @@ export interface ThreadAuditResponse {
   masked?: ItemRef[];
   /** The items that have left the context. */
   folded?: ItemRef[];
+}
+
+/** Params of `thread/bind`. */
+export interface ThreadBindParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The session. If it is bound to this thread already, a missing `seq` or `path` stays as it was, `seeds` are added to the earlier ones, and a driven session stays driven. */
+  binding: Binding;
+}
+
+/** Result of `thread/bind`. */
+export interface ThreadBindResponse {
+  /** The binding, as it is stored. */
+  binding: Binding;
+}
+
+/** Params of `thread/bindings/list`. */
+export interface ThreadBindingsListParams {
+  /** The thread. */
+  threadId: ThreadId;
+}
+
+/** Result of `thread/bindings/list`. */
+export interface ThreadBindingsListResponse {
+  /** The thread's bindings, the one that was bound last first. A fork inherits none. */
+  data: Binding[];
+}
+
+/** Params of `thread/brief`. */
+export interface ThreadBriefParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The most that it may take, in bytes of UTF-8. Default: 10,000. */
+  maxBytes?: number | null;
+  /** Give only the pins and the user's standing rules. */
+  rulesOnly?: boolean | null;
+}
+
+/** Result of `thread/brief`. */
+export interface ThreadBriefResponse {
+  /** Markdown sections, whose lines each cite an item. It is empty if there is nothing to say. */
+  text: string;
 }
 
 /** What an event does: an object with one member, which is named for the kind of change. */
@@ -2592,7 +2660,7 @@ export type ThreadId = string;
 
 /** Params of `thread/import`, which applies a batch of events atomically.  With no events and no `cursor` it creates nothing, and reports where the last import stopped. */
 export interface ThreadImportParams {
-  /** The thread's key. The first batch creates the thread. */
+  /** The thread's key. The first batch creates the thread, unless this is a bound session's. */
   externalId: string;
   /** What the thread is created with. Later batches may still bring its name and its parent. */
   header?: ThreadHeader;
@@ -2608,11 +2676,13 @@ export interface ThreadImportParams {
   archived?: boolean | null;
   /** Makes the batch a conflict unless the thread is at this `seq`. */
   expectedSeq?: number | null;
+  /** Which of a bound session's `seeds` the events follow. Each has a cursor of its own. A batch with one is a conflict unless the session is bound. */
+  seed?: Seed | null;
 }
 
 /** Result of `thread/import`. */
 export interface ThreadImportResponse {
-  /** The thread with that `externalId`, if there is one. */
+  /** The thread that has that `externalId`, or that the session is bound to, if there is one. */
   threadId: ThreadId | null;
   /** Its parent. Null while no thread has the header's `parentExternalId`. */
   parentThreadId: ThreadId | null;
@@ -2620,6 +2690,12 @@ export interface ThreadImportResponse {
   cursor: string | null;
   /** The thread's `seq` after the write. */
   seq: number | null;
+  /** The session's binding, if it has one. A `settings` event of a bound session changes only the members that it has. */
+  binding?: Binding | null;
+  /** True if a client drives the session, or once did. A batch is then refused. */
+  driven?: boolean | null;
+  /** True if the session's thread was deleted. A batch would make a new one. */
+  deleted?: boolean | null;
 }
 
 /** Params of `thread/inject_items`. */

@@ -10,6 +10,7 @@ use crate::{
         connections::Caller,
         error::invalid,
         thread::{MAX_NAME_BYTES, changed_settings, check_metadata},
+        transfer,
     },
     store::Change,
 };
@@ -128,7 +129,7 @@ pub(crate) async fn thread_delete(
     draft.expect(params.expected_seq)?;
     let draft = draft.with_no_running_turn().await?;
     let (store, seq) = (Arc::clone(draft.history().ancestry.store()), draft.seq() + 1);
-    store.delete(draft.record()).await.inspect_err(|_| loaded.doubt())?;
+    transfer::delete(&*store, draft.record()).await.inspect_err(|_| loaded.doubt())?;
     loaded.mark_unloaded();
     caller.reply_next();
     loaded.publish_deletion(seq);

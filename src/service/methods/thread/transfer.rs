@@ -1,11 +1,11 @@
-//! Importing and exporting a thread.
+//! Importing and exporting a thread, and binding sessions to it.
 
 use crate::{
     protocol::*,
     service::{
         Service,
         connections::Caller,
-        transfer::{export, import},
+        transfer::{Session, bind, bindings, export, import},
     },
 };
 
@@ -14,8 +14,28 @@ pub(crate) async fn thread_import(
     caller: &Caller,
     Extended { base: mut params, ext }: Extended<ThreadImportParams>,
 ) -> Result<Extended<ThreadImportResponse>> {
-    let _importing = service.redactor.scrub_import(&mut params).await?;
-    Ok(import(&service.threads, caller, params, ext).await?.into())
+    let session = Session::find(&*service.store, &params.external_id).await?;
+    let bound_to = session.binding.as_ref().and(session.thread.as_ref());
+    let _importing = service.redactor.scrub_import(&mut params, bound_to).await?;
+    import(&service.threads, caller, session, params, ext).await
+}
+
+pub(crate) async fn thread_bind(
+    service: &Service,
+    _: &Caller,
+    params: ThreadBindParams,
+) -> Result<ThreadBindResponse> {
+    Ok(ThreadBindResponse { binding: bind(&service.threads, params).await? })
+}
+
+pub(crate) async fn thread_bindings_list(
+    service: &Service,
+    _: &Caller,
+    params: ThreadBindingsListParams,
+) -> Result<ThreadBindingsListResponse> {
+    let snapshot = service.threads.snapshot(params.thread_id).await?;
+    let data = bindings(&**snapshot.history.ancestry.store(), params.thread_id).await?;
+    Ok(ThreadBindingsListResponse { data })
 }
 
 pub(crate) async fn thread_export(

@@ -13,3 +13,10 @@ CREATE TABLE threadle_redactions (id uuid PRIMARY KEY, note text NOT NULL);
 ALTER TABLE threadle_redactions ALTER note SET STATISTICS 0;
 CREATE TRIGGER admit BEFORE INSERT OR UPDATE OR DELETE ON threadle_redactions
     EXECUTE FUNCTION threadle_admit();
+
+CREATE TABLE threadle_bindings (
+    key bytea PRIMARY KEY, thread uuid NOT NULL, driven boolean NOT NULL, details text);
+CREATE INDEX ON threadle_bindings (thread);
+ALTER TABLE threadle_bindings ALTER details SET STATISTICS 0;
+CREATE TRIGGER admit BEFORE INSERT OR UPDATE OR DELETE ON threadle_bindings
+    EXECUTE FUNCTION threadle_admit();

@@ -9,7 +9,7 @@ use crate::{
     service::{
         error::{conflict, invalid},
         history::{Annotation, ExactCut, Found, Incoming, ThreadSnapshot},
-        thread::{info::import_cursor, loaded::TurnOwner},
+        thread::loaded::TurnOwner,
     },
     store::{Change, EntryKind, Key, Lease, MessageHead},
 };
@@ -62,10 +62,10 @@ impl Draft {
         }
     }
 
-    /// Fails unless the last batch had this cursor, and nobody is at work in the thread.
-    pub fn expect_import(&self, expected: Option<&str>) -> Result<()> {
+    /// Fails unless the last batch reached the expected cursor, and nobody is at work in the thread.
+    pub fn expect_import(&self, reached: Option<&str>, expected: Option<&str>) -> Result<()> {
         let id = self.id();
-        if import_cursor(&self.snapshot.record).as_deref() != expected {
+        if reached != expected {
             return Err(conflict(format!(
                 "thread {id} is not at `expectedCursor`; ask for its cursor, and go on from there"
             )));
