@@ -5,6 +5,7 @@ mod support;
 mod workload;
 
 mod appends;
+mod bridge;
 mod compaction;
 mod formats;
 mod hooks;
@@ -26,6 +27,7 @@ type Benchmark = fn(Option<usize>) -> Result<()>;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     // One line each.
     ("appends", appends::run),
+    ("bridge", bridge::run),
     ("length", length::run),
     ("scale", scale::run),
     ("compaction-retention", compaction::retention),
@@ -45,6 +47,9 @@ fn main() -> Result<()> {
     // Cargo adds `--bench`. Without it this is `cargo test`, which should not take minutes.
     let (flags, args): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|arg| arg.starts_with('-'));
+    if flags.iter().any(|flag| flag == bridge::AS_AGENT) {
+        return bridge::be_the_agent();
+    }
     if args.is_empty() && !flags.iter().any(|flag| flag == "--bench") {
         return Ok(());
     }

@@ -26,6 +26,10 @@
 // The lower layers hold what only the higher ones use.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, unused_macros))]
 
+#[cfg(feature = "cli")]
+mod acp;
+#[cfg(feature = "cli")]
+mod bridge;
 // Public only so that the binary can call it.
 #[doc(hidden)]
 #[cfg(feature = "cli")]

@@ -1,12 +1,11 @@
 //! `threadle app-server`
 
-use std::{fs::File, io, net::SocketAddr, os::fd::AsFd, path::PathBuf, str::FromStr};
+use std::{fs::File, io, mem, net::SocketAddr, os::fd::AsFd, path::PathBuf, str::FromStr};
 
 use anyhow::Result;
 use axum::Router;
 
-use super::{Context, WrongCall, generate, output, settings::Override};
-use crate::platform;
+use super::{Context, WrongCall, agent::Beside, generate, output, settings::Override};
 use crate::rpc::{
     stdio,
     ws::{self, Access, Listener},
@@ -22,6 +21,8 @@ pub(super) struct Args {
     /// The same as --listen stdio://
     #[arg(long, conflicts_with = "listen")]
     stdio: bool,
+    #[command(flatten)]
+    beside: Beside,
     #[command(flatten)]
     access: AccessArgs,
     /// Override a setting of config.toml. Keys that only Codex has are ignored
@@ -97,15 +98,11 @@ fn digest(hex: &str) -> Result<[u8; 32], &'static str> {
     digest.ok_or("expected 64 hexadecimal digits")
 }
 
-pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
+pub(super) async fn run(mut args: Args, context: &Context) -> Result<()> {
     if let Some(command) = args.generate {
         return generate::run(command, context);
     }
-    let signal = platform::termination()?;
-    tokio::select! {
-        served = serve(args, context) => served,
-        () = signal => Ok(()),
-    }
+    mem::take(&mut args.beside).serve(context, serve(args, context)).await
 }
 
 async fn serve(args: Args, context: &Context) -> Result<()> {

@@ -61,6 +61,17 @@ impl Context {
         self.backend.get_or_try_init(open).await
     }
 
+    /// The same for a coding agent's sake. The settings' `context_window` is that of another model,
+    /// and would have the server compact to it.
+    pub async fn backend_for_agent(&self) -> Result<Backend> {
+        Ok(match self.backend().await? {
+            Backend::Daemon(_) => {
+                Backend::Daemon(Arc::new(Options { context_window: None, ..self.options.clone() }))
+            }
+            embedded => embedded.clone(),
+        })
+    }
+
     /// A new connection that has not been initialized.
     pub async fn link(&self) -> Result<Link> {
         let link = self.backend().await?.open().await?;

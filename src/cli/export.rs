@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context as _, Result};
 use tempfile::NamedTempFile;
 
-use super::{Context, naming, output, resume::command_line};
+use super::{Context, naming, output, resume::command_line, tools};
 use crate::{
     client::Client,
     harness::{Foreign, NativeWriter, Transcript},
@@ -52,7 +52,10 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         let caught_up = resume::catch_up(&client, &context.options.home, thread.id).await;
         caught_up.context("cannot import what a session of this thread has added")?;
     }
-    let export = Export::begin(client.clone(), thread.id, args.format).await?;
+    let mut export = Export::begin(client.clone(), thread.id, args.format).await?;
+    if let Export::Foreign(_, transcript) = &mut export {
+        transcript.codex_provider = resume::codex_provider(&tools::places(context));
+    }
     let path = args.out.map(|it| if it.is_dir() { it.join(export.file_name()) } else { it });
     let session = export.bind(&client, &thread, path.as_deref()).await?;
     let Some(path) = path else { return print(export, context).await };

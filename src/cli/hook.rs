@@ -18,7 +18,6 @@ use anyhow::{Context as _, Result, anyhow};
 use super::{Context, Global, output, settings};
 use crate::{
     hooks::{Hook, Outcome, Payload, Task},
-    model::ThreadId,
     platform,
 };
 
@@ -74,24 +73,14 @@ pub(super) fn failure_note(home: &Path) -> PathBuf {
     home.join("hook-failure.txt")
 }
 
-/// The thread that `threadle agent` records this process's session in.
-pub(super) fn driven_thread() -> Option<ThreadId> {
-    env::var("THREADLE_AGENT_THREAD").ok()?.parse().ok()
-}
-
 /// None if there was nothing for this process to do.
 fn work(background: bool, global: &Global) -> Result<Option<Outcome>> {
     let mut input = Vec::new();
     io::stdin().read_to_end(&mut input).context("cannot read standard input")?;
     let payload = Payload::parse(&input).context("standard input is not a hook's payload")?;
-    let (Some(task), driven) = (payload.task(), driven_thread()) else { return Ok(None) };
-    let is_idle = match driven {
-        Some(_) => task == Task::Record,
-        None => payload.transcript().is_none(),
-    };
-    if is_idle {
+    let Some(task) = payload.task().filter(|_| payload.transcript().is_some()) else {
         return Ok(None);
-    }
+    };
     // Another process would have neither this one's store nor its overrides.
     if task == Task::Record && !background && !global.no_daemon && global.config.is_empty() {
         return hand_over(&payload).context("cannot start the recording").map(|()| None);
@@ -103,7 +92,7 @@ fn work(background: bool, global: &Global) -> Result<Option<Outcome>> {
     let runtime = super::runtime(false)?;
     let outcome = runtime.block_on(async {
         let (client, home) = (context.connect().await?, &context.options.home);
-        let hook = Hook { client, home, payload: &payload, driven };
+        let hook = Hook { client, home, payload: &payload };
         Ok(Some(match task {
             Task::Record => Outcome { output: None, failure: hook.record(background).await.err() },
             task => hook.run(task).await?,

@@ -4,7 +4,7 @@ use std::{env, path::PathBuf};
 
 use anyhow::Result;
 
-use super::{Context, hook, naming, tools};
+use super::{Context, naming, tools};
 use crate::{mcp, recall::DEFAULT_SEARCHES};
 
 #[derive(Debug, clap::Args)]
@@ -29,7 +29,7 @@ pub(super) async fn run(
 ) -> Result<()> {
     let thread = match thread {
         Some(name) => Some(naming::find(&context.connect().await?, &name).await?.id),
-        None => hook::driven_thread(),
+        None => None,
     };
     let (backend, home) = (context.backend().await?.clone(), context.options.home.clone());
     let settings = mcp::Settings {

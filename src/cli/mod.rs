@@ -1,6 +1,8 @@
 //! The `threadle` command. Nothing outside this module prints, or reads settings from the
 //! environment.
 
+mod acp;
+mod agent;
 mod app_server;
 mod audit;
 mod backup;
@@ -99,6 +101,10 @@ enum Command {
     Call(call::Args),
     /// Serve the web viewer, and open it in a browser
     Ui(ui::Args),
+    /// Run a coding agent, to answer the turns that editors start
+    Agent(agent::Args),
+    /// Be the agent of an editor that speaks ACP, such as Zed, on stdio
+    Acp(agent::Beside),
     /// Show what each compaction of a thread kept and dropped
     Audit(audit::Args),
     /// Write up a thread for another agent to carry on
@@ -155,6 +161,8 @@ impl Command {
             Self::AppServer(args) => app_server::run(args, context).await,
             Self::Call(args) => call::run(args, context).await,
             Self::Ui(args) => ui::run(args, context).await,
+            Self::Agent(args) => agent::run(args, context).await,
+            Self::Acp(args) => acp::run(args, context).await,
             Self::Audit(args) => audit::run(args, context).await,
             Self::Handover(args) => handover::run(args, context).await,
             Self::Restore(args) => restore::run(args, context).await,

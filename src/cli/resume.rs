@@ -11,6 +11,7 @@ use tokio::process::Command;
 
 use super::{Context, fork::Point, naming, output, tools};
 use crate::{
+    client::Client,
     harness::{Foreign, shell_word},
     model::ThreadId,
     platform,
@@ -29,10 +30,15 @@ pub(super) struct Args {
     /// The folder to work in [default: the thread's]
     #[arg(long, value_name = "DIR", help_heading = None)]
     cwd: Option<PathBuf>,
+    /// The window of the model that goes on, in tokens [default: the tool's usual one]
+    #[arg(long, value_name = "N", help_heading = None, value_parser = clap::value_parser!(u64).range(1000..))]
+    context_window: Option<u64>,
 }
 
-pub(super) async fn run(Args { thread, tool, point, cwd }: Args, context: &Context) -> Result<()> {
-    let (client, home) = (context.connect().await?, &context.options.home);
+pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
+    let Args { thread, tool, point, cwd, context_window } = args;
+    let link = context.backend_for_agent().await?.open().await?;
+    let (client, home) = (Client::over(link, "threadle").await?, &context.options.home);
     let source = thread.find(context, &client).await?;
     let cwd = folder(cwd, Path::new(&source.cwd))?;
     catch_up(&client, home, source.id).await?;
@@ -40,7 +46,7 @@ pub(super) async fn run(Args { thread, tool, point, cwd }: Args, context: &Conte
         true => point.fork(&client, source.id).await?.thread.id,
         false => source.id,
     };
-    let mut carried = Carried::read(&client, thread_id, tool, context.options.context_window)
+    let mut carried = Carried::before(&client, thread_id, None, Some(tool), context_window)
         .await
         .with_context(|| format!("cannot make the context of {thread_id} ready"))?;
     carried.transcript.settings.cwd = cwd.to_string_lossy().into_owned();
@@ -50,7 +56,8 @@ pub(super) async fn run(Args { thread, tool, point, cwd }: Args, context: &Conte
             "Compacted the context from {before} to {after} tokens, to fit. The history is whole."
         ));
     }
-    let session = Session::write(&client, &tools::places(context), tool, carried, false).await?;
+    let session =
+        Session::write(&client, &tools::places(context), tool, &mut carried, false).await?;
     if context.json {
         let report = json!({
             "threadId": thread_id, "sessionId": session.id, "cwd": cwd.to_string_lossy(),

@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, IsTerminal, Write},
+    mem,
     net::{Ipv4Addr, SocketAddr},
 };
 
@@ -9,8 +10,7 @@ use anyhow::Result;
 use reqwest::Url;
 use serde_json::json;
 
-use super::{Context, naming, output};
-use crate::platform;
+use super::{Context, agent::Beside, naming, output};
 use crate::{
     model::ThreadId,
     rpc::ws::{self, Access, Listener},
@@ -30,14 +30,12 @@ pub(super) struct Args {
     /// Only print the address. Otherwise a browser is opened, if the output is a terminal
     #[arg(long)]
     no_open: bool,
+    #[command(flatten)]
+    beside: Beside,
 }
 
-pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
-    let signal = platform::termination()?;
-    tokio::select! {
-        served = serve(args, context) => served,
-        () = signal => Ok(()),
-    }
+pub(super) async fn run(mut args: Args, context: &Context) -> Result<()> {
+    mem::take(&mut args.beside).serve(context, serve(args, context)).await
 }
 
 async fn serve(args: Args, context: &Context) -> Result<()> {

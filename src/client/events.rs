@@ -14,6 +14,13 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RequestId(pub(super) Json);
 
+impl RequestId {
+    /// As `serverRequest/resolved` names it.
+    pub(crate) fn number(&self) -> Option<u64> {
+        self.0.parse().ok()
+    }
+}
+
 /// A notification or a server request.
 #[derive(Debug, Clone)]
 #[non_exhaustive]

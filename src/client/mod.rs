@@ -176,7 +176,11 @@ impl Client {
 
     /// Sends a notification, such as a delta of the turn that this client owns.
     pub async fn notify<N: Notification>(&self, params: N) -> Result<()> {
-        self.send(Line::of(&Call { id: None, method: N::METHOD, params })).await
+        self.notify_raw(N::METHOD, params).await
+    }
+
+    pub(crate) async fn notify_raw(&self, method: &str, params: impl Serialize) -> Result<()> {
+        self.send(Line::of(&Call { id: None, method, params })).await
     }
 
     /// Starts collecting notifications and server requests, in place of any earlier [`Events`].

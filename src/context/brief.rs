@@ -39,6 +39,9 @@ pub(crate) struct Brief {
 }
 
 impl Brief {
+    /// The size of one whose request names none.
+    pub const USUAL_BYTES: u32 = 10_000;
+
     /// `history` is all the steps of the thread's path.
     pub fn new(cwd: String, history: &[Arc<Step>], pins: &[Pin]) -> Self {
         let (seed, rest) = restored_record(history);

@@ -31,8 +31,6 @@ pub(crate) struct Hook<'a> {
     pub client: Client,
     pub home: &'a Path,
     pub payload: &'a Payload,
-    /// The thread of a session that `threadle agent` drives, and records by itself.
-    pub driven: Option<ThreadId>,
 }
 
 /// What came of a call. A brief can be given although the recording failed.
@@ -57,7 +55,9 @@ impl Hook<'_> {
     pub async fn run(&self, task: Task) -> client::Result<Outcome> {
         let harness = self.payload.transcript().and_then(|path| sniff(path).ok());
         let (thread, failure) = match self.import().await {
-            Ok(thread) => (thread, None),
+            Ok(Some(thread)) => (Some(thread), None),
+            // `threadle agent` records the sessions that it drives.
+            Ok(None) => (self.stored(harness).await?, None),
             Err(failure) => (self.stored(harness).await?, Some(failure)),
         };
         let Some(thread) = thread else { return Ok(Outcome { output: None, failure }) };
@@ -91,9 +91,6 @@ impl Hook<'_> {
     /// Gives the thread of the agent that the event is about.
     async fn import(&self) -> Result<Option<ThreadId>, ImportError> {
         let agent = self.payload.agent_id.as_deref();
-        if self.driven.is_some() {
-            return Ok(self.driven.filter(|_| agent.is_none()));
-        }
         let mut threads = Vec::new();
         for transcript in [self.payload.transcript(), self.payload.agent_transcript()] {
             let Some(transcript) = transcript else { break };

@@ -36,6 +36,32 @@ pub(crate) fn in_own_group(command: &mut Command) -> &mut Command {
     command.process_group(0)
 }
 
+/// A child's process group. Whatever is left of it is killed when this is dropped.
+pub(crate) struct ProcessGroup(Option<process::Pid>);
+
+impl ProcessGroup {
+    pub fn led_by(pid: u32) -> Self {
+        Self(pid.try_into().ok().and_then(process::Pid::from_raw))
+    }
+
+    pub fn terminate(&self) {
+        // This and the kill fail only if nothing is left of the group.
+        let _ = self.0.map(|leader| process::kill_process_group(leader, process::Signal::TERM));
+    }
+
+    /// Only once, since the id may then be given to another.
+    pub fn kill(&mut self) {
+        let _ =
+            self.0.take().map(|leader| process::kill_process_group(leader, process::Signal::KILL));
+    }
+}
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
 /// Catches SIGINT and SIGTERM from now on. The future ends at the first of them.
 pub(crate) fn termination() -> io::Result<impl Future<Output = ()> + use<>> {
     let mut interrupt = signal(SignalKind::interrupt())?;

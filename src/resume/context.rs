@@ -25,6 +25,8 @@ const BRIEF_BYTES: u32 = 24_000;
 pub(crate) struct Carried {
     pub thread_id: ThreadId,
     pub transcript: Transcript,
+    /// Whether there is anything to carry.
+    pub has_history: bool,
     pub seq: Seq,
     pub tokens: u64,
     /// The context's size before it was compacted to fit, if it was.
@@ -32,12 +34,13 @@ pub(crate) struct Carried {
 }
 
 impl Carried {
-    /// The context, for a model with this window. It is compacted first if it would leave the tool
-    /// too little room for its own instructions and for the work.
-    pub async fn read(
+    /// The context up to the running turn, if one is named, for a model with this window. It is
+    /// compacted first if it would leave the tool too little room for its own instructions and work.
+    pub async fn before(
         client: &Client,
         thread_id: ThreadId,
-        tool: Foreign,
+        running: Option<&TurnId>,
+        tool: Option<Foreign>,
         window: Option<u64>,
     ) -> client::Result<Self> {
         let window = window.unwrap_or(usual_window(tool));
@@ -57,7 +60,7 @@ impl Carried {
                 ItemBody::HookPrompt(prompt) if is_set_up(prompt) => {}
                 ItemBody::ContextCompaction(compaction) => {
                     // Only Codex can read a summary that OpenAI has encrypted.
-                    if compaction.opaque.is_some() && tool == Foreign::Codex {
+                    if compaction.opaque.is_some() && tool == Some(Foreign::Codex) {
                         items.push(item);
                     } else if let Some(summary) = &compaction.summary {
                         items.push(note(summary));
@@ -71,20 +74,26 @@ impl Carried {
             }
         }
         let (mut header, path) = client.present_path(thread_id).await?;
-        let (id, now) = (super::session_id(tool), now_ms());
+        let (id, now) = (tool.map(super::session_id).unwrap_or_default(), now_ms());
         header.created_at_ms = Some(now);
-        let transcript = Transcript::new(id, header, in_turns(items, &path), now);
-        Ok(Self { thread_id, transcript, seq: context.seq, tokens: context.tokens, compacted_from })
+        let events = in_turns(items, &path, running);
+        let is_said = |event: &&ThreadEvent| {
+            matches!(event.change, ThreadChange::Item(_) | ThreadChange::Compacted { .. })
+        };
+        let has_history = events.iter().filter(is_said).count() > 1;
+        let (transcript, seq, tokens) =
+            (Transcript::new(id, header, events, now), context.seq, context.tokens);
+        Ok(Self { thread_id, transcript, has_history, seq, tokens, compacted_from })
     }
 }
 
 /// The smallest window among the models that the tool is usually run with.
-fn usual_window(tool: Foreign) -> u64 {
+fn usual_window(tool: Option<Foreign>) -> u64 {
     match tool {
-        Foreign::ClaudeCode => 200_000,
-        Foreign::Codex => 256_000,
-        Foreign::GeminiCli => 1_000_000,
-        Foreign::Pi | Foreign::Opencode => 128_000,
+        Some(Foreign::ClaudeCode) => 200_000,
+        Some(Foreign::Codex) => 256_000,
+        Some(Foreign::GeminiCli) => 1_000_000,
+        Some(Foreign::Pi | Foreign::Opencode) | None => 128_000,
     }
 }
 
@@ -100,15 +109,20 @@ fn is_set_up(prompt: &HookPrompt) -> bool {
     })
 }
 
-/// The events that give these items, each in its turn and at its time on the path.
-fn in_turns(items: Vec<ThreadItem>, path: &[ThreadEvent]) -> Vec<ThreadEvent> {
+/// The events that give these items, each in its turn and at its time on the path. Those of the
+/// running turn are left out.
+fn in_turns(
+    items: Vec<ThreadItem>,
+    path: &[ThreadEvent],
+    running: Option<&TurnId>,
+) -> Vec<ThreadEvent> {
     let (mut places, mut turn, mut settings) = (FxHashMap::default(), None, None);
     for event in path {
         match &event.change {
             ThreadChange::Settings(_) => settings = Some(&event.change),
             ThreadChange::TurnStarted { turn_id } => turn = Some(turn_id),
             ThreadChange::Item(item) => {
-                places.entry(item.id()).or_insert((turn, event.at_ms));
+                places.insert(item.id(), (turn, event.at_ms));
             }
             _ => {}
         }
@@ -123,6 +137,9 @@ fn in_turns(items: Vec<ThreadItem>, path: &[ThreadEvent]) -> Vec<ThreadEvent> {
     for item in items {
         let place = places.get(item.id()).and_then(|(turn, at_ms)| Some(((*turn)?, *at_ms)));
         if let Some((turn_id, at_ms)) = place {
+            if Some(turn_id) == running {
+                continue;
+            }
             if open.is_none_or(|(open, _)| open != turn_id) {
                 changes.extend(open.map(end));
                 changes.push((Some(at_ms), ThreadChange::TurnStarted { turn_id: turn_id.clone() }));

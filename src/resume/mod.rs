@@ -14,7 +14,7 @@ use std::{
 
 use tempfile::NamedTempFile;
 
-pub(crate) use self::context::Carried;
+pub(crate) use self::{context::Carried, place::codex_provider};
 use crate::{
     client::{self, Client},
     harness::{Foreign, Places, Transcript},
@@ -45,7 +45,7 @@ pub(crate) struct Session {
 }
 
 /// The id for a new session of the tool.
-pub(crate) fn session_id(tool: Foreign) -> String {
+fn session_id(tool: Foreign) -> String {
     match tool {
         Foreign::Opencode => opencode::session_id(),
         Foreign::Codex | Foreign::Pi => uuid::Uuid::now_v7().to_string(),
@@ -60,18 +60,21 @@ impl Session {
         client: &Client,
         places: &Places,
         tool: Foreign,
-        carried: Carried,
+        carried: &mut Carried,
         driven: bool,
     ) -> Result<Self, ResumeError> {
-        let Carried { thread_id, mut transcript, seq, .. } = carried;
+        let (thread_id, seq, transcript) =
+            (carried.thread_id, carried.seq, &mut carried.transcript);
         let (id, cwd) = (transcript.id.clone(), PathBuf::from(&transcript.settings.cwd));
         let path = place::folder(places, tool, &cwd)?.map(|it| it.join(transcript.file_name(tool)));
-        let mut binding = binding(tool, &transcript, path.as_deref(), seq);
-        binding.driven = driven;
+        transcript.codex_provider = codex_provider(places);
+        let mut binding = binding(tool, transcript, path.as_deref(), seq);
+        // A driven session has the running turn only once the agent has been given it.
+        (binding.driven, binding.seq) = (driven, binding.seq.filter(|_| !driven));
         client.call(ThreadBindParams::new(thread_id, binding)).await?;
         match &path {
             Some(path) => save(path, |out| transcript.write(tool, out))?,
-            None => opencode::import(&mut transcript).await?,
+            None => opencode::import(transcript).await?,
         }
         Ok(Self { tool, id, cwd, path })
     }

@@ -1,4 +1,4 @@
-//! Where each tool looks for the sessions of a folder.
+//! Where each tool looks for the sessions of a folder, and what it needs to find in one.
 
 use std::{
     fs,
@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value;
 
 use super::{ResumeError, save};
-use crate::harness::{Foreign, Places};
+use crate::harness::{Foreign, Harness, Places};
 
 /// Claude Code ends a longer name with a hash of its own.
 const MAX_NAME: usize = 200;
@@ -65,4 +65,13 @@ fn gemini_project(root: &Path, cwd: &Path) -> Result<PathBuf, ResumeError> {
         save(&project.join(GEMINI_MARK), |out| out.write_all(own.as_bytes()))?;
     }
     Ok(project)
+}
+
+/// The provider of this user's Codex, if they have used it.
+pub(crate) fn codex_provider(places: &Places) -> Option<String> {
+    let sessions = places.roots(Harness::Codex).into_iter().next()?;
+    let settings =
+        fs::read_to_string(sessions.parent().filter(|home| home.is_dir())?.join("config.toml"));
+    let settings: Value = toml::from_str(&settings.unwrap_or_default()).unwrap_or_default();
+    Some(settings["model_provider"].as_str().unwrap_or("openai").to_owned())
 }

@@ -208,6 +208,9 @@ class Peer:
         if self.process.returncode is None:
             with contextlib.suppress(OSError, subprocess.TimeoutExpired):
                 self.process.stdin.close()
+                # A bridge does not read its input.
+                if self.process.args[1:2] == ["agent"]:
+                    self.process.terminate()
                 self.process.wait(8)
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.process.pid, signal.SIGKILL)

@@ -87,7 +87,10 @@ def test_a_real_session_passes_through_three_tools_as_one_thread(rig):
 def test_a_compaction_in_codex_keeps_the_threads_own_prompts(rig):
     thread = rig.call("thread/start")["thread"]["id"]
     record(rig, thread, "one")
-    session, codex = resume(rig, thread, "codex")["sessionId"], Codex(rig)
+    # A Codex that has run before is stricter about a rollout that turns up later.
+    codex = Codex(rig)
+    codex.say(codex.start(ephemeral=True), "Hello.")
+    session = resume(rig, thread, "codex")["sessionId"]
     codex.call("thread/resume", threadId=session)
     codex.call("thread/compact/start", threadId=session)
     codex.finish()

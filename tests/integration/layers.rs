@@ -7,7 +7,7 @@ use regex::Regex;
 /// A module may use those on later lines, and none on its own.
 const CRATE: &[&[&str]] = &[
     &["cli", "fuzzing"],
-    &["mcp", "web", "hooks"],
+    &["mcp", "web", "hooks", "acp", "bridge"],
     &["resume"],
     &["import"],
     &["client"],

@@ -79,12 +79,12 @@ fn record(home: &Home, id: &str, prompt: &str) {
         .call("turn/record", json!({"threadId": id, "format": "openaiChat", "items": items}));
 }
 
-/// The first message of each turn.
+/// The first message of each turn that has one.
 fn prompts(home: &Home, id: &str) -> Vec<String> {
     let whole = home.connect().call("thread/read", json!({"threadId": id, "includeTurns": true}));
     list(&whole["thread"]["turns"])
         .iter()
-        .map(|turn| text(&turn["items"][0]["content"][0]["text"]))
+        .filter_map(|turn| Some(turn["items"][0]["content"][0]["text"].as_str()?.to_owned()))
         .collect()
 }
 
@@ -190,7 +190,9 @@ fn a_long_session_is_read_from_its_bookmark_and_still_knows_its_seed() {
     let home = Home::new();
     let id = thread(&home, &["one", "two"]);
     let (session, _) = Session::resume(&home, &id, &[]);
-    (0..20).for_each(|seed| drop(session.say(&noise(seed, 10_000))));
+    for seed in 0..20 {
+        session.say(&noise(seed, 10_000));
+    }
     session.import(&home);
     assert_eq!(fs::read_dir(home.data.join("imports")).unwrap().count(), 1);
     session.say("more").import(&home);
@@ -207,8 +209,7 @@ fn a_context_that_would_not_fit_is_compacted_first() {
         let items = json!([user("Go on."), agent_says(&noise(seed, 2_000))]);
         home.connect().call("turn/record", json!({"threadId": id, "items": items}));
     }
-    let ran =
-        home.run(&["-c", "context_window=10000", "resume", &id, "--in", "claude-code", "--json"]);
+    let ran = home.run(&["resume", "--context-window=10000", &id, "--in", "claude-code", "--json"]);
     assert!(ran.stderr.contains("Compacted the context"), "{ran:?}");
     let (session, _) = Session::resume(&home, &id, &[]);
     let written = json!(session.messages()).to_string();

@@ -18,7 +18,7 @@ pub(super) fn write(transcript: &Transcript, out: &mut dyn Write) -> io::Result<
     let mut rollout = Rollout { out, at_ms, call_ids: CallIds::default(), history: Vec::new() };
     let instructions =
         transcript.settings.base_instructions.as_ref().map(|text| json!({"text": text}));
-    let meta = json!({
+    let mut meta = json!({
         "id": transcript.id,
         "timestamp": iso(at_ms),
         "cwd": transcript.settings.cwd,
@@ -27,6 +27,9 @@ pub(super) fn write(transcript: &Transcript, out: &mut dyn Write) -> io::Result<
         "source": "cli",
         "base_instructions": instructions,
     });
+    if let Some(provider) = &transcript.codex_provider {
+        meta["model_provider"] = json!(provider);
+    }
     rollout.line("session_meta", &meta)?;
     if let Some(text) = &transcript.settings.developer_instructions {
         rollout.line("response_item", &message("developer", text))?;

@@ -8,6 +8,7 @@ mod gemini_cli;
 mod markdown;
 mod opencode;
 mod pi;
+mod text;
 
 use std::io::{self, Write};
 
@@ -51,6 +52,9 @@ pub(crate) struct Transcript {
     pub(super) header: ThreadHeader,
     /// As they stand at the head.
     pub settings: Settings,
+    /// The provider that Codex is to go on with. Once it has indexed a rollout that names none, its
+    /// app-server refuses to resume that.
+    pub codex_provider: Option<String>,
     pub(super) events: Vec<ThreadEvent>,
     /// Where in `events` the items in progress are.
     unfinished: FxHashMap<ItemId, usize>,
@@ -62,7 +66,8 @@ impl Transcript {
     pub fn new(id: String, mut header: ThreadHeader, path: Vec<ThreadEvent>, now_ms: i64) -> Self {
         header.created_at_ms = header.created_at_ms.map(|at_ms| at_ms.min(now_ms));
         let (settings, events, unfinished) = Default::default();
-        let mut transcript = Self { id, header, settings, events, unfinished };
+        let mut transcript =
+            Self { id, header, settings, codex_provider: None, events, unfinished };
         for event in path {
             transcript.push(ThreadEvent { at_ms: event.at_ms.min(now_ms), ..event });
         }
@@ -89,6 +94,11 @@ impl Transcript {
 
     pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         markdown::write(self, out)
+    }
+
+    /// For an agent that can be given it only in a message.
+    pub fn as_text(&self) -> String {
+        text::of(self)
     }
 
     pub fn write(&self, tool: Foreign, out: &mut dyn Write) -> io::Result<()> {

@@ -26,7 +26,7 @@ pub(super) struct Reread {
     pub events: Vec<ThreadEvent>,
     /// The events at which it passed the marks of the stored cursor.
     pub marks: Vec<usize>,
-    /// The item that a fork leaves its source at.
+    /// The item that a fork leaves its source at, or that a seed ends with.
     pub last_inherited: Option<ItemId>,
 }
 
@@ -42,7 +42,10 @@ pub(super) fn merge(
     let old = thread.events(path);
     let shared = path.iter().zip(thread.path()).take_while(|(was, is)| **was == *is).count();
     let depth_of = |id: &ItemId| {
-        old[..shared].iter().position(|event| item_of(event).is_some_and(|item| item.id() == id))
+        old[..shared].iter().position(|event| match &event.change {
+            ThreadChange::Message { item_ids, .. } => item_ids.contains(id),
+            _ => item_of(event).is_some_and(|item| item.id() == id),
+        })
     };
     // An export's events count entries, so they can only follow the very first.
     let marks = reread.marks.iter().rev().filter(|_| !is_export);

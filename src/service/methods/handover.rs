@@ -15,9 +15,6 @@ use crate::{
     store::ThreadInfo,
 };
 
-/// The size of a brief whose request names none.
-const BRIEF_BYTES: u32 = 10_000;
-
 pub(crate) async fn thread_brief(
     service: &Service,
     _: &Caller,
@@ -29,7 +26,8 @@ pub(crate) async fn thread_brief(
         .map(|((begun, id), annotation)| Pin { begun, id, label: annotation.label })
         .collect();
     let history = snapshot.history.steps(1..=snapshot.history.depth()).await?;
-    let (cwd, bytes) = (snapshot.settings.cwd.clone(), params.max_bytes.unwrap_or(BRIEF_BYTES));
+    let (cwd, bytes) =
+        (snapshot.settings.cwd.clone(), params.max_bytes.unwrap_or(Brief::USUAL_BYTES));
     let write = move || {
         let brief = Brief::new(cwd, &history, &pins);
         match params.rules_only {

@@ -62,7 +62,8 @@ fn a_long_session_fills_the_tools_limit_and_no_more() {
     let mut session = Session::new(&home, &home.project);
     session.turn(RULE);
     for number in 0..200 {
-        session.turn(&format!("Die Übersicht {} gehört zum Konto.", noise(number, 40)));
+        let word = |salt| noise(number * 2 + salt, 40).replace(|c: char| c.is_ascii_digit(), "");
+        session.turn(&format!("Ändere niemals {} oder {}.", word(0), word(1)));
     }
     let brief = session.brief();
     assert!((8000..=10_000).contains(&brief.len()) && brief.contains(RULE), "{brief}");

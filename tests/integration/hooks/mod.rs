@@ -133,8 +133,9 @@ fn a_driven_session_is_not_recorded_and_gets_its_threads_brief() {
     let mut client = home.connect();
     let thread = client.start_thread();
     client.call("turn/record", json!({"threadId": thread, "items": [user(RULE)]}));
-    let home = home.with_env("THREADLE_AGENT_THREAD", &thread);
     let mut session = Session::new(&home, &home.project);
+    let binding = json!({"tool": "claude-code", "sessionId": session.id, "driven": true});
+    client.call("thread/bind", json!({"threadId": thread, "binding": binding}));
     session.turn("Only in the transcript.").hook("Stop");
     assert!(session.brief().contains(RULE));
     assert_eq!(threads(&home).len(), 1);
