@@ -74,10 +74,12 @@ impl Codex {
             "developerInstructions": run.settings.developer_instructions,
         });
         if let Some(mcp) = &settings.mcp {
-            let env: Value = mcp.env.iter().cloned().collect();
-            let args = json!(["mcp", "--thread", run.thread_id]);
-            let server =
-                json!({"command": mcp.program.to_string_lossy(), "args": args, "env": env});
+            let server = json!({
+                "command": mcp.program.to_string_lossy(),
+                "args": ["mcp", "--thread", run.thread_id],
+                "env": {"THREADLE_HOME": mcp.home},
+                "env_vars": ["THREADLE_STORE"],
+            });
             params["config"] = json!({"mcp_servers.threadle": server});
         }
         let method = match opening {

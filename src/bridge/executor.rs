@@ -23,8 +23,8 @@ pub(super) enum Opening<'a> {
 }
 
 pub(super) enum Executor {
-    Acp(Acp),
-    Codex(Codex),
+    Acp(Box<Acp>),
+    Codex(Box<Codex>),
 }
 
 impl Executor {
@@ -39,8 +39,8 @@ impl Executor {
     pub async fn start(settings: &Settings, cwd: &Path) -> Result<Self, Failure> {
         let process = Process::spawn(&settings.agent, cwd, settings.timeout)?;
         Ok(match settings.agent.is_app_server {
-            true => Self::Codex(Codex::start(process).await?),
-            false => Self::Acp(Acp::start(process, cwd).await?),
+            true => Self::Codex(Codex::start(process).await?.into()),
+            false => Self::Acp(Acp::start(process, cwd).await?.into()),
         })
     }
 
@@ -82,17 +82,15 @@ impl Executor {
 
     pub async fn idle(&mut self) {
         match self {
-            Self::Acp(Acp { process, .. }) | Self::Codex(Codex { process, .. }) => {
-                process.idle().await
-            }
+            Self::Acp(acp) => acp.process.idle().await,
+            Self::Codex(codex) => codex.process.idle().await,
         }
     }
 
     pub async fn close(self) {
         match self {
-            Self::Acp(Acp { process, .. }) | Self::Codex(Codex { process, .. }) => {
-                process.close().await
-            }
+            Self::Acp(acp) => acp.process.close().await,
+            Self::Codex(codex) => codex.process.close().await,
         }
     }
 }

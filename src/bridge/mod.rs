@@ -52,9 +52,11 @@ pub(crate) struct Settings {
     pub idle: Duration,
 }
 
+/// `THREADLE_STORE` is left to be inherited: it may hold a password, and an agent may put what it is
+/// given here on a command line.
 pub(crate) struct McpLaunch {
     pub program: PathBuf,
-    pub env: Vec<(String, String)>,
+    pub home: String,
 }
 
 pub(crate) struct Bridge {

@@ -1,6 +1,6 @@
 //! `threadle agent`, and the agents that run beside a listener.
 
-use std::{env, path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context as _, Result};
 use clap::builder::PossibleValuesParser;
@@ -108,14 +108,9 @@ async fn settings(args: Args, context: &Context) -> Result<Settings> {
         real.with_context(|| format!("--cwd: {} is not a folder", cwd.display()))
     };
     let (within, backend) = (cwd.map(real).transpose()?, context.backend_for_agent().await?);
-    let mcp = matches!(backend, Backend::Daemon(_)).then(|| {
-        let home =
-            ("THREADLE_HOME".to_owned(), context.options.home.to_string_lossy().into_owned());
-        let store = env::var("THREADLE_STORE").ok().map(|url| ("THREADLE_STORE".to_owned(), url));
-        McpLaunch {
-            program: context.options.executable.clone(),
-            env: [home].into_iter().chain(store).collect(),
-        }
+    let mcp = matches!(backend, Backend::Daemon(_)).then(|| McpLaunch {
+        program: context.options.executable.clone(),
+        home: context.options.home.to_string_lossy().into_owned(),
     });
     Ok(Settings {
         agent,

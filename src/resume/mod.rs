@@ -17,7 +17,7 @@ use tempfile::NamedTempFile;
 pub(crate) use self::{context::Carried, place::codex_provider};
 use crate::{
     client::{self, Client},
-    harness::{Foreign, Places, Transcript},
+    harness::{Foreign, Places, Transcript, sniff},
     import::{ImportError, follow},
     model::{Seq, ThreadId},
     protocol::{Binding, ThreadBindParams, ThreadBindingsListParams},
@@ -125,9 +125,13 @@ pub(crate) async fn catch_up(
     thread_id: ThreadId,
 ) -> Result<(), ResumeError> {
     let bindings = client.call(ThreadBindingsListParams::new(thread_id)).await?.data;
-    let files = bindings.into_iter().rev().filter(|it| !it.driven).filter_map(|it| it.path);
-    for path in files.map(PathBuf::from).filter(|path| path.is_file()) {
-        follow(client, home, &path).await?;
+    for Binding { tool, path, .. } in bindings.into_iter().rev().filter(|it| !it.driven) {
+        // The file may be gone, or have been replaced by something else.
+        let is_session =
+            |path: &PathBuf| path.is_file() && sniff(path).is_ok_and(|it| it.name() == tool);
+        if let Some(path) = path.map(PathBuf::from).filter(is_session) {
+            follow(client, home, &path).await?;
+        }
     }
     Ok(())
 }

@@ -77,7 +77,7 @@ def test_each_policy_is_kept_or_refused(editor):
     editor.decision = "acceptForSession"
     for command in ("make", "make", "rm -r build"):
         assert said(editor.say(thread, f"ask({command!r})")) == ["allow_once"]
-    assert [request["command"] for request in editor.asked] == ["make", "rm -r build"]
+    assert [request["command"] for request in editor.asked] == ["sh -c make", "sh -c 'rm -r build'"]
     assert said(editor.say(editor.start("mine", **FULL_ACCESS), "ask('ls')")) == ["allow_once"]
     assert len(editor.asked) == 2
     turn = editor.say(editor.start("mine", approvalPolicy="never"), "ask('ls')")

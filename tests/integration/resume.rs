@@ -182,6 +182,9 @@ fn each_version_of_an_export_brings_back_only_what_was_added_to_it() {
     let again = Session::export(&home, &id, "late.jsonl");
     again.say("last").import(&home);
     assert_eq!(prompts(&home, &id)[4..], ["not yet imported", "last"]);
+    // A file that has become something else is left alone.
+    fs::write(&again.path, home.ok(&["export", &id])).unwrap();
+    Session::export(&home, &id, "another.jsonl");
     assert_eq!(thread_count(&home), 1);
 }
 

@@ -142,13 +142,13 @@ impl Session {
                     params.parse::<ServerRequestResolvedNotification>()?.request_id,
                 );
             }
-            ThreadRevertedNotification::METHOD | ThreadCheckedOutNotification::METHOD => {
-                if seq > self.own_revert {
-                    transcript.remark(
-                        "The thread was moved to another point, so the agent may no longer know all \
-                         of the above. Open the session again to see it as it is.",
-                    );
-                }
+            ThreadRevertedNotification::METHOD | ThreadCheckedOutNotification::METHOD
+                if seq > self.own_revert =>
+            {
+                transcript.remark(
+                    "The thread was moved to another point, so the agent may no longer know all of \
+                     the above. Open the session again to see it as it is.",
+                );
             }
             ThreadArchivedNotification::METHOD | ThreadDeletedNotification::METHOD => {
                 transcript.remark(&format!(

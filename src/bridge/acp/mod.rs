@@ -213,7 +213,7 @@ impl Acp {
 fn servers(settings: &Settings, run: &TurnRunParams) -> Vec<McpServer> {
     let server = settings.mcp.as_ref().map(|mcp| {
         let args = vec!["mcp".to_owned(), "--thread".to_owned(), run.thread_id.to_string()];
-        let env = mcp.env.iter().map(|(name, value)| EnvVariable::new(name, value)).collect();
+        let env = vec![EnvVariable::new("THREADLE_HOME", &mcp.home)];
         McpServer::Stdio(McpServerStdio::new("threadle", &mcp.program).args(args).env(env))
     });
     server.into_iter().collect()

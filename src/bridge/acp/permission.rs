@@ -9,7 +9,7 @@ use agent_client_protocol_schema::v1::{
 use futures_util::{FutureExt, future::BoxFuture};
 
 use super::call::Call;
-use crate::{bridge::turn::Turn, model::Json, protocol::*};
+use crate::{bridge::turn::Turn, harness::shell_word, model::Json, protocol::*};
 
 /// What "for this session" allows again. The agent is only ever told "once", since it may take
 /// "always" as leave to write a lasting rule.
@@ -45,7 +45,9 @@ pub(super) fn ask(turn: &Turn, call: &Call, cwd: &Path) -> BoxFuture<'static, Ap
     } else {
         let mut params = CommandExecutionRequestApprovalParams::new(thread_id, turn_id, item_id);
         params.cwd = Some(cwd.to_string_lossy().into_owned());
-        params.command = Some(call.command().unwrap_or(&call.merged.title).to_owned());
+        // Codex's clients take it for a program's arguments, and would show a pipe as a quoted word.
+        let script = call.command().map(|script| format!("sh -c {}", shell_word(script)));
+        params.command = script.or_else(|| Some(call.merged.title.clone()));
         // Codex has no request for any other tool.
         params.reason = call.command().is_none().then(|| match &call.merged.raw_input {
             Some(input) => format!("The agent asks to use the tool {} with {input}", call.tool()),

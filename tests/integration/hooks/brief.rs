@@ -61,8 +61,9 @@ fn a_long_session_fills_the_tools_limit_and_no_more() {
     let home = Home::new();
     let mut session = Session::new(&home, &home.project);
     session.turn(RULE);
-    for number in 0..200 {
-        let word = |salt| noise(number * 2 + salt, 40).replace(|c: char| c.is_ascii_digit(), "");
+    for number in 0..200_usize {
+        let word =
+            |salt: usize| noise(number * 2 + salt, 40).replace(|c: char| c.is_ascii_digit(), "");
         session.turn(&format!("Ändere niemals {} oder {}.", word(0), word(1)));
     }
     let brief = session.brief();
