@@ -199,6 +199,7 @@ def test_a_sub_agent_arrives_as_a_child(rig, tool):
     assert task in rig.stored(child["id"])
 
 
+@pytest.mark.slow
 def test_a_hung_daemon_harms_no_turn_and_loses_none(rig):
     session = start(rig, "claude-code")
     session.say(RULE)

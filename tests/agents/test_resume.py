@@ -128,6 +128,7 @@ def test_an_export_says_how_to_resume_it(rig, tool):
     assert prompts(rig, thread)[-2:] == ["SAID-three", "SAID-new"] and len(rig.threads()) == 1
 
 
+@pytest.mark.slow
 def test_opencode_is_asked_for_the_session_when_it_ends(rig):
     thread = rig.call("thread/start")["thread"]["id"]
     record(rig, thread, "one")

@@ -272,7 +272,8 @@ fn subscribers_that_read_too_slowly_are_dropped_and_told_how_to_catch_up() {
     }
     agent.call("turn/close", json!({"threadId": thread, "turnId": turn}));
 
-    for editor in &mut editors {
+    // The websocket first, since its closing frame waits for only a few seconds.
+    for editor in editors.iter_mut().rev() {
         while editor.receive_raw().is_some() {}
     }
     let [mut stdio, websocket] = editors;

@@ -61,10 +61,18 @@ fn a_long_session_fills_the_tools_limit_and_no_more() {
     let home = Home::new();
     let mut session = Session::new(&home, &home.project);
     session.turn(RULE);
-    for number in 0..200_usize {
-        let word =
-            |salt: usize| noise(number * 2 + salt, 40).replace(|c: char| c.is_ascii_digit(), "");
-        session.turn(&format!("Ändere niemals {} oder {}.", word(0), word(1)));
+    for number in 0..200 {
+        let (id, path) = (
+            format!("edit-{number}"),
+            format!("accounts/yearly_customer_statement_{number}/übersicht.py"),
+        );
+        let input = json!({"file_path": path, "content": "pass"});
+        session.message(
+            "assistant",
+            json!([{"type": "tool_use", "id": id, "name": "Write", "input": input}]),
+        );
+        session
+            .message("user", json!([{"type": "tool_result", "tool_use_id": id, "content": "ok"}]));
     }
     let brief = session.brief();
     assert!((8000..=10_000).contains(&brief.len()) && brief.contains(RULE), "{brief}");
