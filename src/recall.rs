@@ -9,12 +9,14 @@ use serde::Deserialize;
 use crate::{
     context,
     model::{ItemId, ThreadId, ThreadItem, TurnId},
-    protocol::{ItemReadParams, ItemReadResponse, ItemSearchHit, ItemSearchParams},
+    protocol::*,
     search::Query,
 };
 
 pub(crate) const SEARCH: &str = "search_session";
 pub(crate) const READ: &str = "read_item";
+/// The MCP server alone has this one.
+pub(crate) const FIND: &str = "find_thread";
 
 pub(crate) const SEARCH_DESCRIPTION: &str = "Search everything said and done in this session, \
     including what has been compacted out of your context. Use it before you guess at an earlier \
@@ -33,7 +35,11 @@ const MAX_NEIGHBOURS: u32 = 5;
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(crate) struct SearchArgs {
     /// A question in plain words, keywords, an identifier, a path, or a "quoted phrase".
+    #[serde(default)]
     pub query: String,
+    /// Only the edits to this file, each with the prompt that led to it: its path, or the end of
+    /// that. With no query, the latest come first.
+    pub file: Option<String>,
     /// How many matches to give, up to 20. Default: 8.
     pub limit: Option<u32>,
 }
@@ -92,34 +98,66 @@ impl Default for Allowance {
 }
 
 impl SearchArgs {
-    pub fn params(self, session: ThreadId) -> ItemSearchParams {
-        ItemSearchParams {
+    pub fn params(self, session: ThreadId) -> Extended<ItemSearchParams> {
+        let params = ItemSearchParams {
             query: self.query,
             thread_id: Some(session),
             include_children: Some(true),
             limit: Some(self.limit.unwrap_or(8).min(20)),
             ..ItemSearchParams::default()
-        }
+        };
+        // Some models fill in every argument, if only with an empty text.
+        params.extended(|ext| ext.file = self.file.filter(|file| !file.trim().is_empty()))
     }
 }
 
 /// The answer to a search of `session`.
-pub(crate) fn describe_hits(hits: &[ItemSearchHit], session: ThreadId) -> String {
-    if hits.is_empty() {
+pub(crate) fn describe_hits(found: &Extended<ItemSearchResponse>, session: ThreadId) -> String {
+    if found.base.data.is_empty() {
         return "Nothing matches. Try other words, or go on with what you have.".to_owned();
     }
-    let describe = |hit: &ItemSearchHit| {
+    let describe = |(hit, more): (&ItemSearchHit, &ItemSearchHitExt)| {
         let place = match (hit.thread_id == session, hit.in_context) {
             (false, _) => format!(", threadId {}", hit.thread_id),
             (true, false) => ", no longer in context".to_owned(),
             (true, true) => String::new(),
         };
         format!(
-            "{} (itemId {}, turnId {}{place})\n{}",
-            hit.r#type, hit.item_id, hit.turn_id, hit.snippet
+            "{} (itemId {}, turnId {}{place})\n{}{}",
+            hit.r#type,
+            hit.item_id,
+            hit.turn_id,
+            hit.snippet,
+            describe_prompt(more)
         )
     };
-    hits.iter().map(describe).collect::<Vec<_>>().join("\n\n")
+    let hits = found.base.data.iter().zip(&found.ext.data).map(describe);
+    found
+        .ext
+        .corrections
+        .iter()
+        .map(describe_correction)
+        .chain(hits)
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}
+
+/// Says that other words were searched for than the one asked for.
+pub(crate) fn describe_correction(correction: &SpellingCorrection) -> String {
+    let SpellingCorrection { word, spellings } = correction;
+    format!(
+        "No item has `{word}`, so `{}` was searched for in its place.",
+        spellings.join("` or `")
+    )
+}
+
+/// The lines that follow an edit's snippet, if it has a prompt.
+pub(crate) fn describe_prompt(hit: &ItemSearchHitExt) -> String {
+    let Some(SearchPrompt { item_id, text, in_reply_to }) = &hit.prompt else {
+        return String::new();
+    };
+    let answered = in_reply_to.as_ref().map(|said| format!("\nThat was in reply to: {said}"));
+    format!("\nThe user had said (itemId {item_id}): {text}{}", answered.unwrap_or_default())
 }
 
 impl ReadArgs {

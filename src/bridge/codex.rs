@@ -78,7 +78,7 @@ impl Codex {
                 "command": mcp.program.to_string_lossy(),
                 "args": ["mcp", "--thread", run.thread_id],
                 "env": {"THREADLE_HOME": mcp.home},
-                "env_vars": ["THREADLE_STORE"],
+                "env_vars": crate::config::settings::STORE_VARIABLES,
             });
             params["config"] = json!({"mcp_servers.threadle": server});
         }

@@ -52,7 +52,7 @@ pub(crate) struct Settings {
     pub idle: Duration,
 }
 
-/// `THREADLE_STORE` is left to be inherited: it may hold a password, and an agent may put what it is
+/// `THREADLE_STORE` and `THREADLE_TOKEN` are left to be inherited: they are secrets, and an agent may put what it is
 /// given here on a command line.
 pub(crate) struct McpLaunch {
     pub program: PathBuf,

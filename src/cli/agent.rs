@@ -108,7 +108,7 @@ async fn settings(args: Args, context: &Context) -> Result<Settings> {
         real.with_context(|| format!("--cwd: {} is not a folder", cwd.display()))
     };
     let (within, backend) = (cwd.map(real).transpose()?, context.backend_for_agent().await?);
-    let mcp = matches!(backend, Backend::Daemon(_)).then(|| McpLaunch {
+    let mcp = matches!(backend, Backend::Shared(_)).then(|| McpLaunch {
         program: context.options.executable.clone(),
         home: context.options.home.to_string_lossy().into_owned(),
     });

@@ -5,22 +5,28 @@ use std::{fs::File, io, mem, net::SocketAddr, os::fd::AsFd, path::PathBuf, str::
 use anyhow::Result;
 use axum::Router;
 
-use super::{Context, WrongCall, agent::Beside, generate, output, settings::Override};
+use super::{Context, WrongCall, agent::Beside, generate, logging, output, settings::Override};
 use crate::rpc::{
     stdio,
-    ws::{self, Access, Listener},
+    ws::{self, Access, Certificate, Listener},
 };
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(subcommand)]
     generate: Option<generate::Command>,
-    /// Where to serve: stdio://, ws://IP:PORT or unix://PATH
+    /// Where to serve: stdio://, ws://IP:PORT, wss://IP:PORT or unix://PATH
     #[arg(long, value_name = "URL", default_value = "stdio://")]
     listen: Endpoint,
     /// The same as --listen stdio://
     #[arg(long, conflicts_with = "listen")]
     stdio: bool,
+    /// For wss://, the certificate and its chain, as PEM
+    #[arg(long, value_name = "PATH", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// For wss://, the certificate's private key, as PEM
+    #[arg(long, value_name = "PATH", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
     #[command(flatten)]
     beside: Beside,
     #[command(flatten)]
@@ -64,7 +70,10 @@ struct CodexOnly {
 #[derive(Debug, Clone)]
 enum Endpoint {
     Stdio,
-    Tcp(SocketAddr),
+    Tcp {
+        address: SocketAddr,
+        is_secure: bool,
+    },
     /// With no path, a socket in the home.
     Unix(Option<PathBuf>),
 }
@@ -76,17 +85,17 @@ impl FromStr for Endpoint {
         match url.split_once("://") {
             Some(("stdio", "")) => Ok(Self::Stdio),
             Some(("unix", path)) => Ok(Self::Unix((!path.is_empty()).then(|| path.into()))),
-            Some(("ws", address)) => {
+            Some((scheme @ ("ws" | "wss"), address)) => {
                 let address = address.trim_end_matches('/');
                 let address = match address.split_once(':') {
                     Some(("" | "localhost", port)) => format!("127.0.0.1:{port}").parse(),
                     _ => address.parse(),
                 };
                 address
-                    .map(Self::Tcp)
+                    .map(|address| Self::Tcp { address, is_secure: scheme == "wss" })
                     .map_err(|_| "expected ws://IP:PORT, as in ws://127.0.0.1:4500")
             }
-            _ => Err("expected stdio://, ws://IP:PORT or unix://PATH"),
+            _ => Err("expected stdio://, ws://IP:PORT, wss://IP:PORT or unix://PATH"),
         }
     }
 }
@@ -106,15 +115,27 @@ pub(super) async fn run(mut args: Args, context: &Context) -> Result<()> {
 }
 
 async fn serve(args: Args, context: &Context) -> Result<()> {
+    let tls = args.tls_cert.zip(args.tls_key);
+    if tls.is_some() != matches!(args.listen, Endpoint::Tcp { is_secure: true, .. }) {
+        return Err(
+            WrongCall("--listen wss://, --tls-cert and --tls-key go together".to_owned()).into()
+        );
+    }
     let path = match args.listen {
         Endpoint::Stdio => return serve_stdio(context).await,
-        Endpoint::Tcp(address) => {
+        Endpoint::Tcp { address, is_secure } => {
             let access = args.access.rules(context)?;
-            let (listener, bound) = Listener::tcp(address).await?;
-            if !bound.ip().is_loopback() {
-                output::warn("ws:// is not encrypted; put TLS or an SSH tunnel in front of it");
+            let certificate =
+                tls.map(|(chain, key)| Certificate::read(&chain, &key)).transpose()?;
+            let (listener, bound) = Listener::tcp(address, certificate).await?;
+            if !is_secure && !bound.ip().is_loopback() {
+                output::warn(
+                    "ws:// is not encrypted; use wss://, or put TLS or an SSH tunnel in front of it",
+                );
             }
-            return serve_websockets(context, listener, access, format!("ws://{bound}")).await;
+            let scheme = if is_secure { "wss" } else { "ws" };
+            return serve_websockets(context, listener, access, format!("{scheme}://{bound}"))
+                .await;
         }
         Endpoint::Unix(Some(path)) => path,
         Endpoint::Unix(None) => context.home()?.path().join("app-server.sock"),
@@ -138,6 +159,7 @@ async fn serve_websockets(
 ) -> Result<()> {
     let (watch, backend) = (context.link().await?.socket, context.backend().await?.clone());
     output::note(format_args!("listening on {url}"));
+    logging::start(context.options.logging, io::stderr);
     Ok(listener.serve(backend, watch, access, Router::new()).await?)
 }
 

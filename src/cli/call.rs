@@ -9,7 +9,7 @@ use super::{Context, WrongCall, output};
 use crate::{
     client,
     model::Json,
-    protocol::{InitializeParams, Request},
+    protocol::{InitializeParams, Request, unknown_members},
 };
 
 #[derive(Debug, clap::Args)]
@@ -31,6 +31,7 @@ pub(super) async fn run(Args { method, mut params }: Args, context: &Context) ->
     if method == InitializeParams::METHOD {
         return Ok(output::json(client.server())?);
     }
+    unknown_members(&method, &params).inspect(|doubt| output::warn(doubt));
     match client.call_raw(&method, params).await {
         Ok(result) => Ok(output::json(&result)?),
         Err(client::Error::Rpc(error)) => {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use tokio::sync::OnceCell;
 
-use super::{Global, output, settings};
+use super::{Global, WrongCall, output, settings};
 use crate::platform;
 use crate::{
     client::Client,
@@ -49,11 +49,14 @@ impl Context {
         CwdFilter::One(self.options.cwd.to_string_lossy().into_owned())
     }
 
-    /// The daemon, or with `--no-daemon` a server in this process.
+    /// The daemon or the server at `THREADLE_URL`, or with `--no-daemon` a server in this process.
     pub async fn backend(&self) -> Result<&Backend> {
         let open = || async {
             if !self.no_daemon {
-                return Ok(Backend::Daemon(Arc::new(self.options.clone())));
+                return Ok(Backend::Shared(Arc::new(self.options.clone())));
+            }
+            if self.options.remote.is_some() {
+                return Err(WrongCall("--no-daemon opens this home's store, and THREADLE_URL names another; leave one out".to_owned()).into());
             }
             platform::keep_files_private();
             Ok(Backend::Embedded(Arc::new(Server::open(&self.options).await?)))
@@ -65,8 +68,8 @@ impl Context {
     /// and would have the server compact to it.
     pub async fn backend_for_agent(&self) -> Result<Backend> {
         Ok(match self.backend().await? {
-            Backend::Daemon(_) => {
-                Backend::Daemon(Arc::new(Options { context_window: None, ..self.options.clone() }))
+            Backend::Shared(_) => {
+                Backend::Shared(Arc::new(Options { context_window: None, ..self.options.clone() }))
             }
             embedded => embedded.clone(),
         })
@@ -94,6 +97,20 @@ impl Context {
             return Ok(output::json(value)?);
         }
         let mut out = output::stdout();
+        for_people(&mut out)?;
+        Ok(out.flush()?)
+    }
+
+    /// The same for what may be longer than a screen.
+    pub fn page(
+        &self,
+        value: &impl Serialize,
+        for_people: impl FnOnce(&mut output::Pager) -> std::io::Result<()>,
+    ) -> Result<()> {
+        if self.json {
+            return Ok(output::json(value)?);
+        }
+        let mut out = output::Pager::new();
         for_people(&mut out)?;
         Ok(out.flush()?)
     }

@@ -2,7 +2,6 @@
 
 use std::{
     io::{self, Write},
-    panic,
     path::Path,
     time::Duration,
 };
@@ -10,10 +9,8 @@ use std::{
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
-use tracing::Level;
-use tracing_subscriber::{filter::Targets, fmt::MakeWriter, prelude::*};
 
-use super::{Context, output};
+use super::{Context, logging, output};
 use crate::{
     platform,
     rpc::{
@@ -52,9 +49,9 @@ async fn serve(context: &Context, detached: bool) -> Result<()> {
     let home = context.home()?;
     if detached {
         let log = Log::new(&home)?;
-        log_to(move || log.clone());
+        logging::start(context.options.logging, move || log.clone());
     } else {
-        log_to(io::stderr);
+        logging::start(context.options.logging, io::stderr);
     }
     let started = Daemon::start(&context.options, &home).await;
     if detached {
@@ -81,17 +78,6 @@ pub(super) async fn report_migration(home: Home) {
             said = progress;
         }
     }
-}
-
-fn log_to(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) {
-    // Other crates' events may quote what they carry.
-    let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
-    let log = tracing_subscriber::fmt().with_writer(writer).with_target(false);
-    log.log_internal_errors(false).finish().with(ours).init();
-    // So may a panic's message.
-    panic::set_hook(Box::new(|panic| {
-        tracing::error!(at = panic.location().map(ToString::to_string), "a bug in threadle");
-    }));
 }
 
 async fn status(context: &Context) -> Result<()> {

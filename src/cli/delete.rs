@@ -48,10 +48,5 @@ fn describe(thread: &Thread) -> String {
 
 fn confirm(threads: &[Thread]) -> io::Result<bool> {
     let named: Vec<_> = threads.iter().map(describe).collect();
-    write!(io::stderr(), "Delete {} for good? [y/N] ", named.join(",\n       "))?;
-    let mut answer = String::new();
-    if io::stdin().read_line(&mut answer)? == 0 {
-        writeln!(io::stderr())?;
-    }
-    Ok(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes"))
+    output::confirm(format_args!("Delete {} for good?", named.join(",\n       ")))
 }

@@ -8,14 +8,17 @@ use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
 
 use super::{
-    Context, naming,
+    Context,
+    filters::FilterArgs,
+    naming,
     output::{self, DIM, GREEN, Table, YELLOW},
+    search::with_progress,
     tools::harness_parser,
 };
 use crate::{
     harness::Harness,
     model::{Thread, ThreadStatus},
-    protocol::{ThreadListParams, ThreadSortKey},
+    protocol::{Extended, ThreadListParams, ThreadSortKey},
 };
 
 /// What a terminal is shown unless it asks for more.
@@ -31,6 +34,8 @@ pub(super) struct Args {
     /// Only threads imported from this tool
     #[arg(long, value_name = "TOOL", value_parser = harness_parser())]
     harness: Option<Harness>,
+    #[command(flatten)]
+    filters: FilterArgs,
     /// The archived threads, in place of the others
     #[arg(long)]
     archived: bool,
@@ -45,13 +50,13 @@ pub(super) struct Args {
 
 #[derive(Serialize)]
 struct Listing<'a> {
-    data: &'a [Thread],
+    data: &'a [Extended<Thread>],
 }
 
 pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     let is_glance = !args.all && !context.json && io::stdout().is_terminal();
     let limit = args.limit.unwrap_or(if is_glance { SCREENFUL } else { usize::MAX });
-    let is_filtered = args.text.is_some() || args.here || args.archived || args.harness.is_some();
+    let filters = args.filters.resolve(context)?;
     let params = ThreadListParams {
         sort_key: Some(ThreadSortKey::UpdatedAt),
         archived: Some(args.archived),
@@ -60,19 +65,18 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         ..Default::default()
     };
     let client = context.connect().await?;
-    let mut threads = naming::list(&client, params, limit.saturating_add(1), |thread| {
-        naming::is_from(thread, args.harness)
-    })
-    .await?;
+    let params = Extended { base: params, ext: filters.for_list() };
+    let keep = |thread: &Thread| naming::is_from(thread, args.harness);
+    let listing = naming::list_extended(&client, params, limit.saturating_add(1), keep);
+    let mut threads = with_progress(&client, listing).await?;
     let has_more = threads.len() > limit;
     threads.truncate(limit);
-    context.print(&Listing { data: &threads }, |out| match (threads.is_empty(), is_filtered) {
-        (false, _) => table(&threads).write(out),
-        (true, true) => writeln!(out, "No threads match."),
-        (true, false) => writeln!(
-            out,
-            "No threads yet. `threadle import --all` brings in other tools' sessions."
-        ),
+    let here = args.here.then(|| context.options.cwd.to_string_lossy());
+    let mistake =
+        if threads.is_empty() { filters.mistake(&client, here.as_deref()).await? } else { None };
+    context.page(&Listing { data: &threads }, |out| match threads.as_slice() {
+        [] => writeln!(out, "{}", output::safe(mistake.as_deref().unwrap_or("No threads match."))),
+        threads => table(threads).write(out),
     })?;
     if has_more && is_glance {
         output::note("There are more; --all lists them.");
@@ -80,25 +84,24 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn table(threads: &[Thread]) -> Table<6> {
+fn table(threads: &[Extended<Thread>]) -> Table<6> {
     let plain = Style::new();
     let mut table = Table::new([
         ("ID", YELLOW),
         ("UPDATED", GREEN),
         ("TURNS", plain),
         ("FROM", DIM),
-        ("FOLDER", DIM),
+        ("PROJECT", DIM),
         ("TITLE", plain),
     ]);
-    for thread in threads {
+    for Extended { base: thread, .. } in threads {
         let is_running = matches!(thread.status, ThreadStatus::Active { .. });
-        let folder = thread.cwd.rsplit(['/', '\\']).find(|name| !name.is_empty());
         table.push([
             output::short_id(thread.id),
-            if is_running { "running".to_owned() } else { output::ago(thread.updated_at) },
+            if is_running { "running".to_owned() } else { output::date_time(thread.updated_at) },
             output::number(thread.turn_count),
             output::one_line(thread.originator.as_deref().unwrap_or("-"), 12),
-            output::one_line(folder.unwrap_or("/"), 18),
+            output::project(thread, 24),
             output::title(thread, 48),
         ]);
     }

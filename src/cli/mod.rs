@@ -17,17 +17,20 @@ mod delete;
 mod demo;
 mod doctor;
 mod export;
+mod filters;
 mod fork;
 mod generate;
 mod handover;
 mod hook;
 mod import;
 mod list;
+mod logging;
 mod matrix;
 mod mcp;
 mod naming;
 mod output;
 mod plan;
+mod prune;
 mod redact;
 mod repair;
 mod restore;
@@ -36,9 +39,11 @@ mod search;
 mod settings;
 mod setup;
 mod show;
+mod token;
 mod tools;
 mod tree;
 mod ui;
+mod usage;
 
 use std::{io, process::ExitCode};
 
@@ -93,6 +98,8 @@ enum Command {
     Compact(compact::Args),
     /// Remove threads for good
     Delete(delete::Args),
+    /// Remove the threads of an owner or of an age, for good
+    Prune(prune::Args),
     /// Remove a secret from everywhere that it is stored
     Redact(redact::Args),
     /// Serve the protocol on stdio, a websocket or a unix socket
@@ -117,6 +124,8 @@ enum Command {
     Matrix(matrix::Args),
     /// Find what was said or done, in one thread or in all
     Search(search::Args),
+    /// Sum the tokens that were spent, by day, model, folder, owner or thread
+    Usage(usage::Args),
     /// Serve an agent the history of its session, over MCP on stdio
     Mcp(mcp::Args),
     /// Have Claude Code, Codex or Pi record its sessions, and get back what a compaction drops
@@ -139,6 +148,9 @@ enum Command {
     Import(import::Args),
     /// Write a thread as a file for threadle, Claude Code, Codex or Pi, or as Markdown
     Export(export::Args),
+    /// Manage the tokens by which others connect
+    #[command(subcommand)]
+    Token(token::Command),
     /// Manage the process that owns the store
     #[command(subcommand)]
     Daemon(daemon::Command),
@@ -157,6 +169,9 @@ impl Command {
             Self::Resume(args) => resume::run(args, context).await,
             Self::Compact(args) => compact::run(args, context).await,
             Self::Delete(args) => delete::run(args, context).await,
+            Self::Prune(args) => prune::run(args, context).await,
+            Self::Usage(args) => usage::run(args, context).await,
+            Self::Token(command) => token::run(command, context).await,
             Self::Redact(args) => redact::run(args, context).await,
             Self::AppServer(args) => app_server::run(args, context).await,
             Self::Call(args) => call::run(args, context).await,

@@ -7,7 +7,7 @@ use crate::{
     client::{self, Client},
     harness::Harness,
     model::{Thread, ThreadId},
-    protocol::{ErrorKind, ThreadListParams, ThreadReadParams, ThreadSortKey},
+    protocol::{ErrorKind, Extended, ThreadListParams, ThreadReadParams, ThreadSortKey},
 };
 
 /// The thread that a command is to read.
@@ -102,17 +102,34 @@ async fn latest(context: &Context, client: &Client, harness: Option<Harness>) ->
 /// The first `limit` threads that `params` lists and `keep` accepts.
 pub(super) async fn list(
     client: &Client,
-    mut params: ThreadListParams,
+    params: ThreadListParams,
     limit: usize,
     keep: impl Fn(&Thread) -> bool,
 ) -> Result<Vec<Thread>> {
+    let threads = list_extended(client, params.into(), limit, keep).await?;
+    Ok(threads.into_iter().map(|thread| thread.base).collect())
+}
+
+/// The same with every filter, and with the threads' owners.
+pub(super) async fn list_extended(
+    client: &Client,
+    mut params: Extended<ThreadListParams>,
+    limit: usize,
+    keep: impl Fn(&Thread) -> bool,
+) -> Result<Vec<Extended<Thread>>> {
     let mut threads = Vec::new();
-    params.limit = Some(limit.clamp(10, 100) as u32);
+    params.base.limit = Some(limit.clamp(10, 100) as u32);
     loop {
         let page = client.call(params.clone()).await?;
-        threads.extend(page.data.into_iter().filter(&keep));
-        params.cursor = page.next_cursor;
-        if params.cursor.is_none() || threads.len() >= limit {
+        let mut more = page.ext.data.into_iter();
+        let whole = page
+            .base
+            .data
+            .into_iter()
+            .map(|base| Extended { base, ext: more.next().unwrap_or_default() });
+        threads.extend(whole.filter(|thread| keep(&thread.base)));
+        params.base.cursor = page.base.next_cursor;
+        if params.base.cursor.is_none() || threads.len() >= limit {
             threads.truncate(limit);
             return Ok(threads);
         }

@@ -24,6 +24,11 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(Args { yes }: Args, context: &Context) -> Result<()> {
+    if context.options.remote.is_some() {
+        bail!(
+            "repair works on the store in the home, and THREADLE_URL names a server; run it there"
+        );
+    }
     if context.options.store_url.is_some() {
         bail!(
             "repair works on the store in the home, and THREADLE_STORE names PostgreSQL; \

@@ -14,7 +14,8 @@ use crate::{
     context::Content,
     model::{ItemBody, ItemStatus, Thread, ThreadItem, Turn, TurnItemsView, TurnStatus},
     protocol::{
-        SortDirection, ThreadReadResponse, ThreadTreeParams, ThreadTurnsListParams, TreeBranch,
+        Extensible, ItemReadParams, SortDirection, ThreadReadResponse, ThreadTreeParams,
+        ThreadTurnsListParams, TreeBranch,
     },
 };
 
@@ -29,6 +30,15 @@ pub(super) struct Args {
     /// Only the last N turns
     #[arg(short = 'n', long, value_name = "N")]
     last: Option<u32>,
+    /// Only this item, whole, among its neighbours. A search prints the id of each match
+    #[arg(long, value_name = "ITEM", conflicts_with = "last", allow_hyphen_values = true)]
+    around: Option<String>,
+    /// With --around, the item's turn, where several have an item of that id
+    #[arg(long, value_name = "TURN", requires = "around", allow_hyphen_values = true)]
+    turn: Option<String>,
+    /// With --around, how many items to show on each side
+    #[arg(short = 'C', long, value_name = "N", default_value_t = 4, requires = "around")]
+    context: u32,
     /// All of each tool call, its output, and the reasoning
     #[arg(long)]
     full: bool,
@@ -40,6 +50,9 @@ pub(super) struct Args {
 pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     let client = context.connect().await?;
     let mut thread = args.thread.find(context, &client).await?;
+    if let Some(item) = &args.around {
+        return args.show_around(context, &client, &thread, item).await;
+    }
     let mut pages = Pages::new(&client, &thread, args.last);
     if context.json {
         while let Some(turns) = pages.next().await? {
@@ -47,7 +60,7 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         }
         return Ok(output::json(&ThreadReadResponse { thread })?);
     }
-    let mut out = output::stdout();
+    let mut out = output::Pager::new();
     write_header(&mut out, &thread)?;
     let mut number = args.last.map_or(0, |last| thread.turn_count.saturating_sub(last.into()));
     while let Some(turns) = pages.next().await? {
@@ -56,8 +69,10 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
             args.write_turn(&mut out, number, turn)?;
         }
     }
-    let tree = client.call(ThreadTreeParams { thread_id: thread.id }).await?;
-    Ok(write_other_branches(&mut out, &thread, &tree.branches)?)
+    let own =
+        ThreadTreeParams { thread_id: thread.id }.extended(|ext| ext.exclude_threads = Some(true));
+    write_other_branches(&mut out, &thread, &client.call(own).await?.base.branches)?;
+    Ok(out.flush()?)
 }
 
 /// Says that the turns above are not all the work that the thread holds.
@@ -124,7 +139,7 @@ fn write_header(out: &mut impl Write, thread: &Thread) -> io::Result<()> {
     writeln!(out, "{}", paint(BOLD, output::title(thread, 100)))?;
     let facts = [
         Some(output::count(thread.turn_count, "turn")),
-        Some(format!("updated {}", output::ago(thread.updated_at))),
+        Some(format!("updated {}", output::date_time(thread.updated_at))),
         thread.originator.as_ref().map(|name| format!("from {name}")),
         thread.model.clone().filter(|model| model != "none"),
         thread.forked_from_id.map(|id| format!("fork of {}", output::short_id(id))),
@@ -137,6 +152,33 @@ fn write_header(out: &mut impl Write, thread: &Thread) -> io::Result<()> {
 }
 
 impl Args {
+    async fn show_around(
+        &self,
+        context: &Context,
+        client: &Client,
+        thread: &Thread,
+        item: &str,
+    ) -> Result<()> {
+        let params = ItemReadParams {
+            turn_id: self.turn.as_deref().map(str::parse).transpose()?,
+            before: Some(self.context),
+            after: Some(self.context),
+            ..ItemReadParams::new(thread.id, item.parse()?)
+        };
+        let read = client.call(params).await?;
+        context.page(&read, |out| {
+            write_header(out, thread)?;
+            writeln!(out)?;
+            read.before.iter().try_for_each(|item| self.write_item(out, item, self.full))?;
+            let place = if read.on_path { "" } else { ", on a branch that the thread has left" };
+            let name = output::one_line(read.item.id().as_str(), 256);
+            writeln!(out, "{}", paint(YELLOW, format_args!("── {name}{place} ──")))?;
+            self.write_item(out, &read.item, true)?;
+            writeln!(out, "{}", paint(YELLOW, "──"))?;
+            read.after.iter().try_for_each(|item| self.write_item(out, item, self.full))
+        })
+    }
+
     fn write_turn(&self, out: &mut impl Write, number: u64, turn: &Turn) -> io::Result<()> {
         let status = match turn.status {
             TurnStatus::Completed => None,
@@ -146,14 +188,14 @@ impl Args {
         };
         let facts = [
             Some(format!("turn {number}")),
-            turn.started_at.map(output::ago),
+            turn.started_at.map(output::date_time),
             status.map(str::to_owned),
             self.ids.then(|| output::one_line(turn.id.as_str(), 256)),
         ];
         let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
         writeln!(out, "\n{}", paint(DIM, format_args!("── {facts} ──")))?;
         for item in &turn.items {
-            self.write_item(out, item)?;
+            self.write_item(out, item, self.full)?;
         }
         match &turn.error {
             Some(error) => write_block(out, ("error", RED), whole(&error.message)),
@@ -161,11 +203,16 @@ impl Args {
         }
     }
 
-    fn write_item(&self, out: &mut impl Write, item: &ThreadItem) -> io::Result<()> {
+    fn write_item(
+        &self,
+        out: &mut impl Write,
+        item: &ThreadItem,
+        is_whole: bool,
+    ) -> io::Result<()> {
         let content = Content::of(item);
         let is_message =
             matches!(item.body(), ItemBody::UserMessage(_) | ItemBody::AgentMessage(_));
-        let shown = |text: &str| if self.full || is_message { whole(text) } else { glimpse(text) };
+        let shown = |text: &str| if is_whole || is_message { whole(text) } else { glimpse(text) };
         let is_call =
             matches!(item.body(), ItemBody::McpToolCall(_) | ItemBody::DynamicToolCall(_));
         let question = item.in_reply_to().and_then(|call| call.question).unwrap_or_default();

@@ -10,7 +10,7 @@ use anyhow::Result;
 use reqwest::Url;
 use serde_json::json;
 
-use super::{Context, agent::Beside, naming, output};
+use super::{Context, agent::Beside, logging, naming, output};
 use crate::{
     model::ThreadId,
     rpc::ws::{self, Access, Listener},
@@ -44,6 +44,7 @@ async fn serve(args: Args, context: &Context) -> Result<()> {
         None => None,
     };
     let (watch, backend) = (context.link().await?.socket, context.backend().await?.clone());
+    logging::start(context.options.logging, io::stderr);
     let (listener, bound) = bind(args.port).await?;
     let token = ws::home_token(&context.home()?)?;
     let url = address(bound, &token, thread)?;
@@ -62,7 +63,7 @@ async fn serve(args: Args, context: &Context) -> Result<()> {
 }
 
 async fn bind(port: Option<u16>) -> Result<(Listener, SocketAddr)> {
-    let on = |port| Listener::tcp((Ipv4Addr::LOCALHOST, port).into());
+    let on = |port| Listener::tcp((Ipv4Addr::LOCALHOST, port).into(), None);
     if port.is_none()
         && let Ok(usual) = on(USUAL_PORT).await
     {

@@ -49,7 +49,7 @@ use crate::{
         self, ClientInfo, ErrorKind, InitializeCapabilities, InitializeParams, InitializeResponse,
         Notification, Request,
     },
-    rpc::{Link, ServerError, VERSION, daemon},
+    rpc::{Link, ServerError, VERSION, Visitor, daemon, remote},
     wire::{Line, envelope},
 };
 
@@ -110,17 +110,25 @@ struct Call<'a, P> {
 }
 
 impl Client {
-    /// Connects to the daemon of the home in `options`, and starts it if there is none. `name`
+    /// Connects to the daemon of the home in `options`, and starts it if there is none. Options
+    /// from an environment with `THREADLE_URL` lead to that server instead. `name`
     /// becomes the `originator` of the threads that this client starts.
     pub async fn connect(options: &Options, name: &str) -> Result<Self> {
-        let link = daemon::connect(options).await?;
+        if let Some(server) = &options.remote {
+            return Self::start(
+                Transport::Socket(remote::connect(server, &options.cwd).await?),
+                name,
+            )
+            .await;
+        }
+        let link = daemon::connect(options, &Visitor::default()).await?;
         if let Some(warning) = &link.warning {
             tracing::warn!("{warning}");
         }
         Self::over(link, name).await
     }
 
-    /// Connects to a `ws://` listener, with its bearer token if it needs one.
+    /// Connects to a `ws://` or `wss://` listener, with its bearer token if it needs one.
     pub async fn websocket(url: &str, token: Option<&str>, name: &str) -> Result<Self> {
         Self::start(Transport::websocket(url, token).await?, name).await
     }

@@ -1,27 +1,21 @@
 //! Carries a client's messages over a local socket or a websocket.
 
-use std::{future, io, sync::Arc};
+use std::sync::Arc;
 
 use futures_util::{SinkExt, StreamExt};
-use tokio::{io::AsyncWriteExt, net::TcpStream, sync::mpsc};
-use tokio_tungstenite::{
-    MaybeTlsStream, WebSocketStream, connect_async_with_config,
-    tungstenite::{
-        self, Message, Utf8Bytes,
-        client::IntoClientRequest,
-        http::header::AUTHORIZATION,
-        protocol::{WebSocketConfig, frame::coding::CloseCode},
-    },
-};
+use tokio::{io::AsyncWriteExt, sync::mpsc};
+use tokio_tungstenite::tungstenite::{Message, Utf8Bytes, protocol::frame::coding::CloseCode};
 
 use super::Inbox;
 use crate::{
     platform::LocalStream,
-    rpc::{ServerError, ServerOutput},
+    rpc::{
+        ServerError, ServerOutput,
+        remote::{self, WebSocket, while_writing},
+    },
     wire::Line,
 };
 
-type WebSocket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 type Queued = mpsc::Receiver<Option<Line>>;
 
 pub(super) enum Transport {
@@ -40,26 +34,7 @@ impl Drop for Carrying {
 
 impl Transport {
     pub async fn websocket(url: &str, token: Option<&str>) -> Result<Self, ServerError> {
-        let connect = async {
-            let mut request = url.into_client_request()?;
-            if let Some(token) = token {
-                request.headers_mut().insert(AUTHORIZATION, format!("Bearer {token}").parse()?);
-            }
-            let config = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
-            let no_delay = true;
-            connect_async_with_config(request, Some(config.read_buffer_size(16 << 10)), no_delay)
-                .await
-        };
-        match connect.await {
-            Ok((socket, _)) => Ok(Self::WebSocket(Box::new(socket))),
-            Err(tungstenite::Error::Http(refusal)) => {
-                let why = String::from_utf8_lossy(refusal.body().as_deref().unwrap_or_default());
-                Err(ServerError::Refused(format!("{url}: {}: {}", refusal.status(), why.trim())))
-            }
-            Err(cause) => {
-                Err(ServerError::io(format!("connect to {url}"))(io::Error::other(cause)))
-            }
-        }
+        Ok(Self::WebSocket(Box::new(remote::open(url, token, None).await?)))
     }
 
     /// Runs until the connection ends.
@@ -70,18 +45,6 @@ impl Transport {
             Self::WebSocket(socket) => carry_frames(*socket, queued, &inbox.0).await,
         };
         inbox.0.end(ending.map_err(Into::into));
-    }
-}
-
-/// Gives the outcome of `read`, which also learns why a `write` failed.
-async fn while_writing<T>(read: impl Future<Output = T>, write: impl Future) -> T {
-    let write = async {
-        write.await;
-        future::pending().await
-    };
-    tokio::select! {
-        outcome = read => outcome,
-        never = write => never,
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
     shape::{Definition, referent},
 };
 use crate::protocol::{
-    EXTENSIONS, Error,
+    Access, EXTENSIONS, Error,
     catalog::{self, catalog},
 };
 
@@ -40,6 +40,7 @@ pub(super) struct Row {
     pub doc: &'static str,
     pub params: String,
     pub result: Option<String>,
+    pub access: Option<Access>,
 }
 
 impl Bundle {
@@ -58,6 +59,7 @@ impl Bundle {
                 doc: row.doc.trim(),
                 params: name_of((row.params)(asks)),
                 result: row.result.map(|describe| name_of(describe(answers))),
+                access: row.access,
             });
             Table { name, doc, from_client, rows: rows.collect() }
         });
@@ -152,6 +154,9 @@ impl Bundle {
                 json!({ "description": row.doc, "params": reference(FILE, &row.params) });
             if let Some(result) = &row.result {
                 entry["result"] = reference(FILE, result);
+            }
+            if let Some(access) = row.access {
+                entry["access"] = json!(access);
             }
             (row.method, entry)
         };

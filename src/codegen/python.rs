@@ -91,7 +91,7 @@ fn expression(shape: &Shape) -> String {
     }
 }
 
-fn method(Row { method, doc, params, result }: &Row) -> Option<String> {
+fn method(Row { method, doc, params, result, .. }: &Row) -> Option<String> {
     let result = result.as_ref()?;
     let (name, doc) = (snake_case(method), docstring(Some(doc), "        "));
     Some(format!(

@@ -7,6 +7,7 @@ use super::{
     bundle::{Bundle, Row},
     shape::{Definition, Field, Shape, Variant, join},
 };
+use crate::protocol::Access;
 
 const INTRODUCTION: &str = "\
 # Methods and types
@@ -50,7 +51,7 @@ pub(super) fn page(bundle: &Bundle) -> Artifact {
     Artifact::new("methods.md", text)
 }
 
-fn message(bundle: &Bundle, Row { method, doc, params, result }: &Row) -> String {
+fn message(bundle: &Bundle, Row { method, doc, params, result, access }: &Row) -> String {
     let part = |heading, name: &str| match bundle.definition(name) {
         Some(Definition { shape: Shape::Object(fields), doc, .. }) if !fields.is_empty() => {
             // The first sentence only says whose params or result these are.
@@ -64,7 +65,14 @@ fn message(bundle: &Bundle, Row { method, doc, params, result }: &Row) -> String
     let anchors: String =
         names.map(|name| format!("<a id=\"{}\"></a>", name.to_lowercase())).collect();
     let result = result.as_ref().map(|result| part("Result", result)).unwrap_or_default();
-    format!("\n### {anchors}`{method}`\n\n{doc}\n{}{result}", part("Param", params))
+    let access = match access {
+        None => "",
+        Some(Access::Read) => " Access: `read`.",
+        Some(Access::Write) => " Access: `write`.",
+        Some(Access::Inspect) => " Access: `inspect`.",
+        Some(Access::Operate) => " Access: `operate`.",
+    };
+    format!("\n### {anchors}`{method}`\n\n{doc}{access}\n{}{result}", part("Param", params))
 }
 
 fn definition(Definition { name, doc, shape }: &Definition) -> String {

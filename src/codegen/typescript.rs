@@ -67,7 +67,7 @@ fn object(fields: &[Field], indent: &str) -> String {
 }
 
 fn method_map(Table { name, doc, rows, .. }: &Table) -> String {
-    let members = join(rows, "", |Row { method, doc, params, result }| {
+    let members = join(rows, "", |Row { method, doc, params, result, .. }| {
         let types = match result {
             Some(result) => format!("{{ params: T.{params}; result: T.{result} }}"),
             None => format!("T.{params}"),

@@ -15,6 +15,9 @@ pub(crate) struct ClientConfig {
     pub cwd: String,
     pub model: Option<ModelConfig>,
     pub context_window: Option<u64>,
+    /// Whether it carries one HTTP request: it is sent only the reply, and its turns are detached.
+    #[serde(default)]
+    pub is_stateless: bool,
 }
 
 impl ClientConfig {

@@ -2,7 +2,7 @@
 
 use std::{fmt, path::PathBuf, time::Duration};
 
-use super::{ClientConfig, Excluded, ModelConfig};
+use super::{ClientConfig, Excluded, Logging, ModelConfig, Remote};
 
 /// How to reach a home. [`Options::from_env`] gives what the `threadle` command would use.
 #[derive(Clone)]
@@ -23,6 +23,8 @@ pub struct Options {
     /// How long a daemon started with these options outlives its last work. By default, a minute.
     pub idle_timeout: Option<Duration>,
     pub(crate) excluded: Excluded,
+    pub(crate) remote: Option<Remote>,
+    pub(crate) logging: Logging,
 }
 
 impl Options {
@@ -37,6 +39,8 @@ impl Options {
             executable: "threadle".into(),
             idle_timeout: None,
             excluded: Excluded::default(),
+            remote: None,
+            logging: Logging::default(),
         }
     }
 
@@ -45,6 +49,7 @@ impl Options {
             cwd: self.cwd.to_string_lossy().into_owned(),
             model: self.model.clone(),
             context_window: self.context_window,
+            is_stateless: false,
         }
     }
 }

@@ -11,11 +11,32 @@ use std::{
 use etcetera::BaseStrategy;
 
 use self::SettingsError::Invalid;
-use super::{ApiKey, Excluded, ModelApi, ModelConfig, Options, postgres};
+use super::{ApiKey, Excluded, Logging, ModelApi, ModelConfig, Options, Remote, postgres, remote};
 
 /// The keys of `config.toml`. In the environment each is in capitals, after `THREADLE_`.
-const KEYS: [&str; 7] =
-    ["store", "model_url", "model", "model_api", "context_window", "idle_seconds", "exclude"];
+const KEYS: [&str; 12] = [
+    "store",
+    "model_url",
+    "model",
+    "model_api",
+    "context_window",
+    "idle_seconds",
+    "exclude",
+    "url",
+    "token_file",
+    "allow_plaintext",
+    "log",
+    "log_format",
+];
+
+/// The variables that say where the history is, which Codex must be told to pass to an MCP server.
+pub(crate) const STORE_VARIABLES: [&str; 5] = [
+    "THREADLE_STORE",
+    "THREADLE_URL",
+    "THREADLE_TOKEN",
+    "THREADLE_TOKEN_FILE",
+    "THREADLE_ALLOW_PLAINTEXT",
+];
 
 /// Why the settings could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -163,6 +184,10 @@ impl Settings {
                 let why = "a key is taken only from the environment, as THREADLE_API_KEY";
                 return Err(Invalid(format!("{source}: {why}")));
             }
+            "token" => {
+                let why = "a token is taken only from THREADLE_TOKEN, or from the file that `token_file` names";
+                return Err(Invalid(format!("{source}: {why}")));
+            }
             // Codex's name for it.
             "model_context_window" => "context_window",
             key => key,
@@ -189,10 +214,49 @@ impl Settings {
         Ok(Options {
             excluded: self.get("exclude", folders, Excluded::parse)?.unwrap_or_default(),
             store_url,
+            remote: self.remote(&home)?,
+            logging: self.logging()?,
             model: self.model()?,
             context_window: self.get("context_window", "a number of tokens above 0", positive)?,
             idle_timeout: idle_seconds.map(Duration::from_secs),
             ..Options::new(home)
+        })
+    }
+
+    fn remote(&self, home: &Path) -> Result<Option<Remote>> {
+        let expected =
+            "a ws:// or wss:// URL, with no user or query; the token goes in THREADLE_TOKEN";
+        let Some(url) = self.get("url", expected, remote::parse_url)? else { return Ok(None) };
+        let file = self.get("token_file", "a path", |path| Some(PathBuf::from(path)))?;
+        let read = |path: PathBuf| {
+            let path = home.join(path);
+            fs::read_to_string(&path).map_err(|cause| SettingsError::Unreadable { path, cause })
+        };
+        let token = variable("THREADLE_TOKEN")?.map(Ok).or_else(|| file.map(read)).transpose()?;
+        let flag = |text: &str| match text.to_ascii_lowercase().as_str() {
+            "1" | "true" => Some(true),
+            "0" | "false" => Some(false),
+            _ => None,
+        };
+        let is_allowed = self.get("allow_plaintext", "true or false", flag)? == Some(true);
+        if token.is_some() && remote::is_in_clear(&url) && !is_allowed {
+            return Err(Invalid(format!(
+                "the token would go to {url} unencrypted; use wss://, or on a network that you trust set THREADLE_ALLOW_PLAINTEXT=1"
+            )));
+        }
+        let token = token.map(|token| ApiKey::new(token.trim_start_matches('\u{feff}')));
+        Ok(Some(Remote { url: url.into(), token }))
+    }
+
+    fn logging(&self) -> Result<Logging> {
+        let level =
+            self.get("log", "off, error, warn, info or debug", |level| level.parse().ok())?;
+        let is_json = self.get("log_format", "text or json", |format| {
+            ["text", "json"].contains(&format).then_some(format == "json")
+        })?;
+        Ok(Logging {
+            level: level.unwrap_or(Logging::default().level),
+            is_json: is_json == Some(true),
         })
     }
 
@@ -216,6 +280,9 @@ impl Settings {
         doubts.extend_from_slice(&self.ignored);
         if let (Some(url), None) = (self.values.get("model_url"), self.values.get("model")) {
             doubts.push(format!("{} is ignored until THREADLE_MODEL names a model", url.source));
+        }
+        if !self.values.contains_key("url") && matches!(variable("THREADLE_TOKEN"), Ok(Some(_))) {
+            doubts.push("THREADLE_TOKEN is ignored until THREADLE_URL names a server".to_owned());
         }
         doubts
     }

@@ -5,6 +5,7 @@ mod brief;
 mod checkpoint;
 mod compact;
 mod content;
+pub(crate) mod files;
 mod handover;
 pub(crate) mod inert;
 mod mask;

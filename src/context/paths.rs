@@ -1,5 +1,7 @@
 //! The paths that tool calls name, seen from a thread's folder. No file is opened.
 
+use crate::model::path;
+
 const TEMPORARY: [&str; 6] =
     ["/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/", "/private/var/", "/dev/"];
 /// Where tools keep their own plans, notes and output.
@@ -13,17 +15,7 @@ pub(super) struct Folder<'a>(pub &'a str);
 impl Folder<'_> {
     /// One spelling for each file: absolute if the folder is known, and with no `.` or `..`.
     pub fn resolve(self, path: &str) -> String {
-        let base = if is_absolute(path) { "" } else { self.0 };
-        let mut parts = Vec::new();
-        for part in base.split(['/', '\\']).chain(path.split(['/', '\\'])) {
-            match part {
-                "" | "." => {}
-                ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-                _ => parts.push(part),
-            }
-        }
-        let root = if base.starts_with('/') || path.starts_with('/') { "/" } else { "" };
-        root.to_owned() + &parts.join("/")
+        path::resolve(self.0, path)
     }
 
     /// The shortest way to write `path`: from the folder if it lies near, or else whole.
@@ -48,10 +40,6 @@ impl Folder<'_> {
         let is_inside = || path.starts_with(&(self.resolve("") + "/"));
         is_passing && (path.starts_with("/dev/") || !is_inside())
     }
-}
-
-pub(super) fn is_absolute(path: &str) -> bool {
-    path.starts_with(['/', '~', '\\']) || path.as_bytes().get(1) == Some(&b':')
 }
 
 pub(super) fn file_name(path: &str) -> &str {

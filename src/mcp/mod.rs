@@ -6,6 +6,7 @@ mod pins;
 mod session;
 mod threads;
 mod tools;
+mod usage;
 
 use std::path::PathBuf;
 
@@ -71,6 +72,8 @@ enum ToolError {
     Excluded,
     #[error("Say which item, with its itemId from a search or from the list of pins.")]
     NoItem,
+    #[error(transparent)]
+    Period(#[from] crate::model::InvalidPeriod),
     #[error("{0}")]
     Spent(String),
 }

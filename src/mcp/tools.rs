@@ -14,7 +14,7 @@ use rmcp::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Server, ToolError, pins::RememberArgs};
+use super::{Server, ToolError, pins::RememberArgs, threads::FindArgs, usage::UsageArgs};
 use crate::{
     model::{Json, ThreadId},
     protocol::{HandoverContent, ThreadHandoverParams},
@@ -37,12 +37,6 @@ struct InThread<Args> {
     #[serde(alias = "thread_id")]
     #[schemars(with = "Option<String>")]
     thread_id: Option<ThreadId>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct FindArgs {
-    /// What the thread was about. Leave it out for the latest threads.
-    query: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -79,7 +73,7 @@ impl Server {
         let session = visit.session.as_ref().map(|session| session.id);
         let turn = visit.latest_turn(session.unwrap_or(thread.id)).await?;
         self.budget.lock().spend(turn, Instant::now()).map_err(ToolError::Spent)?;
-        let hits = visit.client.call(args.params(thread.id)).await?.data;
+        let hits = visit.client.call(args.params(thread.id)).await?;
         Ok(visit.about(&thread, &recall::describe_hits(&hits, session.unwrap_or_default())))
     }
 
@@ -108,14 +102,25 @@ impl Server {
         Ok(visit.about(&thread, &visit.remember(thread.id, args).await?))
     }
 
-    /// Find other sessions, from any tool, by what was said or done in them.
+    /// Find other sessions, from any tool, by what was said or done in them, by when, or by a file
+    /// that they changed.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn find_thread(
         &self,
         meta: RequestMetaObject,
         Parameters(args): Parameters<FindArgs>,
     ) -> Answer {
-        self.visit(&meta).await?.find_threads(args.query).await
+        self.visit(&meta).await?.find_threads(args).await
+    }
+
+    /// Sum the tokens that this folder's sessions have spent.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    async fn read_usage(
+        &self,
+        meta: RequestMetaObject,
+        Parameters(args): Parameters<UsageArgs>,
+    ) -> Answer {
+        self.visit(&meta).await?.usage(args).await
     }
 
     /// Read a thread's latest items in brief, oldest first, and page back from there.

@@ -94,3 +94,10 @@ pub(crate) fn allocate(file: &File, length: u64) -> io::Result<()> {
         .step_by(filler.len())
         .try_for_each(|offset| write_at(file, &filler, offset))
 }
+
+/// The size of the files in a folder and below it. One that goes meanwhile counts as empty.
+#[cfg(feature = "server")]
+pub(crate) fn folder_bytes(folder: &Path) -> u64 {
+    let files = walkdir::WalkDir::new(folder).into_iter().flatten();
+    files.filter_map(|file| file.metadata().ok()).filter(|it| it.is_file()).map(|it| it.len()).sum()
+}

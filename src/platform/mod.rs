@@ -4,5 +4,6 @@ mod anchor;
 mod files;
 mod process;
 mod sockets;
+mod tls;
 
-pub(crate) use self::{anchor::Anchor, files::*, process::*, sockets::*};
+pub(crate) use self::{anchor::Anchor, files::*, process::*, sockets::*, tls::crypto};

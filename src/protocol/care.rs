@@ -84,3 +84,18 @@ pub struct StoreRestoreResponse {
     /// their `externalId` is taken.
     pub skipped: Vec<ThreadId>,
 }
+
+/// Params of `store/metrics`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct StoreMetricsParams {}
+
+/// Result of `store/metrics`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct StoreMetricsResponse {
+    /// In the OpenMetrics form of Prometheus.
+    pub text: String,
+}

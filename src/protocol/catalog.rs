@@ -14,6 +14,8 @@ pub(crate) struct Row {
     pub params: Describe,
     /// `None` for a notification.
     pub result: Option<Describe>,
+    /// For a row of the method table.
+    pub access: Option<Access>,
 }
 
 /// Every message of one kind that one side sends.
@@ -30,12 +32,13 @@ pub(super) fn describe<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema
 }
 
 macro_rules! requests {
-    ($($(#[doc = $doc:literal])* $method:literal => $($handler:ident)?($params:ty) -> $result:ty;)*) => {
+    ($($(#[doc = $doc:literal])* $method:literal => $($handler:ident)?($params:ty) -> $result:ty $(, $access:ident)?;)*) => {
         vec![$(Row {
             method: $method,
             doc: concat!($($doc),*),
             params: describe::<$params>,
             result: Some(describe::<$result>),
+            access: None$(.or(Some(Access::$access)))?,
         }),*]
     };
 }
@@ -47,6 +50,7 @@ macro_rules! notifications {
             doc: concat!($($doc),*),
             params: describe::<$params>,
             result: None,
+            access: None,
         }),*]
     };
 }

@@ -148,7 +148,8 @@ struct ErrorObject {
 }
 
 /// The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`,
-/// `cannotCompact` adds `leastTokens`, `damaged` adds `cause`, and `vetoed` adds `reason`.
+/// `cannotCompact` adds `leastTokens`, `damaged` adds `cause`, `vetoed` adds `reason`, and `busy`
+/// over a token's rate adds `retryAfterMs`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ErrorData {
     /// The cause.

@@ -9,7 +9,7 @@ use super::{
     catalog::{Describe, describe},
     *,
 };
-use crate::model::{Json, JsonObject};
+use crate::model::{Json, JsonObject, Thread};
 
 /// A struct whose JSON has more members than it has fields.
 pub trait Extensible: private::Sealed {
@@ -64,6 +64,10 @@ impl<P: Request<Response: Extensible> + Extensible> Request for Extended<P> {
     type Response = Extended<P::Response>;
 }
 
+impl<N: Notification + Extensible> Notification for Extended<N> {
+    const METHOD: &'static str = N::METHOD;
+}
+
 impl<T: Extensible + Serialize> Serialize for Extended<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.ext == T::Ext::default() {
@@ -114,6 +118,13 @@ macro_rules! extensions {
 // A method's params and its result are listed together, so that the type of the result stays.
 extensions! {
     Handover + HandoverExt,
+    InitializeCapabilities + InitializeCapabilitiesExt,
+    InitializeParams + InitializeParamsExt,
+    InitializeResponse + InitializeResponseExt,
+    ItemSearchHit + ItemSearchHitExt,
+    ItemSearchParams + ItemSearchParamsExt,
+    ItemSearchResponse + ItemSearchResponseExt,
+    Thread + ThreadExt,
     ThreadAuditParams + ThreadAuditParamsExt,
     ThreadAuditResponse + ThreadAuditResponseExt,
     ThreadCheckoutParams + ThreadCheckoutParamsExt,
@@ -126,8 +137,30 @@ extensions! {
     ThreadHandoverResponse + ThreadHandoverResponseExt,
     ThreadImportParams + ThreadImportParamsExt,
     ThreadImportResponse + ThreadImportResponseExt,
+    ThreadListParams + ThreadListParamsExt,
+    ThreadListResponse + ThreadListResponseExt,
+    ThreadMetadataUpdateParams + ThreadMetadataUpdateParamsExt,
+    ThreadMetadataUpdateResponse + ThreadMetadataUpdateResponseExt,
+    ThreadMetadataUpdatedNotification + ThreadMetadataUpdatedNotificationExt,
+    ThreadReadParams + ThreadReadParamsExt,
+    ThreadReadResponse + ThreadReadResponseExt,
+    ThreadRestoreParams + ThreadRestoreParamsExt,
+    ThreadResumeParams + ThreadResumeParamsExt,
+    ThreadResumeResponse + ThreadResumeResponseExt,
     ThreadRevertParams + ThreadRevertParamsExt,
     ThreadRevertResponse + ThreadRevertResponseExt,
+    ThreadSearchParams + ThreadSearchParamsExt,
+    ThreadSearchResponse + ThreadSearchResponseExt,
+    ThreadSearchResult + ThreadSearchResultExt,
+    ThreadStartParams + ThreadStartParamsExt,
+    ThreadStartResponse + ThreadStartResponseExt,
+    ThreadStartedNotification + ThreadStartedNotificationExt,
+    ThreadTreeParams + ThreadTreeParamsExt,
+    ThreadTreeResponse + ThreadTreeResponseExt,
+    ThreadUnarchiveParams + ThreadUnarchiveParamsExt,
+    ThreadUnarchiveResponse + ThreadUnarchiveResponseExt,
+    ThreadUpdatedNotification + ThreadUpdatedNotificationExt,
+    TreeThread + TreeThreadExt,
 }
 
 #[cfg(test)]

@@ -42,6 +42,27 @@ pub struct InitializeCapabilities {
     pub opt_out_notification_methods: Option<Vec<String>>,
 }
 
+/// The members that [`InitializeCapabilities`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct InitializeCapabilitiesExt {
+    /// Make a member of any request's params an error if the method does not know it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strict_params: Option<bool>,
+}
+
+/// The members that [`InitializeParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct InitializeParamsExt {
+    /// The other members of the capabilities.
+    #[schemars(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capabilities: Option<InitializeCapabilitiesExt>,
+}
+
 /// Result of `initialize`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -56,6 +77,16 @@ pub struct InitializeResponse {
     pub platform_family: String,
     /// The server's system, such as `linux`.
     pub platform_os: String,
+}
+
+/// The members that [`InitializeResponse`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct InitializeResponseExt {
+    /// What this connection's token allows. There is none where it may do everything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<super::TokenInfo>,
 }
 
 /// Params of `initialized`.

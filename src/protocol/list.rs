@@ -115,6 +115,29 @@ pub struct ThreadListParams {
     pub excluded_thread_ids: Option<Vec<ThreadId>>,
 }
 
+/// The members that [`ThreadListParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadListParamsExt {
+    /// Only threads whose `updatedAt` is after this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub updated_after: Option<i64>,
+    /// Only threads whose `updatedAt` is before this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub updated_before: Option<i64>,
+    /// Only threads whose working folder is this one, or lies below it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub under: Option<String>,
+    /// Only threads that changed this file: its whole path, or an end such as `src/main.rs`. What
+    /// a fork inherited does not count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Only the threads of this owner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+}
+
 /// Result of `thread/list`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -39,6 +39,16 @@ pub struct ThreadMetadataUpdateParams {
     pub expected_seq: Option<Seq>,
 }
 
+/// The members that [`ThreadMetadataUpdateParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadMetadataUpdateParamsExt {
+    /// Leave `updatedAt` as it is, so that the thread keeps its place in lists and its age.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_updated_at: Option<bool>,
+}
+
 /// Changes to a thread's `gitInfo`. Null clears a field; one that is left out stays.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -197,4 +207,30 @@ written! {
     ThreadSettingsUpdateResponse: "thread/settings/update",
     ThreadArchiveResponse: "thread/archive",
     ThreadDeleteResponse: "thread/delete",
+}
+
+/// Params of `thread/prune`. It needs `owner` or `updatedBefore`, and refuses any member that it
+/// does not know.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ThreadPruneParams {
+    /// Only the threads of this owner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// Only threads whose `updatedAt` is before this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub updated_before: Option<i64>,
+    /// Only count them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dry_run: Option<bool>,
+}
+
+/// Result of `thread/prune`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadPruneResponse {
+    /// How many threads were deleted, or would be, with those of sub-agents.
+    pub deleted: u64,
 }

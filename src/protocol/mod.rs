@@ -18,9 +18,11 @@ mod handshake;
 mod list;
 mod live;
 mod manage;
+mod members;
 mod methods;
 mod notifications;
 mod open;
+mod owner;
 mod record;
 mod redact;
 mod relay;
@@ -31,18 +33,23 @@ mod stream;
 #[cfg(test)]
 mod tests;
 mod thread_events;
+mod token;
 mod transfer;
 mod tree;
 mod turn_events;
+mod usage;
 
 use serde::{Deserialize, Deserializer};
 
 pub use self::{
     binding::*, brief::*, care::*, compact::*, continuity::*, environment::*, error::*,
     extension::*, guard::*, handover::*, handshake::*, list::*, live::*, manage::*, methods::*,
-    notifications::*, open::*, record::*, redact::*, relay::*, search::*, server_requests::*,
-    settings::*, stream::*, thread_events::*, transfer::*, tree::*, turn_events::*,
+    notifications::*, open::*, owner::*, record::*, redact::*, relay::*, search::*,
+    server_requests::*, settings::*, stream::*, thread_events::*, token::*, transfer::*, tree::*,
+    turn_events::*, usage::*,
 };
+
+pub(crate) use self::members::unknown_members;
 
 /// Declares results that only report the `seq` of a write.
 macro_rules! written {

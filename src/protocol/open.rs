@@ -86,6 +86,19 @@ with_settings! {
     }
 }
 
+/// The members that [`ThreadStartParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadStartParamsExt {
+    /// Whose thread it is: any name. Default: the parent's owner, or the token's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// Whether this connection subscribes to the thread. Default: true.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subscribe: Option<bool>,
+}
+
 opened! {
     /// Result of `thread/start`.
     pub struct ThreadStartResponse {}
@@ -176,12 +189,6 @@ opened! {
     /// Result of `thread/fork`.
     pub struct ThreadForkResponse {}
 }
-
-/// The members that [`ThreadForkResponse`] has no field for. See [`Extended`](super::Extended).
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct ThreadForkResponseExt {}
 
 /// Params of `thread/read`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -11,7 +11,8 @@ use crate::model::{ItemId, Thread, ThreadId, TurnId};
 #[serde(rename_all = "camelCase")]
 pub struct ItemSearchParams {
     /// Words to look for, any of which may match. A phrase in double quotes must match. Every
-    /// text is a valid query.
+    /// text is a valid query. With `file`, `since` or `until` it may be empty, and then every item
+    /// that passes the filters is a hit, the latest first.
     pub query: String,
     /// Only this thread's path, inherited and compacted items too.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,6 +34,34 @@ pub struct ItemSearchParams {
     pub cursor: Option<String>,
 }
 
+/// The members that [`ItemSearchParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ItemSearchParamsExt {
+    /// Only items that were written at this time or later, in Unix seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<i64>,
+    /// Only items that were written before this time, in Unix seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<i64>,
+    /// Only threads whose working folder is this one, or lies below it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub under: Option<String>,
+    /// Only the items that changed this file: its whole path, or an end such as `src/main.rs`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Only the threads of this owner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// The most hits from one thread, over all pages. Default: no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub per_thread: Option<u32>,
+    /// Whether the first page also gives `threadIds`. It gives none with `threadId`, `types` or `file`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub include_threads: Option<bool>,
+}
+
 /// Result of `item/search`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -41,6 +70,35 @@ pub struct ItemSearchResponse {
     pub data: Vec<ItemSearchHit>,
     /// The cursor of the next page, or null at the end.
     pub next_cursor: Option<String>,
+}
+
+/// The members that [`ItemSearchResponse`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ItemSearchResponseExt {
+    /// The other members of each hit, in the same order.
+    #[serde(default)]
+    #[schemars(skip)]
+    pub data: Vec<ItemSearchHitExt>,
+    /// The words that no item in scope has, with what was searched for in their place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub corrections: Vec<SpellingCorrection>,
+    /// With `includeThreads`, up to 25 threads whose title, folder, tool and ids hold all of the
+    /// query. Those with it in their title come first, and then the newest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub thread_ids: Vec<ThreadId>,
+}
+
+/// A word of a query that gave way to near spellings.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct SpellingCorrection {
+    /// The word, in lower case.
+    pub word: String,
+    /// The words that were searched for, the commonest first.
+    pub spellings: Vec<String>,
 }
 
 /// An item that matches a query.
@@ -84,6 +142,50 @@ impl ItemSearchHit {
             in_context,
         }
     }
+}
+
+/// The members that [`ItemSearchHit`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ItemSearchHitExt {
+    /// When the item was written, in Unix seconds.
+    #[serde(default)]
+    pub created_at: i64,
+    /// The parts of `snippet` that match, in order.
+    #[serde(default)]
+    pub highlights: Vec<SnippetRange>,
+    /// With `file`, the whole path of each file of that name which the item changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    /// With `file`, the user's latest request before the item.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<SearchPrompt>,
+}
+
+/// A part of a snippet, counted in Unicode code points.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct SnippetRange {
+    /// How many come before it.
+    pub start: usize,
+    /// How many come before its end.
+    pub end: usize,
+}
+
+/// The user's message that led to a hit.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct SearchPrompt {
+    /// The message.
+    pub item_id: ItemId,
+    /// The start of what it asks for.
+    pub text: String,
+    /// For a message of a few words, such as "yes", the end of what the agent had just said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_reply_to: Option<String>,
 }
 
 /// Params of `thread/search`.

@@ -48,6 +48,9 @@ pub struct ThreadImportParamsExt {
     /// with one is a conflict unless the session is bound.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<Seed>,
+    /// Whose thread it is. Each owner has `externalId`s of its own. Default: the token's owner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
 }
 
 /// Where an imported fork leaves its source.

@@ -61,12 +61,6 @@ pub struct ThreadRevertResponse {
     pub seq: Seq,
 }
 
-/// The members that [`ThreadRevertResponse`] has no field for. See [`Extended`](super::Extended).
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct ThreadRevertResponseExt {}
-
 /// Params of `thread/checkout`. Give `itemId` or `beforeItemId`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -111,18 +105,22 @@ pub struct ThreadCheckoutResponse {
     pub seq: Seq,
 }
 
-/// The members that [`ThreadCheckoutResponse`] has no field for. See [`Extended`](super::Extended).
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct ThreadCheckoutResponseExt {}
-
 /// Params of `thread/tree`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadTreeParams {
     /// The thread.
     pub thread_id: ThreadId,
+}
+
+/// The members that [`ThreadTreeParams`] has no field for. See [`Extended`](super::Extended).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ThreadTreeParamsExt {
+    /// Give only the thread's own branches, at a cost that does not grow with its family.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exclude_threads: Option<bool>,
 }
 
 /// Result of `thread/tree`.

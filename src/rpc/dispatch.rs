@@ -1,26 +1,29 @@
 //! From a method's name to its handler. jsonrpsee carries the params there, and the result or the
 //! error back.
 
-use std::{env::consts, sync::Arc};
+use std::{env::consts, sync::Arc, time::Instant};
 
 use jsonrpsee::{
     ConnectionId, Extensions, MethodCallback, RpcModule,
     types::{ErrorObjectOwned, Id, Params},
 };
+use rustc_hash::FxHashMap;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Home, VERSION};
+use super::{Home, VERSION, gate};
 use crate::{
     model::{Json, ThreadId},
     protocol::*,
     service::{Caller, Identity, Peer, Service, methods},
-    wire::json,
+    wire::{envelope, json},
 };
 
 /// The service, behind the names of its methods.
 pub(super) struct Dispatcher {
     service: Arc<Service>,
     module: RpcModule<Service>,
+    /// What each request and each relayed notification needs.
+    access: FxHashMap<&'static str, Access>,
     greeting: InitializeResponse,
 }
 
@@ -28,8 +31,11 @@ impl Dispatcher {
     pub fn new(service: Service, home: &Home) -> Self {
         let service = Arc::new(service);
         let mut module = RpcModule::from_arc(service.clone());
+        let relayed = RELAYED_REQUESTS.iter().chain(RELAYED_NOTIFICATIONS);
+        let mut access: FxHashMap<_, _> = relayed.map(|method| (*method, Access::Write)).collect();
         macro_rules! register_all {
-            ($($(#[$doc:meta])* $method:literal => $handler:ident($params:ident) -> $response:ident;)*) => {$(
+            ($($(#[$doc:meta])* $method:literal => $handler:ident($params:ident) -> $response:ident, $access:ident;)*) => {$(
+                access.insert($method, Access::$access);
                 register_request(&mut module, $method, |service, caller, params| async move {
                     methods::$handler(&service, &caller, params).await
                 });
@@ -52,7 +58,7 @@ impl Dispatcher {
             platform_family: consts::FAMILY.to_owned(),
             platform_os: consts::OS.to_owned(),
         };
-        Self { service, module, greeting }
+        Self { service, module, access, greeting }
     }
 
     pub fn service(&self) -> &Service {
@@ -78,10 +84,20 @@ impl Dispatcher {
         params: Json,
         thread: Option<ThreadId>,
     ) -> String {
+        let Some((&method, &access)) = self.access.get_key_value(method) else {
+            return String::new();
+        };
+        let (peer, call) = (caller.peer(), gate::Call { method, access, params: &params, thread });
+        let allowed = gate::check(&self.service, peer, call).await;
         let Some(MethodCallback::Async(handler)) = self.module.method(method) else {
+            let params = allowed.map(|()| params);
             methods::relayed_notification(&self.service, caller, method, params).await;
             return String::new();
         };
+        if let Err(error) = allowed.and_then(|()| check_members(peer, method, &params)) {
+            self.note_refusal(method, &error);
+            return envelope::failure(id, &error);
+        }
         let mut extensions = Extensions::new();
         extensions.insert((caller.clone(), thread));
         // Codex's clients use ids that jsonrpsee has no form for, such as negative numbers. So it
@@ -96,8 +112,20 @@ impl Dispatcher {
         reply
     }
 
-    pub fn initialize(&self, peer: &Arc<Peer>, params: &Json) -> Result<&InitializeResponse> {
-        let InitializeParams { client_info, capabilities } = read_params(params.as_str())?;
+    /// Counts a request that no handler has seen.
+    pub fn note_refusal(&self, method: &str, error: &Error) {
+        if let Some((method, _)) = self.access.get_key_value(method) {
+            self.service.note_request(method, Default::default(), Some(error.kind));
+        }
+    }
+
+    pub fn initialize(
+        &self,
+        peer: &Arc<Peer>,
+        params: &Json,
+    ) -> Result<Extended<InitializeResponse>> {
+        let Extended { base: InitializeParams { client_info, capabilities }, ext } =
+            read_params(params.as_str())?;
         let name = client_info.name;
         if name.len() > 256 || name.contains(char::is_control) {
             let why = "Invalid params: clientInfo.name takes up to 256 bytes, on one line";
@@ -107,13 +135,17 @@ impl Dispatcher {
         let identity = Identity {
             name,
             extended_items: capabilities.extended_items.unwrap_or(false),
+            strict_params: ext.capabilities.is_some_and(|it| it.strict_params == Some(true)),
             opted_out: capabilities.opt_out_notification_methods.into_iter().flatten().collect(),
         };
         if !peer.identify(identity) {
             return Err(Error::new(ErrorKind::InvalidRequest, "Already initialized"));
         }
         self.service.connect(peer);
-        Ok(&self.greeting)
+        Ok(self
+            .greeting
+            .clone()
+            .extended(|ext| ext.token = peer.grant().map(|it| it.token.clone())))
     }
 }
 
@@ -147,17 +179,27 @@ fn register<P, R, F>(
         let read = read_params(params.as_str().unwrap_or_default());
         // The text may be large, and the handler slow.
         drop(params);
-        let outcome = async { handler(service.clone(), caller, read?).await };
-        let error = match outcome.await {
-            Ok(result) => return Ok(result),
-            Err(error) => service.explain(thread, error).await,
+        let began = Instant::now();
+        let outcome = match async { handler(service.clone(), caller, read?).await }.await {
+            Err(error) => Err(service.explain(thread, error).await),
+            done => done,
         };
-        Err(ErrorObjectOwned::owned(error.code(), &error.message, Some(error.wire_data())))
+        let (took, error) = (began.elapsed(), outcome.as_ref().err().map(|error| error.kind));
+        service.note_request(name, took, error);
+        tracing::debug!(method = name, ?took, error = error.map(tracing::field::debug), "answered");
+        outcome.map_err(|it| ErrorObjectOwned::owned(it.code(), &it.message, Some(it.wire_data())))
     };
     module.register_async_method(name, answer).expect("the table names each method once");
 }
 
-fn read_params<P: DeserializeOwned>(params: &str) -> Result<P> {
+fn check_members(peer: &Peer, method: &str, params: &Json) -> Result<()> {
+    match peer.wants_strict_params().then(|| unknown_members(method, params)).flatten() {
+        Some(why) => Err(Error::new(ErrorKind::InvalidParams, format!("Invalid params: {why}"))),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn read_params<P: DeserializeOwned>(params: &str) -> Result<P> {
     let invalid = |why| Error::new(ErrorKind::InvalidParams, format!("Invalid params: {why}"));
     if !params.starts_with('{') {
         return Err(invalid("`params` must be an object".to_owned()));

@@ -47,6 +47,9 @@ pub enum ServerError {
     /// The daemon would not start, or turned the connection away.
     #[error("{0}")]
     Refused(String),
+    /// The server turned the token away: as `forbidden`, or as `busy` at its limit.
+    #[error("{}", .0.message)]
+    Denied(protocol::Error),
     /// The server ended the connection.
     #[error("{0}")]
     Disconnected(String),

@@ -12,14 +12,18 @@ pub(crate) mod daemon;
 #[cfg(feature = "server")]
 mod dispatch;
 mod error;
+#[cfg(feature = "server")]
+mod gate;
 mod home;
 #[cfg(feature = "server")]
 mod limits;
 mod output;
+pub(crate) mod remote;
 #[cfg(feature = "server")]
 mod server;
 #[cfg(feature = "cli")]
 pub(crate) mod stdio;
+mod visitor;
 #[cfg(feature = "cli")]
 pub(crate) mod ws;
 
@@ -28,7 +32,7 @@ pub(crate) use self::backend::Backend;
 pub use self::error::ServerError;
 #[cfg(feature = "server")]
 pub use self::server::Server;
-pub(crate) use self::{daemon::Link, home::Home, output::ServerOutput};
+pub(crate) use self::{daemon::Link, home::Home, output::ServerOutput, visitor::Visitor};
 
 /// This build's version.
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -9,6 +9,9 @@ use crate::wire::{Frame, Lines};
 /// client can tell an orderly end from the server's death without parsing anything.
 pub(super) const FAREWELL: u8 = 0x04;
 
+/// The farewell after which there is no use in connecting again.
+pub(super) const REVOKED: &str = "the token has expired or been revoked";
+
 const LOST: &str = "the connection to the daemon was lost: it died, or was killed. Every \
                     acknowledged write is stored; connect again to start a new daemon";
 

@@ -6,13 +6,15 @@ use tokio::runtime::Handle;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
-    Home, ServerError, connection::stream, dispatch::Dispatcher, home::Lock,
+    Home, ServerError, Visitor, connection::stream, dispatch::Dispatcher, home::Lock,
     limits::MAX_CONNECTIONS,
 };
 use crate::{
     config::{ClientConfig, Options},
+    model::TokenDigest,
     platform::LocalStream,
-    service::{Service, ServiceConfig},
+    protocol,
+    service::{Pass, Peer, Service, ServiceConfig},
 };
 
 /// How long a shutdown waits for requests in progress, and for clients to read their replies.
@@ -97,9 +99,29 @@ impl Server {
 
     /// A new connection from this process.
     pub(crate) fn connect(&self) -> Result<LocalStream, ServerError> {
+        self.connect_with(self.client.clone(), None)
+    }
+
+    /// A new connection from this process, for one of its listener's clients.
+    pub(super) async fn connect_for(&self, visitor: &Visitor) -> Result<LocalStream, ServerError> {
+        let pass = self.admit(visitor.token).await.map_err(ServerError::Denied)?;
+        self.connect_with(visitor.config(self.client.clone()), pass)
+    }
+
+    /// What the token allows. With none, the connection may do everything.
+    pub(super) async fn admit(&self, token: Option<TokenDigest>) -> protocol::Result<Option<Pass>> {
+        let Some(token) = token else { return Ok(None) };
+        self.running.dispatcher.service().admit(token).await.map(Some)
+    }
+
+    fn connect_with(
+        &self,
+        client: ClientConfig,
+        pass: Option<Pass>,
+    ) -> Result<LocalStream, ServerError> {
         self.check_room()?;
         let (ours, theirs) = LocalStream::pair().map_err(ServerError::io("open a connection"))?;
-        self.serve(ours, self.client.clone());
+        self.serve(ours, Peer::new(client, pass));
         Ok(theirs)
     }
 
@@ -112,11 +134,11 @@ impl Server {
         )))
     }
 
-    pub(super) fn serve(&self, socket: LocalStream, client: ClientConfig) {
+    pub(super) fn serve(&self, socket: LocalStream, peer: Arc<Peer>) {
         let Running { dispatcher, connections, stop, .. } = &*self.running;
         let (dispatcher, stop) = (dispatcher.clone(), stop.clone());
         connections.spawn(async move {
-            stream::serve(dispatcher, socket.into_split(), client, &stop).await
+            stream::serve(dispatcher, socket.into_split(), peer, &stop).await
         });
     }
 

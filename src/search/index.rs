@@ -19,8 +19,8 @@ use tantivy::{
 use uuid::Uuid;
 
 use super::{
-    Error, Result, directory::Unsynced, escapes, schema::*, snapshot::Snapshot, substring,
-    words::Analyzer,
+    Error, Label, Result, Source, directory::Unsynced, escapes, schema::*, snapshot::Snapshot,
+    substring, terms::Analyzer,
 };
 use crate::{
     model::{Depth, Json, Seq, ThreadId},
@@ -37,6 +37,11 @@ pub(crate) struct Document {
     pub text: String,
     /// Whether the user or the agent said it, so that it is found by its substrings too.
     pub is_message: bool,
+    pub source: Source,
+    /// When it was written, in Unix seconds.
+    pub time: i64,
+    /// Each path, and each end of one, that names a file which it changed.
+    pub files: Vec<String>,
 }
 
 /// One change to the index.
@@ -48,6 +53,9 @@ pub(crate) enum Edit {
     Remove(LaneId, RangeInclusive<Depth>),
     /// Notes that the thread's changes are indexed up to this one.
     Progress(ThreadId, Seq),
+    Label(Label),
+    /// Removes the label that the thread was given so far.
+    Unlabel(ThreadId),
 }
 
 /// What the index has caught up with.
@@ -157,6 +165,10 @@ impl Index {
                     fields.add_bytes(PROGRESS, &progress_term(thread, seq));
                     self.writer.add_document(fields)?
                 }
+                Edit::Label(label) => self.writer.add_document(label.fields(&mut analyzer))?,
+                Edit::Unlabel(thread) => {
+                    self.writer.delete_term(Term::from_field_bytes(THREAD, thread.as_bytes()))
+                }
             };
         }
         let mut commit = self.writer.prepare_commit()?;
@@ -176,7 +188,8 @@ impl Index {
 impl Document {
     fn fields(&self, analyzer: &mut Analyzer) -> TantivyDocument {
         let (mut fields, text) = (TantivyDocument::new(), escapes::shown(&self.text));
-        fields.add_text(WORDS, analyzer.terms(&text));
+        let terms = analyzer.terms(&text);
+        fields.add_text(WORDS, terms.words);
         if self.is_message {
             fields.add_text(SAID, substring::terms(&text));
         }
@@ -184,6 +197,10 @@ impl Document {
         fields.add_bytes(LANE, &lane_term(self.position.lane));
         fields.add_u64(DEPTH, self.position.depth);
         fields.add_u64(PART, self.part as u64);
+        terms.pairs.into_iter().for_each(|pair| fields.add_u64(PAIRS, pair.into()));
+        fields.add_i64(TIME, self.time);
+        fields.add_u64(SOURCE, self.source as u64);
+        self.files.iter().for_each(|file| fields.add_text(FILE, file));
         fields
     }
 }

@@ -6,23 +6,30 @@
 mod directory;
 mod escapes;
 mod index;
+mod labels;
 mod postings;
 mod query;
 mod rank;
 mod schema;
+mod scores;
 mod segment;
 mod snapshot;
 mod snippet;
+mod spelling;
 mod substring;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod words;
 
 pub(crate) use self::{
     index::{Checkpoint, Document, Edit, Index},
+    labels::Label,
     query::Query,
-    rank::Candidate,
+    rank::{Candidate, Filter, Ranking},
+    scores::Source,
     snapshot::{Scope, Snapshot},
+    snippet::opening,
     substring::Substring,
 };
 

@@ -4,16 +4,17 @@ use std::cmp::Ordering;
 
 use tantivy::{
     DocId, DocSet, TERMINATED, Term,
-    postings::Postings,
+    postings::{Postings, SegmentPostings},
     schema::{Field, IndexRecordOption},
 };
 
 use super::{
-    Result,
+    Filter, Result,
     query::{Clause, Key},
-    schema::{TYPE, WORDS},
+    schema::{FILE, PAIRS, TYPE},
     segment::Segment,
-    snapshot::Stretch,
+    snapshot::Slots,
+    terms::{self, Pair},
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -21,100 +22,163 @@ pub(super) struct Posting {
     pub doc: DocId,
     pub slot: u32,
     /// How often the document holds what was looked up.
-    pub count: u32,
+    pub count: u16,
+    /// Whether it has the words in the form that the query gave them.
+    pub is_exact: bool,
 }
 
-/// Looks terms up in some stretches of one segment. Lists are in the order of documents.
+/// Looks terms up in some documents of one segment. Lists are in the order of documents.
+#[derive(Clone, Copy)]
 pub(super) struct Lookup<'a> {
     pub segment: &'a Segment,
-    pub stretches: &'a [Stretch],
+    /// Where words are looked for.
+    pub field: Field,
+    pub scope: &'a [Slots],
 }
 
-/// Whether an identifier must be spelt as in the query, or may be made of the same parts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Spelling {
-    Exact,
-    Any,
+/// The only documents that still matter, if others have been ruled out.
+type Among<'a> = Option<&'a [Posting]>;
+
+/// The documents that have met every condition so far. None before the first.
+#[derive(Default)]
+pub(super) struct Narrowing(pub Option<Vec<Posting>>);
+
+impl Narrowing {
+    /// Keeps what `find` finds among them. Once none is left, nothing more is looked up.
+    pub fn keep(&mut self, find: impl FnOnce(Among) -> Result<Vec<Posting>>) -> Result<()> {
+        if self.0.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(());
+        }
+        let mut kept = find(self.0.as_deref())?;
+        if let Some(before) = &self.0 {
+            let mut before = before.iter();
+            for posting in &mut kept {
+                if let Some(same) = before.find(|it| it.doc == posting.doc) {
+                    posting.count = posting.count.min(same.count);
+                    posting.is_exact &= same.is_exact;
+                }
+            }
+        }
+        self.0 = Some(kept);
+        Ok(())
+    }
 }
 
 impl Lookup<'_> {
-    /// The documents with every word of the clause, in whatever order.
-    pub fn clause(&self, clause: &Clause, spelling: Spelling) -> Result<Vec<Posting>> {
-        if clause.pairs.len() + 1 == clause.keys.len() && !clause.pairs.is_empty() {
-            return self.all_terms(&clause.pairs);
+    /// The documents with every word of the clause, and every pair of neighbours in it.
+    pub fn clause(&self, clause: &Clause, among: Among) -> Result<Vec<Posting>> {
+        let mut found = Narrowing(among.map(<[_]>::to_vec));
+        // Pairs come first, since their lists are short however common the words are.
+        for (first, second) in clause.keys.iter().zip(&clause.keys[1..]) {
+            let pairs = first.ends().flat_map(|a| second.starts().map(move |b| terms::pair(a, b)));
+            found.keep(|among| self.pairs(pairs, among))?;
         }
-        // Stop words have the longest lists and rule out the least.
-        let has_better = clause.keys.iter().any(|key| !key.is_stop_word());
-        let keys = clause.keys.iter().filter(|key| !(has_better && key.is_stop_word()));
-        all(keys.map(|key| self.key(key, spelling)))
-    }
-
-    pub fn types(&self, types: &[String]) -> Result<Vec<Posting>> {
-        any(types.iter().map(|name| self.term(TYPE, name)))
-    }
-
-    fn key(&self, key: &Key, spelling: Spelling) -> Result<Vec<Posting>> {
-        if spelling == Spelling::Exact && !key.parts.is_empty() {
-            return self.term(WORDS, &key.spellings[0]);
+        for key in &clause.keys {
+            found.keep(|among| self.key(key, among))?;
         }
-        let spellings = key.spellings.iter().map(|term| self.term(WORDS, term));
-        any(spellings.chain([self.all_terms(&key.parts)]))
+        Ok(found.0.unwrap_or_default())
     }
 
-    fn all_terms(&self, terms: &[String]) -> Result<Vec<Posting>> {
-        all(terms.iter().map(|term| self.term(WORDS, term)))
+    /// The documents with one of the key's spellings, or with its parts in a row.
+    pub fn key(&self, key: &Key, among: Among) -> Result<Vec<Posting>> {
+        let exact = Some(key.spellings[0].as_str());
+        let spelt = any(key.spellings.iter().map(|spelling| self.forms(spelling, exact, among)))?;
+        if key.parts.is_empty() {
+            return Ok(spelt);
+        }
+        let mut parted = Narrowing(among.map(<[_]>::to_vec));
+        for (first, second) in key.parts.iter().zip(&key.parts[1..]) {
+            parted.keep(|among| self.pairs([terms::pair(first, second)], among))?;
+        }
+        for part in &key.parts {
+            parted.keep(|among| self.forms(part, None, among))?;
+        }
+        // An identifier is indexed both whole and in parts, and counts once.
+        Ok(merge(spelt, parted.0.unwrap_or_default(), u16::max))
     }
 
-    fn term(&self, field: Field, text: &str) -> Result<Vec<Posting>> {
-        if self.stretches.is_empty() {
+    /// The documents of the filter's types that changed its file. None if it names neither.
+    pub fn filter(&self, filter: &Filter) -> Result<Option<Vec<Posting>>> {
+        let mut found = Narrowing::default();
+        if let Some(file) = &filter.file {
+            found.keep(|among| self.term(&Term::from_field_text(FILE, file), among))?;
+        }
+        if !filter.types.is_empty() {
+            let types = filter.types.iter().map(|name| Term::from_field_text(TYPE, name));
+            found.keep(|among| any(types.map(|term| self.term(&term, among))))?;
+        }
+        Ok(found.0)
+    }
+
+    fn pairs(&self, pairs: impl IntoIterator<Item = Pair>, among: Among) -> Result<Vec<Posting>> {
+        let terms = pairs.into_iter().map(|pair| Term::from_field_u64(PAIRS, pair.into()));
+        let mut list = any(terms.map(|term| self.term(&term, among)))?;
+        // Pairs are not counted, so the words' own counts are to stand.
+        list.iter_mut().for_each(|posting| posting.count = u16::MAX);
+        Ok(list)
+    }
+
+    /// The documents with any form of `stem`, of which only `exact` is exact.
+    fn forms(&self, stem: &str, exact: Option<&str>, among: Among) -> Result<Vec<Posting>> {
+        if self.scope.is_empty() {
             return Ok(Vec::new());
         }
-        let index = self.segment.reader.inverted_index(field)?;
-        let term = Term::from_field_text(field, text);
-        let Some(mut postings) = index.read_postings(&term, IndexRecordOption::WithFreqs)? else {
-            return Ok(Vec::new());
-        };
-        let (mut list, mut stretches) = (Vec::new(), self.stretches);
-        while postings.doc() != TERMINATED {
-            stretches = &stretches
-                [stretches.partition_point(|stretch| stretch.docs.end <= postings.doc())..];
-            let Some(Stretch { docs, first_slot, .. }) = stretches.first() else { break };
-            let mut doc = postings.seek(docs.start.max(postings.doc()));
-            while doc < docs.end {
-                list.push(Posting {
-                    doc,
-                    slot: *first_slot as u32 + (doc - docs.start),
-                    count: postings.term_freq(),
-                });
-                doc = postings.advance();
-            }
+        let (index, range) =
+            (self.segment.reader.inverted_index(self.field)?, terms::forms_of(stem));
+        let mut forms = index.terms().range().ge(range.start).lt(range.end).into_stream()?;
+        let mut list = Vec::new();
+        while let Some((term, info)) = forms.next() {
+            let is_exact = exact.is_some_and(|exact| exact.as_bytes() == terms::form_in(term));
+            let postings = index.read_postings_from_terminfo(info, IndexRecordOption::WithFreqs)?;
+            list = merge(list, self.read(postings, is_exact, among), u16::saturating_add);
         }
         Ok(list)
     }
-}
 
-/// The documents that are in every list. It reads no further list once none is left.
-fn all(mut lists: impl Iterator<Item = Result<Vec<Posting>>>) -> Result<Vec<Posting>> {
-    let mut common = lists.next().transpose()?.unwrap_or_default();
-    while !common.is_empty()
-        && let Some(list) = lists.next().transpose()?
-    {
-        let mut others = list.into_iter().peekable();
-        common.retain_mut(|posting| {
-            while others.next_if(|other| other.doc < posting.doc).is_some() {}
-            let same = others.next_if(|other| other.doc == posting.doc);
-            same.inspect(|other| posting.count = posting.count.min(other.count)).is_some()
-        });
+    fn term(&self, term: &Term, among: Among) -> Result<Vec<Posting>> {
+        if self.scope.is_empty() {
+            return Ok(Vec::new());
+        }
+        let index = self.segment.reader.inverted_index(term.field())?;
+        let postings = index.read_postings(term, IndexRecordOption::Basic)?;
+        Ok(postings.map(|postings| self.read(postings, true, among)).unwrap_or_default())
     }
-    Ok(common)
+
+    fn read(&self, mut postings: SegmentPostings, is_exact: bool, among: Among) -> Vec<Posting> {
+        let mut list = Vec::new();
+        let mut note = |postings: &SegmentPostings, slot| {
+            let count = postings.term_freq().try_into().unwrap_or(u16::MAX);
+            list.push(Posting { doc: postings.doc(), slot, count, is_exact });
+        };
+        if let Some(among) = among {
+            for wanted in among {
+                if postings.doc() <= wanted.doc && postings.seek(wanted.doc) == wanted.doc {
+                    note(&postings, wanted.slot);
+                }
+            }
+            return list;
+        }
+        let mut scope = self.scope;
+        while postings.doc() != TERMINATED {
+            scope = &scope[scope.partition_point(|slots| slots.docs.end <= postings.doc())..];
+            let Some(slots) = scope.first() else { break };
+            let mut doc = postings.seek(slots.docs.start.max(postings.doc()));
+            while doc < slots.docs.end {
+                note(&postings, slots.of(doc));
+                doc = postings.advance();
+            }
+        }
+        list
+    }
 }
 
 /// The documents that are in any list.
 fn any(mut lists: impl Iterator<Item = Result<Vec<Posting>>>) -> Result<Vec<Posting>> {
-    lists.try_fold(Vec::new(), |merged, list| Ok(merge(merged, list?)))
+    lists.try_fold(Vec::new(), |merged, list| Ok(merge(merged, list?, u16::max)))
 }
 
-fn merge(left: Vec<Posting>, right: Vec<Posting>) -> Vec<Posting> {
+/// `count` gives the count of a document that is in both.
+fn merge(left: Vec<Posting>, right: Vec<Posting>, count: fn(u16, u16) -> u16) -> Vec<Posting> {
     if left.is_empty() || right.is_empty() {
         return if left.is_empty() { right } else { left };
     }
@@ -124,9 +188,11 @@ fn merge(left: Vec<Posting>, right: Vec<Posting>) -> Vec<Posting> {
         merged.extend(match a.doc.cmp(&b.doc) {
             Ordering::Less => left.next(),
             Ordering::Greater => right.next(),
-            Ordering::Equal => {
-                left.next().and(right.next()).map(|_| Posting { count: a.count.max(b.count), ..a })
-            }
+            Ordering::Equal => left.next().and(right.next()).map(|_| Posting {
+                count: count(a.count, b.count),
+                is_exact: a.is_exact || b.is_exact,
+                ..a
+            }),
         });
     }
     merged.extend(left.chain(right));

@@ -31,8 +31,6 @@ pub(crate) struct Query {
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Clause {
     pub keys: Vec<Key>,
-    /// The terms for its neighbouring characters in scripts without spaces.
-    pub pairs: Vec<String>,
     pub required: bool,
     /// Whether it names something, so that its exact spelling outranks all else.
     pub is_identifier: bool,
@@ -43,7 +41,7 @@ pub(super) struct Clause {
 /// One word of a clause. A text holds it as one of its spellings, or as all its parts in a row.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Key {
-    /// The folded word, then its stem if that differs.
+    /// The folded word, then its stem if that differs, and then the same of any other spelling.
     pub spellings: Vec<String>,
     /// The stems of an identifier's parts. Empty for a plain word.
     pub parts: Vec<String>,
@@ -110,14 +108,9 @@ fn split_sentence<'a, 'b>(group: &'a [Word<'b>]) -> impl Iterator<Item = &'a [Wo
 impl Clause {
     fn new(text: &str, words: &[Word]) -> Self {
         let keys: Vec<Key> = words.iter().map(Key::new).collect();
-        let neighbours = || words.iter().zip(&words[1..]);
-        let is_joined =
-            neighbours().any(|(a, b)| text[gap(a, b)].starts_with(['.', '/', '\\', ':']));
+        let mut neighbours = words.iter().zip(&words[1..]);
+        let is_joined = neighbours.any(|(a, b)| text[gap(a, b)].starts_with(['.', '/', '\\', ':']));
         Self {
-            pairs: neighbours()
-                .filter(|(a, b)| a.pairs_with(b))
-                .map(|(a, b)| [fold(a.text), fold(b.text)].concat())
-                .collect(),
             required: false,
             is_identifier: is_joined
                 || words.iter().any(|word| word.is_compound() || is_code(word.text)),
@@ -136,14 +129,30 @@ fn is_code(word: &str) -> bool {
 
 impl Key {
     fn new(word: &Word) -> Self {
-        let folded = fold(word.text);
-        let mut spellings = vec![folded.to_string(), stem(&folded).into_owned()];
-        spellings.dedup();
         let parts = word.parts().filter(|_| word.is_compound());
-        Self { spellings, parts: parts.map(|part| stem(&fold(part)).into_owned()).collect() }
+        let parts = parts.map(|part| stem(&fold(part)).into_owned()).collect();
+        Self { parts, ..Self::any_of(&[fold(word.text).into_owned()]) }
     }
 
-    pub fn is_stop_word(&self) -> bool {
+    /// Any form of any of these folded words.
+    pub fn any_of(words: &[String]) -> Self {
+        let spellings = words.iter().flat_map(|word| [word.clone(), stem(word).into_owned()]);
+        let mut spellings: Vec<_> = spellings.collect();
+        spellings.dedup();
+        Self { spellings, parts: Vec::new() }
+    }
+
+    /// The stems that a match may start with.
+    pub fn starts(&self) -> impl Iterator<Item = &str> {
+        self.spellings.iter().chain(self.parts.first()).map(String::as_str)
+    }
+
+    /// The stems that a match may end with.
+    pub fn ends(&self) -> impl Iterator<Item = &str> {
+        self.spellings.iter().chain(self.parts.last()).map(String::as_str)
+    }
+
+    fn is_stop_word(&self) -> bool {
         STOP_WORDS.split(' ').any(|word| word == self.spellings[0])
     }
 }

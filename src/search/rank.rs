@@ -1,29 +1,30 @@
-//! Ranking: BM25 within the scope, plus a share of the scores of each item's neighbours.
-//!
-//! An answer seldom repeats the words of its question, but it follows a message that has them.
+//! Which items are candidates, and in what order.
 
-use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc};
-
-use tantivy::fieldnorm::FieldNormReader;
+use std::{cmp::Reverse, collections::BinaryHeap, ops::Range, sync::Arc};
 
 use super::{
     Result,
-    postings::{Lookup, Posting, Spelling},
-    query::Query,
-    snapshot::{Layout, MARGIN, Scope, Snapshot},
+    postings::Lookup,
+    query::{Clause, Query},
+    schema::WORDS,
+    scores::{Lists, Scores},
+    snapshot::{Layout, Scope, Snapshot},
+    spelling::Speller,
 };
-use crate::store::Position;
+use crate::{protocol::SpellingCorrection, store::Position};
 
-/// BM25's saturation of repeated words, and its discount for long texts.
-const K1: f32 = 1.2;
-const B: f32 = 0.75;
-/// What an item gets of the scores of the two items before it, its own, and the two after.
-const SHARES: [f32; 2 * MARGIN + 1] = [0.2, 0.7, 1.0, 0.3, 0.2];
-/// The worth of an identifier's exact spelling, in units of its rarity. No other spelling can earn
-/// as much, however often it and its neighbours repeat it.
-const EXACT: f32 = (K1 + 1.0) * (SHARES[0] + SHARES[1] + SHARES[2] + SHARES[3] + SHARES[4]);
+/// What an item must be, beside matching the query.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Filter {
+    /// One of these types, if there are any.
+    pub types: Vec<String>,
+    /// Written at one of these times, in Unix seconds.
+    pub period: Option<Range<i64>>,
+    /// A change to the file with this path, or with a path that ends so.
+    pub file: Option<String>,
+}
 
-/// An item that may match. Only [`Query::snippet`] of its stored text can tell for sure.
+/// An item that may match. Only its stored form can tell for sure.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Candidate {
     pub position: Position,
@@ -32,119 +33,136 @@ pub(crate) struct Candidate {
     pub score: f32,
 }
 
-/// The scores of one query, by slot.
+/// The candidates of one search.
 pub(crate) struct Ranking {
+    /// What was searched for, which is the query with its `corrections`.
+    pub query: Query,
+    pub corrections: Vec<SpellingCorrection>,
     snapshot: Arc<Snapshot>,
     layout: Arc<Layout>,
-    /// BM25, which neighbours share in.
-    shared: Vec<f32>,
-    /// The reward for exact identifiers, which they do not. Empty if the query has none.
-    private: Vec<f32>,
-    /// How many of the `conditions` an item meets. Empty if there are none.
-    met: Vec<u8>,
-    conditions: u8,
+    order: Order,
+}
+
+enum Order {
+    Relevance(Box<Scores>),
+    /// Each candidate's time and slot.
+    Time(Vec<(i64, u32)>),
 }
 
 impl Snapshot {
-    /// Scores the items in `scope`. If there are `types`, only those are candidates.
+    /// Scores the items in `scope`. A word that none of them has gives way to its near spellings.
     pub fn rank(
         self: &Arc<Self>,
         query: &Query,
         scope: &Scope,
-        types: &[String],
+        filter: &Filter,
     ) -> Result<Ranking> {
         let layout = self.layout(scope);
-        let look_up = |find: &dyn Fn(Lookup) -> Result<Vec<Posting>>| -> Result<Vec<Vec<Posting>>> {
-            let segments = self.segments.iter().zip(&layout.by_segment);
-            segments.map(|(segment, stretches)| find(Lookup { segment, stretches })).collect()
+        let lookups = self.lookups(&layout);
+        let look_up = |clause: &Clause| -> Result<Lists> {
+            lookups.iter().map(|lookup| lookup.clause(clause, None)).collect()
         };
-        let mut ranking = Ranking {
-            snapshot: Arc::clone(self),
-            layout: Arc::clone(&layout),
-            shared: vec![0.0; layout.slots],
-            private: Vec::new(),
-            met: Vec::new(),
-            conditions: 0,
-        };
-        let discounts = discounts(self.mean_length()?);
-        for clause in &query.clauses {
-            let lists = look_up(&|lookup| lookup.clause(clause, Spelling::Any))?;
-            ranking.add(&lists, &discounts);
+        let (mut query, mut speller) = (query.clone(), Speller::new(&lookups));
+        let mut scores = Scores::new(&layout, self.mean_length()?);
+        let is_alone = query.clauses.len() == 1;
+        for clause in &mut query.clauses {
+            let mut lists = look_up(clause)?;
+            if lists.iter().all(Vec::is_empty) && !clause.required && speller.correct(clause)? {
+                lists = look_up(clause)?;
+            }
+            scores.add(&self.segments, &lists);
             if clause.required {
-                ranking.require(&lists);
+                scores.require(&lists);
             }
-            if clause.is_identifier {
-                ranking.reward(&look_up(&|lookup| lookup.clause(clause, Spelling::Exact))?);
-            }
-        }
-        if !types.is_empty() {
-            ranking.require(&look_up(&|lookup| lookup.types(types))?);
-        }
-        Ok(ranking)
-    }
-}
-
-/// BM25's length term, for each of the 256 lengths that tantivy tells apart.
-fn discounts(mean_length: f32) -> [f32; 256] {
-    std::array::from_fn(|id| {
-        K1 * (1.0 - B + B * FieldNormReader::id_to_fieldnorm(id as u8) as f32 / mean_length)
-    })
-}
-
-impl Ranking {
-    fn rarity(&self, lists: &[Vec<Posting>]) -> f32 {
-        let holding = lists.iter().map(Vec::len).sum::<usize>() as f32;
-        ((self.layout.items as f32 - holding + 0.5) / (holding + 0.5)).ln_1p()
-    }
-
-    fn add(&mut self, lists: &[Vec<Posting>], discounts: &[f32; 256]) {
-        let weight = self.rarity(lists) * (K1 + 1.0);
-        for (segment, list) in self.snapshot.segments.iter().zip(lists) {
-            for posting in list {
-                let count = posting.count as f32;
-                let discount = discounts[usize::from(segment.lengths.fieldnorm_id(posting.doc))];
-                self.shared[posting.slot as usize] += weight * count / (count + discount);
+            // Among several words, the form that one of them takes is mostly chance.
+            let has_other_forms = || lists.iter().flatten().any(|posting| !posting.is_exact);
+            if clause.is_identifier || (is_alone && has_other_forms()) {
+                scores.reward(&lists, clause.is_identifier);
             }
         }
-    }
-
-    fn reward(&mut self, lists: &[Vec<Posting>]) {
-        let reward = self.rarity(lists) * EXACT;
-        self.private.resize(self.layout.slots, 0.0);
-        lists.iter().flatten().for_each(|posting| self.private[posting.slot as usize] += reward);
-    }
-
-    fn require(&mut self, lists: &[Vec<Posting>]) {
-        self.conditions += 1;
-        self.met.resize(self.layout.slots, 0);
-        lists.iter().flatten().for_each(|posting| self.met[posting.slot as usize] += 1);
-    }
-
-    /// The best `count` candidates, best first. Of equals, the later comes first.
-    pub fn best(&self, count: usize) -> Vec<Candidate> {
-        // Scores are positive, so their bits sort as they do.
-        let mut best = BinaryHeap::new();
-        let mut to_beat = 0.0;
-        for (first, around) in self.shared.windows(SHARES.len()).enumerate().rev() {
-            let slot = first + MARGIN;
-            let shared: f32 = around.iter().zip(SHARES).map(|(score, share)| score * share).sum();
-            let score = shared + self.private.get(slot).unwrap_or(&0.0);
-            if score > to_beat
-                && around[MARGIN] > 0.0
-                && self.met.get(slot).is_none_or(|&met| met == self.conditions)
-            {
-                best.push(Reverse((score.to_bits(), slot)));
-                if best.len() > count
-                    && let Some(Reverse((worst, _))) = best.pop()
-                {
-                    to_beat = f32::from_bits(worst);
+        let admitted = lookups.iter().map(|lookup| lookup.filter(filter));
+        if let Some(lists) = admitted.collect::<Result<Option<Lists>>>()? {
+            scores.require(&lists);
+        }
+        if let Some(period) = &filter.period {
+            for Lookup { segment, scope, .. } in &lookups {
+                for (doc, slot) in scope.iter().flat_map(|slots| slots.each()) {
+                    scores.retain(slot, || period.contains(&segment.time(doc)));
                 }
             }
         }
-        let candidate = |Reverse((score, slot))| {
-            let (position, part) = self.snapshot.locate(&self.layout, slot);
-            Candidate { position, part, score: f32::from_bits(score) }
-        };
-        best.into_sorted_vec().into_iter().map(candidate).collect()
+        Ok(Ranking {
+            query,
+            corrections: speller.corrections,
+            snapshot: Arc::clone(self),
+            layout: Arc::clone(&layout),
+            order: Order::Relevance(Box::new(scores)),
+        })
     }
+
+    /// The items in `scope` that pass the filter, to be taken the latest first.
+    pub fn by_time(self: &Arc<Self>, scope: &Scope, filter: &Filter) -> Result<Ranking> {
+        let (layout, mut dated) = (self.layout(scope), Vec::new());
+        for lookup in self.lookups(&layout) {
+            let note = |(doc, slot)| {
+                let time = lookup.segment.time(doc);
+                if filter.period.as_ref().is_none_or(|period| period.contains(&time)) {
+                    dated.push((time, slot));
+                }
+            };
+            match lookup.filter(filter)? {
+                Some(list) => list.iter().map(|it| (it.doc, it.slot)).for_each(note),
+                None => lookup.scope.iter().flat_map(|slots| slots.each()).for_each(note),
+            }
+        }
+        Ok(Ranking {
+            query: Query::default(),
+            corrections: Vec::new(),
+            snapshot: Arc::clone(self),
+            layout,
+            order: Order::Time(dated),
+        })
+    }
+
+    fn lookups<'a>(&'a self, layout: &'a Layout) -> Vec<Lookup<'a>> {
+        let segments = self.segments.iter().zip(&layout.by_segment);
+        segments.map(|(segment, scope)| Lookup { segment, field: WORDS, scope }).collect()
+    }
+}
+
+impl Ranking {
+    /// The best `count` candidates, best first. Of equals, the later comes first.
+    pub fn best(&self, count: usize) -> Vec<Candidate> {
+        let candidate = |slot: u32, score| {
+            let (position, part) = self.snapshot.locate(&self.layout, slot as usize);
+            Candidate { position, part, score }
+        };
+        match &self.order {
+            Order::Relevance(scores) => {
+                // Scores are positive, so their bits sort as they do.
+                let keys = scores.candidates().map(|(score, slot)| (score.to_bits(), slot));
+                let best = greatest(keys, count);
+                best.map(|(score, slot)| candidate(slot, f32::from_bits(score))).collect()
+            }
+            Order::Time(dated) => {
+                let latest = greatest(dated.iter().rev().copied(), count);
+                latest.map(|(_, slot)| candidate(slot, 0.0)).collect()
+            }
+        }
+    }
+}
+
+/// The greatest `count` of `keys`, from the greatest down.
+fn greatest<K: Ord>(keys: impl Iterator<Item = K>, count: usize) -> impl Iterator<Item = K> {
+    let mut kept = BinaryHeap::new();
+    for key in keys {
+        if kept.len() < count {
+            kept.push(Reverse(key));
+        } else if let Some(mut least) = kept.peek_mut()
+            && key > least.0
+        {
+            *least = Reverse(key);
+        }
+    }
+    kept.into_sorted_vec().into_iter().map(|Reverse(key)| key)
 }

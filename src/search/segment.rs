@@ -8,7 +8,7 @@ use tantivy::{
 };
 
 use super::{
-    Result,
+    Result, Source,
     schema::{LANE, PROGRESS, SAID, WORDS, parse_lane, parse_progress},
 };
 use crate::{
@@ -33,6 +33,11 @@ pub(super) struct Segment {
     pub items: u32,
     depths: Column<u64>,
     parts: Column<u64>,
+    times: Option<Column<i64>>,
+    /// Unpacked, since every posting needs its document's.
+    sources: Vec<Source>,
+    /// The halves of the thread id of each label.
+    threads: [Column<u64>; 2],
     vocabulary: OnceLock<Vec<u8>>,
 }
 
@@ -42,11 +47,15 @@ impl Segment {
             let column = reader.fast_fields().column_opt(name)?;
             Ok(column.unwrap_or_else(|| Column::build_empty_column(reader.max_doc())))
         };
-        let depths = column("depth")?;
+        let (depths, sources) = (column("depth")?, column("source")?);
+        let source = |doc| Source::from_number(sources.first(doc).unwrap_or_default());
         let mut segment = Self {
             items: depths.values.num_vals(),
             depths,
             parts: column("part")?,
+            times: reader.fast_fields().column_opt("time")?,
+            sources: (0..reader.max_doc()).map(source).collect(),
+            threads: [column("thread_high")?, column("thread_low")?],
             lengths: reader.get_fieldnorms_reader(WORDS)?,
             runs: Vec::new(),
             vocabulary: OnceLock::new(),
@@ -89,6 +98,21 @@ impl Segment {
 
     pub fn part(&self, doc: DocId) -> usize {
         self.parts.first(doc).unwrap_or_default() as usize
+    }
+
+    /// In Unix seconds.
+    pub fn time(&self, doc: DocId) -> i64 {
+        self.times.as_ref().and_then(|times| times.first(doc)).unwrap_or_default()
+    }
+
+    pub fn source(&self, doc: DocId) -> Source {
+        self.sources[doc as usize]
+    }
+
+    /// The thread whose label this document is, if it is one.
+    pub fn thread(&self, doc: DocId) -> Option<ThreadId> {
+        let [high, low] = self.threads.each_ref().map(|half| half.first(doc).map(u128::from));
+        Some(ThreadId::from_bytes((high? << 64 | low?).to_be_bytes()))
     }
 
     /// None for a deleted document.

@@ -1,16 +1,19 @@
 //! The index as one commit left it, and the part of it that a search covers.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     ops::Range,
     sync::{Arc, OnceLock},
 };
 
-use tantivy::{Directory, DocId, SegmentReader, directory::META_LOCK};
+use tantivy::{
+    Directory, DocId, DocSet, SegmentReader, TERMINATED, Term, directory::META_LOCK,
+    schema::IndexRecordOption,
+};
 
 use super::{
     Result,
-    schema::WORDS,
+    schema::{FILE, WORDS},
     segment::{Run, Segment},
 };
 use crate::{
@@ -46,19 +49,35 @@ pub(crate) struct Snapshot {
 pub(super) struct Layout {
     /// In the order of their slots.
     stretches: Vec<Stretch>,
-    /// For each segment, its stretches in the order of their documents.
-    pub by_segment: Vec<Vec<Stretch>>,
+    /// For each segment, the slots of its documents, in their order.
+    pub by_segment: Vec<Vec<Slots>>,
     pub items: usize,
     pub slots: usize,
 }
 
-/// Consecutive documents in consecutive slots.
-#[derive(Clone)]
-pub(super) struct Stretch {
+/// A part of a lane that lies in one segment.
+struct Stretch {
     lane: LaneId,
     segment: usize,
+    slots: Slots,
+}
+
+/// Consecutive documents in consecutive slots.
+#[derive(Clone)]
+pub(super) struct Slots {
     pub docs: Range<DocId>,
-    pub first_slot: usize,
+    pub first: usize,
+}
+
+impl Slots {
+    pub fn of(&self, doc: DocId) -> u32 {
+        self.first as u32 + (doc - self.docs.start)
+    }
+
+    /// Each document with its slot.
+    pub fn each(&self) -> impl Iterator<Item = (DocId, u32)> {
+        self.docs.clone().map(move |doc| (doc, self.of(doc)))
+    }
 }
 
 impl Snapshot {
@@ -118,6 +137,22 @@ impl Snapshot {
         self.runs.iter().map(|(_, run)| run.lane.thread)
     }
 
+    /// The threads that changed the file with this path, or with a path that ends so.
+    pub fn changers(&self, file: &str) -> Result<HashSet<ThreadId>> {
+        let (term, mut threads) = (Term::from_field_text(FILE, file), HashSet::new());
+        for segment in &self.segments {
+            let index = segment.reader.inverted_index(FILE)?;
+            let Some(mut edits) = index.read_postings(&term, IndexRecordOption::Basic)? else {
+                continue;
+            };
+            while edits.doc() != TERMINATED {
+                threads.extend(segment.position(edits.doc()).map(|at| at.lane.thread));
+                edits.advance();
+            }
+        }
+        Ok(threads)
+    }
+
     /// The mean number of terms in an item.
     pub(super) fn mean_length(&self) -> Result<f32> {
         let (mut terms, mut items) = (0, 0);
@@ -157,25 +192,25 @@ impl Snapshot {
             if stretches.last().is_none_or(|previous| previous.lane != run.lane) {
                 slots += MARGIN;
             }
-            let stretch = Stretch { lane: run.lane, segment, docs, first_slot: slots };
-            items += stretch.docs.len();
-            slots += stretch.docs.len();
-            by_segment[segment].push(stretch.clone());
-            stretches.push(stretch);
+            let own = Slots { docs, first: slots };
+            items += own.docs.len();
+            slots += own.docs.len();
+            by_segment[segment].push(own.clone());
+            stretches.push(Stretch { lane: run.lane, segment, slots: own });
         }
-        for stretches in &mut by_segment {
-            stretches.sort_unstable_by_key(|stretch| stretch.docs.start);
+        for slots in &mut by_segment {
+            slots.sort_unstable_by_key(|slots| slots.docs.start);
         }
         Arc::new(Layout { stretches, by_segment, items, slots: slots + MARGIN })
     }
 
     /// The entry of the item in `slot`, and the item's place in it.
     pub(super) fn locate(&self, layout: &Layout, slot: usize) -> (Position, usize) {
-        let stretch =
-            &layout.stretches[layout.stretches.partition_point(|next| next.first_slot <= slot) - 1];
+        let stretch = &layout.stretches
+            [layout.stretches.partition_point(|next| next.slots.first <= slot) - 1];
         let (segment, doc) = (
             &self.segments[stretch.segment],
-            stretch.docs.start + (slot - stretch.first_slot) as DocId,
+            stretch.slots.docs.start + (slot - stretch.slots.first) as DocId,
         );
         (Position { lane: stretch.lane, depth: segment.depth(doc) }, segment.part(doc))
     }

@@ -27,6 +27,8 @@ struct Token<'a> {
 struct Found {
     clause: usize,
     span: Range<usize>,
+    /// Whether its words have the form that the query gave them.
+    is_exact: bool,
 }
 
 impl Query {
@@ -42,6 +44,12 @@ impl Query {
         // Reversed, so that the earliest of equally good places wins.
         let best = (0..found.len()).rev().max_by_key(|&first| self.worth(&found[first..]))?;
         Some(excerpt(text, found[best].span.clone()))
+    }
+
+    /// Whether `text` holds every clause.
+    pub fn is_all_in(&self, text: &str) -> bool {
+        let found = self.find(&escapes::shown(text));
+        (0..self.clauses.len()).all(|number| found.iter().any(|found| found.clause == number))
     }
 
     /// The byte ranges of `text` that the query matches, in order and apart.
@@ -67,7 +75,8 @@ impl Query {
                 for (number, clause) in self.clauses.iter().enumerate() {
                     if let Some(length) = clause.length_at(&tokens[first..]) {
                         let span = tokens[first].span.start..tokens[first + length - 1].span.end;
-                        found.push(Found { clause: number, span });
+                        let is_exact = clause.is_exactly(&tokens[first..first + length]);
+                        found.push(Found { clause: number, span, is_exact });
                     }
                 }
             }
@@ -77,14 +86,20 @@ impl Query {
         }
     }
 
-    /// How much of the query a snippet would show that starts at the first of `found`.
-    fn worth(&self, found: &[Found]) -> usize {
+    /// How much of the query a snippet would show that starts at the first of `found`, and how
+    /// much of that in its exact form.
+    fn worth(&self, found: &[Found]) -> (usize, usize) {
         let end = found[0].span.start + LENGTH - LEAD;
-        let shown = found.iter().take_while(|found| found.span.start < end);
-        let shown = shown.fold(0_u64, |set, found| set | 1 << found.clause);
-        let clauses =
-            self.clauses.iter().enumerate().filter(|(number, _)| shown >> number & 1 == 1);
-        clauses.map(|(_, clause)| if clause.required || clause.is_identifier { 3 } else { 1 }).sum()
+        let shown = || found.iter().take_while(|found| found.span.start < end);
+        let add = |set: u64, found: &Found| set | 1 << found.clause;
+        let weigh = |set: u64| {
+            let clauses =
+                self.clauses.iter().enumerate().filter(|(number, _)| set >> number & 1 == 1);
+            clauses
+                .map(|(_, it)| if it.required || it.is_identifier { 3 } else { 1 })
+                .sum::<usize>()
+        };
+        (weigh(shown().fold(0, add)), weigh(shown().filter(|found| found.is_exact).fold(0, add)))
     }
 }
 
@@ -99,6 +114,13 @@ fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
 }
 
 impl Clause {
+    fn is_exactly(&self, tokens: &[Token]) -> bool {
+        let spells = |token: &Token, word: &str| {
+            token.folded == word || token.whole.as_ref().is_some_and(|(whole, _)| whole == word)
+        };
+        self.keys.iter().all(|key| tokens.iter().any(|token| spells(token, &key.spellings[0])))
+    }
+
     /// How many of the leading `tokens` spell this clause, if they do.
     fn length_at(&self, tokens: &[Token]) -> Option<usize> {
         self.keys.iter().try_fold(0, |used, key| Some(used + key.length_at(&tokens[used..])?))
@@ -131,6 +153,11 @@ impl Token<'_> {
         let kept = &wanted.as_bytes()[..wanted.len().saturating_sub(2).max(1).min(wanted.len())];
         self.folded.as_bytes().starts_with(kept) && stem(&self.folded) == wanted
     }
+}
+
+/// The start of `text` as a snippet, for a search with no words to show.
+pub(crate) fn opening(text: &str) -> String {
+    excerpt(&escapes::shown(text), 0..0)
 }
 
 /// One line of `text` around `span`, cut between words where there are any.

@@ -3,7 +3,7 @@
 //! The words of messages are indexed as written. A message can hold a substring only if each word
 //! of the substring lies inside one of its words, and a vocabulary is quick to scan.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use memchr::{memchr, memmem, memrchr};
 use tantivy::{DocId, DocSet, TERMINATED, Term, schema::IndexRecordOption};
@@ -16,7 +16,10 @@ use super::{
     snippet::excerpt,
     words::{Script, script},
 };
-use crate::{model::Depth, store::LaneId};
+use crate::{
+    model::{Depth, ThreadId},
+    store::LaneId,
+};
 
 const MAX_WORD_BYTES: usize = 128;
 /// A few words narrow a search enough, and one that is inside very many others does not narrow it.
@@ -85,25 +88,27 @@ impl Substring {
 impl Snapshot {
     /// The messages that may hold `substring`: all that do, and a few that do not. Depths ascend.
     pub fn candidates(&self, substring: &Substring) -> Result<BTreeMap<LaneId, Vec<Depth>>> {
-        let probes = substring.probes();
         let mut found: BTreeMap<LaneId, Vec<Depth>> = BTreeMap::new();
         for segment in &self.segments {
-            let mut docs: Option<Vec<DocId>> = None;
-            for probe in &probes {
-                let Some(words) = words_holding(segment.vocabulary()?, probe) else { continue };
-                let mut holding = segment.saying(&words)?;
-                holding
-                    .retain(|doc| docs.as_ref().is_none_or(|docs| docs.binary_search(doc).is_ok()));
-                docs = Some(holding);
-            }
-            let docs = docs.map_or_else(|| segment.saying(&[SAID_ANYTHING.as_bytes()]), Ok)?;
-            for position in docs.into_iter().filter_map(|doc| segment.position(doc)) {
+            for position in
+                segment.holding(substring)?.into_iter().filter_map(|doc| segment.position(doc))
+            {
                 found.entry(position.lane).or_default().push(position.depth);
             }
         }
         for depths in found.values_mut() {
             depths.sort_unstable();
             depths.dedup();
+        }
+        Ok(found)
+    }
+
+    /// The threads whose title or preview may hold `substring`: all that do, and a few that do not.
+    pub fn titled(&self, substring: &Substring) -> Result<HashSet<ThreadId>> {
+        let mut found = HashSet::new();
+        for segment in &self.segments {
+            let docs = segment.holding(substring)?.into_iter();
+            found.extend(docs.filter_map(|doc| segment.thread(doc)));
         }
         Ok(found)
     }
@@ -123,6 +128,18 @@ fn words_holding<'a>(vocabulary: &'a [u8], probe: &str) -> Option<Vec<&'a [u8]>>
 }
 
 impl Segment {
+    /// The messages and the labels that may hold `substring`, in order.
+    fn holding(&self, substring: &Substring) -> Result<Vec<DocId>> {
+        let mut docs: Option<Vec<DocId>> = None;
+        for probe in substring.probes() {
+            let Some(words) = words_holding(self.vocabulary()?, probe) else { continue };
+            let mut holding = self.saying(&words)?;
+            holding.retain(|doc| docs.as_ref().is_none_or(|docs| docs.binary_search(doc).is_ok()));
+            docs = Some(holding);
+        }
+        docs.map_or_else(|| self.saying(&[SAID_ANYTHING.as_bytes()]), Ok)
+    }
+
     /// The messages that hold any of `words`, in order.
     fn saying(&self, words: &[&[u8]]) -> Result<Vec<DocId>> {
         let index = self.reader.inverted_index(SAID)?;

@@ -20,6 +20,9 @@ fn add(lane: LaneId, depth: Depth, text: &str) -> Edit {
         r#type: "agentMessage".into(),
         text: text.into(),
         is_message: true,
+        source: Source::Said,
+        time: 0,
+        files: Vec::new(),
     })
 }
 
@@ -32,7 +35,7 @@ fn conversation(texts: &[&str]) -> Index {
 }
 
 fn ranked(index: &Index, query: &str, scope: &Scope) -> Vec<Depth> {
-    let ranking = index.snapshot().rank(&Query::parse(query), scope, &[]).unwrap();
+    let ranking = index.snapshot().rank(&Query::parse(query), scope, &Filter::default()).unwrap();
     ranking.best(100).iter().map(|candidate| candidate.position.depth).collect()
 }
 

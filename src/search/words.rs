@@ -74,12 +74,6 @@ impl<'a> Word<'a> {
         self.parts().next().is_some_and(|part| part.len() < self.text.len())
     }
 
-    /// Whether this and `next` are neighbouring characters of a script without spaces.
-    pub fn pairs_with(&self, next: &Self) -> bool {
-        let unspaced = |word: &Self| !matches!(word.script, Script::Spaced | Script::Symbol);
-        unspaced(self) && unspaced(next) && self.span().end == next.start
-    }
-
     /// The parts of an identifier, or else the word itself.
     pub fn parts(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let mut rest = self.text;
@@ -141,48 +135,5 @@ pub(super) fn stem(folded: &str) -> Cow<'_, str> {
         Stemmer::new(Algorithm::English).stem(folded)
     } else {
         folded.into()
-    }
-}
-
-/// Turns texts into their index terms.
-#[derive(Default)]
-pub(super) struct Analyzer {
-    /// Stemming is most of the cost of indexing, and words repeat.
-    stems: rustc_hash::FxHashMap<Box<str>, Box<str>>,
-}
-
-impl Analyzer {
-    const REMEMBERED: usize = 28_000;
-
-    /// The terms of `text`, a space apart: the stem of every part, each identifier whole, and
-    /// each pair of neighbouring characters in a script without spaces.
-    pub fn terms(&mut self, text: &str) -> String {
-        let mut terms = String::with_capacity(text.len());
-        let mut previous: Option<Word> = None;
-        for word in words(text) {
-            for part in word.parts() {
-                self.push_stem(&fold(part), &mut terms);
-            }
-            if word.is_compound() {
-                terms.extend([&fold(word.text), " "]);
-            }
-            if let Some(previous) = previous.filter(|previous| previous.pairs_with(&word)) {
-                terms.extend([&fold(previous.text), &fold(word.text), " "]);
-            }
-            previous = Some(word);
-        }
-        terms
-    }
-
-    fn push_stem(&mut self, folded: &str, terms: &mut String) {
-        if let Some(known) = self.stems.get(folded) {
-            return terms.extend([known, " "]);
-        }
-        if self.stems.len() == Self::REMEMBERED {
-            self.stems.clear();
-        }
-        let stem = stem(folded);
-        terms.extend([&stem, " "]);
-        self.stems.insert(folded.into(), stem.into());
     }
 }

@@ -7,23 +7,27 @@ mod background;
 mod backup;
 mod compaction;
 mod connections;
+mod deletion;
 mod error;
 mod history;
 mod indexing;
 pub(crate) mod methods;
+mod metrics;
 mod redaction;
 mod tasks;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod tokens;
 mod transfer;
 mod turns;
+mod usage;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::time::{sleep, timeout};
 
-pub(crate) use self::connections::{Caller, Identity, Peer};
+pub(crate) use self::connections::{Caller, Identity, Pass, Peer};
 use self::{
     background::{Replication, Sweeper},
     backup::Backups,
@@ -33,12 +37,14 @@ use self::{
     redaction::Redactor,
     tasks::Tasks,
     thread::{Threads, TurnOwner},
+    tokens::Tokens,
     turns::Broker,
+    usage::Ledger,
 };
 use crate::{
-    model::ThreadId,
+    model::{OwnerId, ThreadId, TokenDigest},
     platform::Anchor,
-    protocol::{Error, Result},
+    protocol::{Error, ErrorKind, Result},
     store::{self, OnProgress, Store},
 };
 
@@ -65,6 +71,8 @@ pub(crate) struct Service {
     redactor: Arc<Redactor>,
     backups: Arc<Backups>,
     indexer: Arc<Indexer>,
+    ledger: Arc<Ledger>,
+    tokens: Arc<Tokens>,
     sweeper: Arc<Sweeper>,
     threads: Arc<Threads>,
     hub: Arc<Hub>,
@@ -91,6 +99,8 @@ impl Service {
             redactor: Arc::new(Redactor::new(threads.clone(), sweeper.clone())),
             backups: Arc::new(Backups::new(threads.clone(), sweeper.clone())),
             indexer,
+            ledger: Arc::new(Ledger::new(threads.clone())),
+            tokens: Arc::new(Tokens::new(store.clone())),
             sweeper,
             threads,
             hub,
@@ -108,6 +118,11 @@ impl Service {
         let (tasks, indexer, commits) =
             (self.tasks.clone(), self.indexer.clone(), self.hub.commits());
         self.tasks.spawn(async move { tasks.unless_stopped(indexer.run(commits)).await });
+        let (tasks, ledger, commits) =
+            (self.tasks.clone(), self.ledger.clone(), self.hub.commits());
+        self.tasks.spawn(async move { tasks.unless_stopped(ledger.run(commits)).await });
+        let (tasks, tokens) = (self.tasks.clone(), self.tokens.clone());
+        self.tasks.spawn(async move { tasks.unless_stopped(tokens.run()).await });
         let (tasks, broker, backups) =
             (self.tasks.clone(), self.broker.clone(), self.backups.clone());
         self.tasks.spawn(async move {
@@ -119,6 +134,9 @@ impl Service {
         if self.store.is_shared() {
             let (threads, tasks) = (self.threads.clone(), self.tasks.clone());
             self.tasks.spawn(Replication { threads, tasks }.run());
+            let (tasks, broker) = (self.tasks.clone(), self.broker.clone());
+            self.tasks
+                .spawn(async move { tasks.unless_stopped(broker.follow_other_nodes()).await });
         }
     }
 
@@ -134,13 +152,28 @@ impl Service {
         let _goes_on = timeout(REDACTION_PATIENCE, finishing).await;
     }
 
+    /// Lets a connection in with a token.
+    pub async fn admit(&self, token: TokenDigest) -> Result<Pass> {
+        self.tokens.admit(token).await.inspect_err(|_| self.hub.metrics.note_refused_connection())
+    }
+
+    /// Counts a request that has been answered.
+    pub fn note_request(&self, method: &'static str, took: Duration, error: Option<ErrorKind>) {
+        self.hub.metrics.note_request(method, took, error);
+    }
+
+    /// Fails unless the thread is this owner's.
+    pub async fn expect_owner(&self, thread: ThreadId, owner: OwnerId) -> Result<()> {
+        self.threads.expect_owner(thread, owner).await
+    }
+
     pub fn connect(&self, peer: &Arc<Peer>) {
         self.hub.join(peer);
     }
 
     /// Takes a client's answer to a request from the server.
     pub fn on_answer(&self, peer: &Arc<Peer>, id: u64, answer: Answer) {
-        if let Some(answer) = peer.take_answer(id, answer) {
+        if let Some(answer) = peer.take_answer(id, answer).filter(|_| !peer.is_read_only()) {
             self.broker.take_answer(peer, id, answer);
         }
     }
@@ -182,12 +215,11 @@ impl Service {
     pub async fn shutdown(&self) {
         self.tasks.stop();
         for loaded in self.threads.all_in_memory() {
-            let is_owned =
-                || loaded.owner().is_some_and(|owner| !matches!(owner, TurnOwner::Nobody));
+            let is_owned = || loaded.turn_owner().is_some_and(|owner| owner.is_here());
             if is_owned() {
                 loaded.interrupt_if(is_owned).await;
             }
-            if let Some(TurnOwner::Task(control)) = loaded.owner() {
+            if let Some(TurnOwner::Task(control)) = loaded.turn_owner() {
                 control.ended.cancel();
             }
         }

@@ -18,7 +18,7 @@ async fn open() -> (Service, Arc<Peer>, TempDir) {
         on_progress: std::sync::Arc::new(drop),
     };
     let (service, peer) =
-        (Service::open(config).await.unwrap(), Peer::new(ClientConfig::default()));
+        (Service::open(config).await.unwrap(), Peer::new(ClientConfig::default(), None));
     peer.identify(Identity::default());
     service.connect(&peer);
     (service, peer, home)
@@ -33,7 +33,7 @@ async fn a_run_that_its_agent_never_answers_is_forgotten_once_its_turn_has_ended
     let (service, peer, _home) = open().await;
     let caller = Caller::new(peer, false, ());
     agent_attach(&service, &caller, params(json!({"name": "mute"}))).await.unwrap();
-    let thread = thread_start(&service, &caller, params(json!({}))).await.unwrap().thread.id;
+    let thread = thread_start(&service, &caller, params(json!({}))).await.unwrap().base.thread.id;
     let start = json!({"threadId": thread, "input": [{"type": "text", "text": "Hi"}]});
     let turn = turn_start(&service, &caller, params(start)).await.unwrap().turn.id;
     assert_eq!(service.broker.forget_ended_runs(), 1);
@@ -48,7 +48,7 @@ async fn a_run_that_its_agent_never_answers_is_forgotten_once_its_turn_has_ended
 async fn an_abandoned_backup_stops_holding_up_a_vacuum() {
     let (service, peer, _home) = open().await;
     let caller = Caller::new(peer, false, ());
-    let thread = thread_start(&service, &caller, params(json!({}))).await.unwrap().thread.id;
+    let thread = thread_start(&service, &caller, params(json!({}))).await.unwrap().base.thread.id;
     let items = vec![json!({"type": "agentMessage", "text": "More."}); 1500];
     let record = json!({"threadId": thread, "items": items});
     turn_record(&service, &caller, params(record)).await.unwrap();

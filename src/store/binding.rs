@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::ThreadId;
+use crate::model::{OwnerId, ThreadId};
 
-/// The digest of a session's `externalId`.
+/// The digest of an `externalId` and its owner.
 pub(crate) type SessionKey = [u8; 32];
 
 /// Ties a session to a thread. It outlives the thread, and then says that this was deleted. Stored
@@ -19,6 +19,11 @@ pub(crate) struct BindingRow {
     pub details: Option<String>,
 }
 
-pub(crate) fn session_key(external_id: &str) -> SessionKey {
-    blake3::hash(external_id.as_bytes()).into()
+/// Each owner has keys of its own, and none can spell another's.
+pub(crate) fn session_key(owner: Option<&str>, external_id: &str) -> SessionKey {
+    match owner {
+        None => blake3::hash(external_id.as_bytes()),
+        Some(owner) => blake3::keyed_hash(&OwnerId::of(owner).0, external_id.as_bytes()),
+    }
+    .into()
 }

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use uuid::Uuid;
 
 use super::{
-    BindingRow, Change, Claim, Entry, Hold, Key, Lane, LaneId, NodeId, Position, Segment,
-    SessionKey, SharedLock, ThreadRecord, Written,
+    BindingRow, Change, Claim, Entry, Heard, Hold, Key, Lane, LaneId, NodeId, Position, Segment,
+    Select, SessionKey, SharedLock, Table, TableRow, TableWrite, Tag, ThreadRecord, Written,
 };
 use crate::model::{Depth, Seq, ThreadId, ThreadStartReason};
 
@@ -58,6 +58,18 @@ pub(crate) trait Store: Send + Sync {
         std::future::pending().await
     }
 
+    /// Queues a message for every other server. It is not stored, and an outage may lose it. It
+    /// reaches them in order, and ahead of this server's next commit.
+    fn signal(&self, _message: &dyn Fn() -> String) {}
+
+    /// Waits until the messages that are queued have gone out.
+    async fn flush_signals(&self) {}
+
+    /// Waits for another server's message. One caller gets each.
+    async fn next_signal(&self) -> Heard {
+        std::future::pending().await
+    }
+
     /// Makes one change to one thread.
     ///
     /// Fails with [`StoreError::Conflict`], and changes nothing, if the thread's stored state is
@@ -81,7 +93,10 @@ pub(crate) trait Store: Send + Sync {
 
     async fn thread(&self, id: ThreadId) -> Result<Option<ThreadRecord>>;
 
-    async fn thread_by_external_id(&self, external_id: &str) -> Result<Option<ThreadRecord>>;
+    /// Those of the threads that exist, in any order.
+    async fn threads(&self, ids: &[ThreadId]) -> Result<Vec<ThreadRecord>>;
+
+    async fn thread_by_key(&self, key: &SessionKey) -> Result<Option<ThreadRecord>>;
 
     /// Up to `query.limit` threads, in order. Fewer means that there are no more.
     async fn list(&self, query: &ListQuery) -> Result<Vec<ThreadRecord>>;
@@ -140,6 +155,17 @@ pub(crate) trait Store: Send + Sync {
 
     /// Stores a binding in place of the one with its key. Deleting its thread leaves it as it is.
     async fn set_binding(&self, row: &BindingRow) -> Result<()>;
+
+    /// A range's rows come in the order of their keys.
+    async fn read_table(&self, table: Table, select: Select) -> Result<Vec<TableRow>>;
+
+    /// Fails with [`StoreError::Conflict`], and changes nothing, unless the expected row is there.
+    async fn write_table(&self, table: Table, write: TableWrite) -> Result<()>;
+
+    /// The space that it takes on disk.
+    async fn bytes(&self) -> Result<u64> {
+        Ok(0)
+    }
 
     /// Gives back the space of all that was swept or redacted, and leaves no copy of its bytes.
     async fn vacuum(&self) -> Result<()>;
@@ -211,6 +237,10 @@ pub(crate) enum ListScope {
     },
     Folder {
         cwd: String,
+        archived: bool,
+    },
+    Tagged {
+        tag: Tag,
         archived: bool,
     },
     Children(ThreadId),

@@ -85,8 +85,12 @@ impl Store for Layered {
         self.top.thread(id).await
     }
 
-    async fn thread_by_external_id(&self, external_id: &str) -> Result<Option<ThreadRecord>> {
-        self.top.thread_by_external_id(external_id).await
+    async fn threads(&self, ids: &[ThreadId]) -> Result<Vec<ThreadRecord>> {
+        self.top.threads(ids).await
+    }
+
+    async fn thread_by_key(&self, key: &SessionKey) -> Result<Option<ThreadRecord>> {
+        self.top.thread_by_key(key).await
     }
 
     async fn list(&self, query: &ListQuery) -> Result<Vec<ThreadRecord>> {
@@ -162,6 +166,14 @@ impl Store for Layered {
 
     async fn set_binding(&self, row: &BindingRow) -> Result<()> {
         self.top.set_binding(row).await
+    }
+
+    async fn read_table(&self, table: Table, select: Select) -> Result<Vec<TableRow>> {
+        self.top.read_table(table, select).await
+    }
+
+    async fn write_table(&self, table: Table, write: TableWrite) -> Result<()> {
+        self.top.write_table(table, write).await
     }
 
     async fn vacuum(&self) -> Result<()> {

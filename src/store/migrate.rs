@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub(crate) use crate::model::MigrationProgress as Progress;
 
 /// The version of everything that is stored, on every backend. See `docs/storage.md`.
-pub(crate) const FORMAT_VERSION: u32 = 2;
+pub(crate) const FORMAT_VERSION: u32 = 3;
 
 /// Told as a step begins, and after each of its batches. It must not block for long.
 pub(crate) type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;

@@ -19,6 +19,8 @@ mod salvaged;
 mod shared;
 mod stored;
 mod survey;
+mod table;
+mod tag;
 #[cfg(test)]
 mod tests;
 
@@ -38,4 +40,6 @@ pub(crate) use self::{
     salvaged::*,
     shared::*,
     survey::*,
+    table::*,
+    tag::*,
 };

@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::Position;
-use crate::model::{Depth, GitInfo, ItemId, Json, Seq, ThreadId, TurnId};
+use super::{Position, SessionKey, session_key};
+use crate::model::{Depth, GitInfo, ItemId, Json, OwnerId, Seq, ThreadId, TurnId};
 
 /// A thread's row. The two halves are stored apart, since most commits change only the state.
 #[derive(Debug, Clone, PartialEq)]
@@ -52,6 +52,9 @@ pub(crate) struct ThreadInfo {
     pub created_at_ms: i64,
     pub forked_from: Option<ForkOrigin>,
     pub parent: Option<ThreadId>,
+    /// Whose it is. It never changes, and an `external_id` is unique within it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     pub external_id: Option<String>,
     pub name: Option<String>,
     pub archived: bool,
@@ -129,6 +132,17 @@ impl Change {
     }
 }
 
+impl ThreadInfo {
+    pub fn owner_id(&self) -> Option<OwnerId> {
+        self.owner.as_deref().map(OwnerId::of)
+    }
+
+    /// What it is found by, if it has an `externalId`.
+    pub fn session_key(&self) -> Option<SessionKey> {
+        self.external_id.as_deref().map(|id| session_key(self.owner.as_deref(), id))
+    }
+}
+
 impl ThreadRecord {
     pub fn id(&self) -> ThreadId {
         self.info.id
@@ -142,10 +156,10 @@ impl NodeId {
 }
 
 /// The postcard form of a state, a lane or a list of changes.
-pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("stored types have a postcard form")
 }
 
-pub(super) fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> super::Result<T> {
+pub(crate) fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> super::Result<T> {
     postcard::from_bytes(bytes).map_err(super::StoreError::damaged)
 }

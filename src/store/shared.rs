@@ -1,7 +1,7 @@
 //! What servers that share a store need of each other.
 
 use super::NodeId;
-use crate::model::{Seq, ThreadId, ThreadStartReason};
+use crate::model::{OwnerId, Seq, ThreadId, ThreadStartReason};
 
 /// What one server at a time may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +37,8 @@ pub(crate) struct Written {
     pub node: NodeId,
     pub thread: ThreadId,
     pub forked_from: Option<ThreadId>,
+    /// Given for a deletion, after which the store no longer says.
+    pub owner: Option<OwnerId>,
     pub seq_before: Seq,
     pub seq: Seq,
     pub kind: WriteKind,
@@ -49,4 +51,12 @@ pub(crate) enum WriteKind {
     Extended,
     Changed,
     Deleted,
+}
+
+/// What comes from the other servers without being stored.
+#[derive(Debug)]
+pub(crate) enum Heard {
+    Message(NodeId, Vec<u8>),
+    /// This server has just joined, or messages to or from it may have been lost.
+    Gap,
 }

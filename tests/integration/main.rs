@@ -7,6 +7,7 @@ mod setup;
 mod stand_in;
 
 mod access;
+mod answers;
 mod broker;
 mod care;
 mod catch_up;
@@ -33,6 +34,7 @@ mod layers;
 mod limits;
 mod model;
 mod model_errors;
+mod owners;
 mod postgres;
 mod recording;
 mod redaction;

@@ -1,6 +1,8 @@
 //! Printing. Write with `writeln!(out, ..)?`: a closed pipe then ends the command quietly.
 
 mod json;
+mod labels;
+mod pager;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -13,7 +15,7 @@ use std::{
 
 use anstyle::{AnsiColor, Style};
 
-pub(super) use self::{json::json, table::Table, text::*};
+pub(super) use self::{json::json, labels::*, pager::Pager, table::Table, text::*};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -55,6 +57,16 @@ pub(super) fn warn(message: impl Display) {
 
 pub(super) fn error(message: impl Display) {
     tell(paint(RED.bold(), "error: "), message);
+}
+
+/// Asks on standard error, and reads the answer from standard input. The default is no.
+pub(super) fn confirm(question: impl Display) -> io::Result<bool> {
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    if io::stdin().read_line(&mut answer)? == 0 {
+        writeln!(io::stderr())?;
+    }
+    Ok(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes"))
 }
 
 fn tell(label: impl Display, message: impl Display) {

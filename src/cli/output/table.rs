@@ -9,15 +9,16 @@ use super::{BOLD, paint};
 
 /// Rows of `N` cells. Each cell must be safe to print, and on one line.
 pub(in crate::cli) struct Table<const N: usize> {
-    headings: [&'static str; N],
+    headings: [String; N],
     styles: [Style; N],
     rows: Vec<[String; N]>,
 }
 
 impl<const N: usize> Table<N> {
     /// An empty table with these columns: a heading, and a style for the cells under it.
-    pub fn new(columns: [(&'static str, Style); N]) -> Self {
-        let (headings, styles) = (columns.map(|column| column.0), columns.map(|column| column.1));
+    pub fn new(columns: [(&str, Style); N]) -> Self {
+        let (headings, styles) =
+            (columns.map(|column| column.0.to_owned()), columns.map(|column| column.1));
         Self { headings, styles, rows: Vec::new() }
     }
 
@@ -27,7 +28,7 @@ impl<const N: usize> Table<N> {
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let widths = self.widths();
-        Self::write_row(out, &widths, self.headings, [BOLD; N])?;
+        Self::write_row(out, &widths, self.headings.each_ref().map(String::as_str), [BOLD; N])?;
         for row in &self.rows {
             Self::write_row(out, &widths, row.each_ref().map(String::as_str), self.styles)?;
         }
@@ -39,7 +40,7 @@ impl<const N: usize> Table<N> {
         std::array::from_fn(|column| {
             let cells = || self.rows.iter().map(|row| row[column].as_str());
             let is_number = |cell: &str| cell.chars().all(|c| c.is_ascii_digit() || c == ',');
-            let width = cells().chain([self.headings[column]]).map(str::width).max();
+            let width = cells().chain([self.headings[column].as_str()]).map(str::width).max();
             (width.unwrap_or(0), column > 0 && cells().all(is_number))
         })
     }

@@ -53,6 +53,11 @@ fn install(tool: Tool, print: bool, context: &Context) -> Result<()> {
         files.write()?;
         run_all(&commands)?;
     }
+    if env::var_os("THREADLE_URL").is_some_and(|url| !url.is_empty()) {
+        output::warn(
+            "an agent may be started without THREADLE_URL and THREADLE_TOKEN; set `url` and `token_file` in config.toml",
+        );
+    }
     if env::var_os("THREADLE_STORE").is_some_and(|url| !url.is_empty()) {
         output::warn(
             "THREADLE_STORE may hold a password, so it is not passed on; set `store` in config.toml",

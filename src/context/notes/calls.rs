@@ -61,6 +61,15 @@ pub(super) struct Effects {
     pub plan: Option<PlanChange>,
 }
 
+/// The files that an item changed, as it names them.
+pub(in crate::context) fn changes(
+    item: &ThreadItem,
+    folder: Folder,
+) -> impl Iterator<Item = String> + use<> {
+    let files = effects(item, folder).files.into_iter();
+    files.filter(|(_, touch)| *touch != Touch::Read).map(|(path, _)| path)
+}
+
 pub(super) fn effects(item: &ThreadItem, folder: Folder) -> Effects {
     match item.body() {
         ItemBody::FileChange(edit) if edit.status == ItemStatus::Completed => {

@@ -21,7 +21,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::symbols::Use;
-pub(super) use self::{cues::rejected_option, replies::replies, wording::is_rule};
+pub(super) use self::{calls::changes, cues::rejected_option, replies::replies, wording::is_rule};
 use super::{paths::Folder, text::excerpt};
 use crate::model::{
     ChangedFile, CompactionStrategy, Decision, ItemBody, ItemId, MessagePhase, Note, Part, Record,

@@ -23,6 +23,9 @@ macro_rules! item_types {
         }
 
         impl ItemBody {
+            /// Each `type` that this version knows.
+            pub(crate) const TYPES: &[&str] = &[$($tag),*];
+
             /// The item's `type`.
             pub fn type_name(&self) -> &str {
                 match self {

@@ -1,11 +1,6 @@
 //! Reaching a model's endpoint.
 
-use std::{
-    error::Error as _,
-    net::IpAddr,
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::{error::Error as _, net::IpAddr, sync::OnceLock, time::Duration};
 
 use bytes::Bytes;
 use reqwest::{
@@ -89,12 +84,7 @@ impl Endpoint {
 }
 
 fn new_client(tls: bool, is_loopback: bool) -> Result<Client, Box<dyn std::error::Error>> {
-    #[expect(
-        deprecated,
-        reason = "ring lacks only post-quantum key exchange, and is far lighter to build"
-    )]
-    let crypto = Arc::new(rustls::crypto::ring::default_provider());
-    let config = rustls::ClientConfig::builder_with_provider(crypto)
+    let config = rustls::ClientConfig::builder_with_provider(crate::platform::crypto())
         .with_safe_default_protocol_versions()?;
     // Reading the system's certificates takes longer than a whole turn against a local model.
     let config = match tls {

@@ -87,13 +87,17 @@ impl Connection {
         }
         let is_interrupt = method == TurnInterruptParams::METHOD;
         let bytes = params.as_str().len();
-        let admitted = match self.check(&method, &responder) {
-            Ok(()) => self.admission.admit(bytes, is_interrupt).await,
-            Err(error) => Err(error),
+        let admitted = async {
+            self.check(&method, &responder)?;
+            self.pace(responder.id.is_none() || is_interrupt).await?;
+            self.admission.admit(bytes, is_interrupt).await
         };
-        let permit = match admitted {
+        let permit = match admitted.await {
             Ok(permit) => permit,
-            Err(error) => return responder.fail(&self.peer, &error),
+            Err(error) => {
+                self.dispatcher.note_refusal(&method, &error);
+                return responder.fail(&self.peer, &error);
+            }
         };
         let subject = Subject::of(&params);
         let thread = subject.as_ref().and_then(Subject::thread);
@@ -126,6 +130,26 @@ impl Connection {
         }
         if !self.peer.is_initialized() {
             return Err(Error::new(ErrorKind::NotInitialized, "Not initialized"));
+        }
+        Ok(())
+    }
+
+    /// Holds a token to its rate. What `must_arrive` has no reply to refuse it with, or is too
+    /// important for that, so it waits.
+    async fn pace(&self, must_arrive: bool) -> Result<()> {
+        let Some(grant) = self.peer.grant() else { return Ok(()) };
+        while let Err(early) = grant.spend() {
+            if !must_arrive {
+                // A flood of refusals must not keep this thread from other connections.
+                tokio::task::coop::consume_budget().await;
+                let rate = grant.token.requests_per_second.unwrap_or_default();
+                let why = format!(
+                    "this token may make {rate} requests a second; wait, and send it again"
+                );
+                let wait_ms = u64::try_from(early.as_millis() + 1).unwrap_or(u64::MAX);
+                return Err(Error::new(ErrorKind::Busy, why).with("retryAfterMs", wait_ms));
+            }
+            tokio::time::sleep(early).await;
         }
         Ok(())
     }

@@ -10,8 +10,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::Connection;
 use crate::{
-    config::ClientConfig,
-    rpc::{dispatch::Dispatcher, output::FAREWELL},
+    rpc::{
+        dispatch::Dispatcher,
+        output::{FAREWELL, REVOKED},
+    },
     service::Peer,
     wire::{
         Frame, Line, Lines,
@@ -36,15 +38,15 @@ const STOPPED: &str = "the daemon was stopped; connect again to start a new one"
 pub(in crate::rpc) async fn serve(
     dispatcher: Arc<Dispatcher>,
     (input, output): (impl AsyncRead + Unpin, impl AsyncWrite + Unpin),
-    client: ClientConfig,
+    peer: Arc<Peer>,
     stop: &CancellationToken,
 ) {
-    let peer = Peer::new(client);
     let mut connection = Connection::new(dispatcher, peer.clone());
     let converse = async {
         tokio::select! {
             () = read_in(&mut connection, input) => {}
             () = peer.closed() => tracing::warn!(peer = %peer.id(), "dropped a client that lagged"),
+            () = peer.revoked() => peer.evict(),
             () = stop.cancelled() => {}
         }
         connection.close().await;
@@ -75,6 +77,7 @@ async fn write_out(peer: &Peer, mut output: impl AsyncWrite + Unpin, stop: &Canc
         connected = connected && write_batch(peer, &mut output, &batch).await.is_ok();
     }
     let reason = match (peer.outbox().is_discarded(), stop.is_cancelled()) {
+        (true, _) if peer.grant().is_some_and(|grant| grant.ended.is_cancelled()) => REVOKED,
         (true, _) => EVICTED,
         (false, true) => STOPPED,
         (false, false) => "",

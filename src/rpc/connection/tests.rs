@@ -18,7 +18,7 @@ async fn replies(messages: &[&str]) -> Vec<String> {
         on_progress: std::sync::Arc::new(drop),
     };
     let dispatcher = Arc::new(Dispatcher::new(Service::open(config).await.unwrap(), &home));
-    let peer = Peer::new(ClientConfig::default());
+    let peer = Peer::new(ClientConfig::default(), None);
     let mut connection = Connection::new(dispatcher.clone(), peer.clone());
     let hello =
         r#"{"id":0,"method":"initialize","params":{"clientInfo":{"name":"t","version":"1"}}}"#;

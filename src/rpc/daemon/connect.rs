@@ -15,7 +15,7 @@ use crate::platform::{self, LocalStream};
 use crate::{
     config::Options,
     model::Json,
-    rpc::{Home, ServerError, VERSION},
+    rpc::{Home, ServerError, VERSION, Visitor},
 };
 
 /// How long a client waits for a daemon that another client is starting. Recovering a large store
@@ -33,15 +33,22 @@ pub(crate) struct Link {
 }
 
 /// Connects to the home's daemon, and starts it if there is none.
-pub(crate) async fn connect(options: &Options) -> Result<Link, ServerError> {
+pub(crate) async fn connect(options: &Options, visitor: &Visitor) -> Result<Link, ServerError> {
     let home = Home::prepare(&options.home)?;
     let mut began = Instant::now();
     let mut lead = None;
     loop {
         let store = store_fingerprint(options.store_url.as_deref());
-        match greet(&home, HelloKind::Serve { store, client: Json::of(&options.client_config()) })
-            .await?
-        {
+        let client = Json::of(&visitor.config(options.client_config()));
+        match greet(&home, HelloKind::Serve { store, client, token: visitor.token }).await? {
+            Some((_, Greeting::Welcome(daemon)))
+                if !daemon.checks_tokens && (visitor.token.is_some() || visitor.is_stateless) =>
+            {
+                let why = "the daemon is of an older version, which knows neither tokens nor HTTP; \
+                           end it with `threadle daemon stop`";
+                return Err(ServerError::Refused(why.to_owned()));
+            }
+            Some((_, Greeting::Denied(error))) => return Err(ServerError::Denied(error)),
             Some((socket, Greeting::Welcome(daemon))) => {
                 return Ok(Link { socket, warning: outdated(&daemon) });
             }
@@ -94,7 +101,7 @@ async fn ask(home: &Home, kind: HelloKind) -> Result<Option<Status>, ServerError
     match greet(home, kind).await? {
         Some((_, Greeting::Welcome(daemon))) => Ok(Some(daemon)),
         Some((_, Greeting::Refused(why))) => Err(ServerError::Refused(why)),
-        Some((_, Greeting::Retiring)) | None => Ok(None),
+        Some((_, Greeting::Retiring | Greeting::Denied(_))) | None => Ok(None),
     }
 }
 

@@ -9,8 +9,9 @@ use tokio::io::AsyncWriteExt;
 
 use crate::{
     config::postgres,
-    model::Json,
+    model::{Json, TokenDigest},
     platform::LocalStream,
+    protocol,
     wire::{Frame, Line, Lines},
 };
 
@@ -33,6 +34,9 @@ pub(super) enum HelloKind {
         store: Option<String>,
         #[serde(rename = "door")]
         client: Json,
+        /// A daemon without [`Status::checks_tokens`] would ignore it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        token: Option<TokenDigest>,
     },
     Status,
     Stop,
@@ -46,6 +50,8 @@ pub(super) enum Greeting {
     /// It is exiting, to make way for the client's newer version.
     Retiring,
     Refused(String),
+    /// The hello's token was turned away.
+    Denied(protocol::Error),
 }
 
 /// A running daemon.
@@ -61,6 +67,9 @@ pub(crate) struct Status {
     pub busy: bool,
     /// In Unix seconds.
     pub started_at: i64,
+    /// Whether it knows of tokens and of HTTP requests.
+    #[serde(default)]
+    pub checks_tokens: bool,
 }
 
 /// Stands for a store's URL, which may hold a password.

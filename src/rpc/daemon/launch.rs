@@ -51,6 +51,7 @@ async fn run_go_between(options: &Options, home: &Home) -> io::Result<String> {
         .env("THREADLE_HOME", home.path())
         .env("THREADLE_IDLE_SECONDS", idle.as_secs().max(1).to_string())
         .envs(options.store_url.iter().map(|url| ("THREADLE_STORE", url)))
+        .envs(options.logging.variables())
         .stdin(Stdio::null())
         .stdout(theirs)
         .stderr(Stdio::null())

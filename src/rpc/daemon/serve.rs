@@ -9,7 +9,9 @@ use crate::{
     config::{ClientConfig, Options},
     model::{Json, now_ms, seconds},
     platform::{self, LocalListener, LocalStream, SocketFile},
+    protocol,
     rpc::{Home, Server, ServerError, VERSION},
+    service::{Pass, Peer},
 };
 
 const IDLE_CHECK: Duration = Duration::from_millis(500);
@@ -22,6 +24,9 @@ pub(crate) struct Daemon {
     store: Option<String>,
     started_at: i64,
 }
+
+/// What a client's token allows.
+type Admission = protocol::Result<Option<Pass>>;
 
 /// The daemon is to exit, for this reason.
 struct Exit(&'static str);
@@ -61,7 +66,7 @@ impl Daemon {
         loop {
             tokio::select! {
                 accepted = self.listener.accept() => match accepted {
-                    Ok((socket, _)) if platform::is_own_user(&socket) => arriving.push(hear(socket)),
+                    Ok((socket, _)) if platform::is_own_user(&socket) => arriving.push(self.hear(socket)),
                     Ok(_) => tracing::warn!("turned away another user"),
                     Err(error) => {
                         tracing::warn!(%error, "cannot accept a connection");
@@ -69,11 +74,11 @@ impl Daemon {
                     }
                 },
                 Some(heard) = arriving.next() => {
-                    let Some((socket, hello)) = heard else { continue };
+                    let Some((socket, hello, pass)) = heard else { continue };
                     if matches!(hello.kind, HelloKind::Serve { .. }) {
                         last_work = Instant::now();
                     }
-                    if let Err(exit) = self.answer(socket, hello).await {
+                    if let Err(exit) = self.answer(socket, hello, pass).await {
                         return exit;
                     }
                 }
@@ -92,7 +97,23 @@ impl Daemon {
         }
     }
 
-    async fn answer(&self, mut socket: LocalStream, hello: Hello) -> Result<(), Exit> {
+    /// Reads a client's hello, and looks its token up, while other clients are answered.
+    async fn hear(&self, mut socket: LocalStream) -> Option<(LocalStream, Hello, Admission)> {
+        let hello: Hello = handshake::receive(&mut socket).await.ok()?;
+        let token = if let HelloKind::Serve { token, .. } = hello.kind { token } else { None };
+        let admission = self.server.admit(token).await;
+        if let Err(error) = &admission {
+            tracing::warn!(kind = ?error.kind, "refused a token");
+        }
+        Some((socket, hello, admission))
+    }
+
+    async fn answer(
+        &self,
+        mut socket: LocalStream,
+        hello: Hello,
+        pass: Admission,
+    ) -> Result<(), Exit> {
         // Its socket moves with its home, where the client will start another daemon.
         if self.server.is_displaced() {
             return Err(DISPLACED);
@@ -106,15 +127,16 @@ impl Daemon {
             {
                 (Greeting::Retiring, Err(Exit("replaced by a newer version")))
             }
-            HelloKind::Serve { store, client } => match self.admit(store, &client) {
-                Ok(client) => (welcome, Ok(Some(client))),
-                Err(why) => (Greeting::Refused(why), Ok(None)),
+            HelloKind::Serve { store, client, .. } => match (self.admit(store, &client), pass) {
+                (Ok(client), Ok(pass)) => (welcome, Ok(Some(Peer::new(client, pass)))),
+                (Err(why), _) => (Greeting::Refused(why), Ok(None)),
+                (_, Err(error)) => (Greeting::Denied(error), Ok(None)),
             },
         };
         // One short line fits a new socket's buffer, so this never waits on the client.
         let greeted = handshake::send(&mut socket, &greeting).await;
-        if let (Some(client), Ok(())) = (next?, greeted) {
-            self.server.serve(socket, client);
+        if let (Some(peer), Ok(())) = (next?, greeted) {
+            self.server.serve(socket, peer);
         }
         Ok(())
     }
@@ -142,11 +164,7 @@ impl Daemon {
             connections: self.server.connections(),
             busy: !self.server.is_idle(),
             started_at: self.started_at,
+            checks_tokens: true,
         }
     }
-}
-
-async fn hear(mut socket: LocalStream) -> Option<(LocalStream, Hello)> {
-    let hello = handshake::receive(&mut socket).await.ok()?;
-    Some((socket, hello))
 }

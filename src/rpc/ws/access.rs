@@ -1,20 +1,20 @@
-//! Who may open a websocket.
+//! Who may reach the server through a listener.
 
 use std::{
-    fs,
+    fmt, fs,
     io::{self, Write},
-    net::SocketAddr,
+    net::{IpAddr, SocketAddr},
     path::Path,
 };
 
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header, uri::Authority};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
-use crate::platform;
 use crate::rpc::{Home, ServerError};
+use crate::{model::TokenDigest, platform};
 
 /// A browser cannot set headers on a websocket, so it offers its token as a subprotocol.
 const TOKEN_PROTOCOL: &str = "bearer.";
@@ -72,7 +72,7 @@ pub(crate) struct Access {
 /// Where a request came from.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Remote {
-    Tcp { client: SocketAddr, server: SocketAddr },
+    Tcp { client: SocketAddr, server: SocketAddr, is_secure: bool },
     Unix { own_user: bool },
 }
 
@@ -80,15 +80,14 @@ pub(super) type Refusal = (StatusCode, &'static str);
 
 const NO_TOKEN: Refusal = (
     StatusCode::UNAUTHORIZED,
-    "send `Authorization: Bearer TOKEN`, with the token from --ws-token-file, or else from \
-     ws-token in threadle's home\n",
+    "send `Authorization: Bearer TOKEN`, with a token from `threadle token create`, from \
+     --ws-token-file, or else from ws-token in threadle's home\n",
 );
-const WRONG_TOKEN: Refusal = (StatusCode::UNAUTHORIZED, "the bearer token is wrong\n");
 const WRONG_ORIGIN: Refusal =
     (StatusCode::FORBIDDEN, "this origin may not connect; name it with --allow-origin\n");
 
 impl Access {
-    /// Admits the holders of `token`, and nobody else.
+    /// Admits the holders of `token`, who may do everything, and of the store's tokens.
     pub fn new(token: &str) -> Self {
         Self::from_digest(Sha256::digest(token).into())
     }
@@ -97,19 +96,25 @@ impl Access {
         Self { token_digest, trust_own_user: false, origins: Vec::new() }
     }
 
-    pub(super) async fn check(&self, remote: Remote, headers: &HeaderMap) -> Result<(), Refusal> {
+    /// Gives the token that the server must look up, or none for a client that may do everything.
+    pub(super) async fn check(
+        &self,
+        remote: Remote,
+        headers: &HeaderMap,
+    ) -> Result<Option<TokenDigest>, Refusal> {
         let origin = headers.get(header::ORIGIN);
         if origin.is_some_and(|origin| !self.allows(origin.to_str().unwrap_or(""), remote)) {
             return Err(WRONG_ORIGIN);
         }
         if let Some(token) = offered_token(headers) {
-            let matches = Sha256::digest(token)[..].ct_eq(&self.token_digest);
-            return if matches.into() { Ok(()) } else { Err(WRONG_TOKEN) };
+            let matches = Sha256::digest(&token)[..].ct_eq(&self.token_digest);
+            return Ok(bool::from(!matches).then(|| TokenDigest::of(&token)));
         }
         // A browser or a proxy runs as this user, but speaks for someone else.
-        let speaks_for_itself = origin.is_none() && !is_forwarded(headers);
+        let speaks_for_itself =
+            origin.is_none() && !is_forwarded(headers) && !may_be_rebound(remote, headers);
         if self.trust_own_user && speaks_for_itself && remote.is_own_user().await {
-            return Ok(());
+            return Ok(None);
         }
         Err(NO_TOKEN)
     }
@@ -118,10 +123,11 @@ impl Access {
         let is = |allowed: &str| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin);
         // The Host header is no evidence of the listener's own name: any site can resolve to it.
         let is_own = match remote {
-            Remote::Tcp { server, .. } => {
-                is(&format!("http://{server}"))
+            Remote::Tcp { server, is_secure, .. } => {
+                let scheme = if is_secure { "https" } else { "http" };
+                is(&format!("{scheme}://{server}"))
                     || server.ip().is_loopback()
-                        && is(&format!("http://localhost:{}", server.port()))
+                        && is(&format!("{scheme}://localhost:{}", server.port()))
             }
             Remote::Unix { .. } => false,
         };
@@ -133,13 +139,32 @@ impl Remote {
     async fn is_own_user(self) -> bool {
         match self {
             Self::Unix { own_user } => own_user,
-            Self::Tcp { client, server } => {
+            Self::Tcp { client, server, .. } => {
                 let look_up = move || platform::is_own_tcp_client(client, server);
                 client.ip().is_loopback()
                     && tokio::task::spawn_blocking(look_up).await.unwrap_or(false)
             }
         }
     }
+}
+
+impl fmt::Display for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tcp { client, .. } => client.fmt(f),
+            Self::Unix { .. } => f.write_str("a unix socket"),
+        }
+    }
+}
+
+/// A page whose name resolves to loopback sends no `Origin` with a GET, but its name as the `Host`.
+fn may_be_rebound(remote: Remote, headers: &HeaderMap) -> bool {
+    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    let is_local =
+        |host: &str| host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+    matches!(remote, Remote::Tcp { .. })
+        && !headers.contains_key(header::SEC_WEBSOCKET_KEY)
+        && host.is_some_and(|host| !is_local(host.host()))
 }
 
 fn is_forwarded(headers: &HeaderMap) -> bool {

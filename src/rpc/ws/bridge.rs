@@ -17,7 +17,7 @@ use crate::{
     model::Json,
     platform::LocalStream,
     protocol::{Error, ErrorKind},
-    rpc::ServerOutput,
+    rpc::{ServerOutput, output::REVOKED},
     wire::envelope,
 };
 
@@ -63,20 +63,24 @@ async fn carry_in(
     mut server: impl AsyncWrite + Unpin,
 ) -> Option<Close> {
     loop {
-        let mut line = match client.next().await? {
+        let message = match client.next().await? {
             Ok(message @ (Message::Text(_) | Message::Binary(_))) => Vec::from(message.into_data()),
             Ok(Message::Ping(_) | Message::Pong(_)) => continue,
             Ok(Message::Close(_)) => return None,
             Err(error) => return fatal(&error),
         };
-        // To JSON a tab is just what a line feed is: white space outside a string, an error inside.
-        if memchr::memchr(b'\n', &line).is_some() {
-            line.iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b'\t');
-        }
-        line.push(b'\n');
         // If the server has gone, the other direction learns why.
-        let _ = server.write_all(&line).await;
+        let _ = server.write_all(&as_line(message)).await;
     }
+}
+
+/// To JSON a tab is just what a line feed is: white space outside a string, an error inside.
+pub(super) fn as_line(mut message: Vec<u8>) -> Vec<u8> {
+    if memchr::memchr(b'\n', &message).is_some() {
+        message.iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b'\t');
+    }
+    message.push(b'\n');
+    message
 }
 
 fn fatal(error: &axum::Error) -> Option<Close> {
@@ -102,7 +106,9 @@ async fn carry_out(
             line = server.next() => match line {
                 Ok(line) => Message::text(line?),
                 Err(why) => {
-                    return Some(Close { code: close_code::AGAIN, reason: why.to_string(), error: None });
+                    let reason = why.to_string();
+                    let code = if reason.ends_with(REVOKED) { close_code::POLICY } else { close_code::AGAIN };
+                    return Some(Close { code, reason, error: None });
                 }
             },
             _ = pings.tick() => Message::Ping(Default::default()),

@@ -11,11 +11,8 @@ use super::{
 };
 use crate::{
     model::{ThreadId, ThreadStartReason},
-    protocol::{Result, StoreRestoreParams, StoreRestoreResponse, ThreadStartedNotification},
-    service::{
-        connections::{Notice, PeerId},
-        error::invalid,
-    },
+    protocol::{Result, StoreRestoreParams, StoreRestoreResponse},
+    service::{connections::PeerId, error::invalid},
     store::{self, Commit, Entry, Fragment, ListScope, StoreError, ThreadRecord, ThreadState},
 };
 
@@ -175,7 +172,7 @@ impl Backups {
         outcome: &mut StoreRestoreResponse,
     ) -> Result<()> {
         for after in threads {
-            let (id, seq) = (after.id(), after.state.seq);
+            let id = after.id();
             let thread = self.threads.describe(&after);
             let reason = ThreadStartReason::Restore;
             let (lanes, entries, redacted, changes) = Default::default();
@@ -196,8 +193,7 @@ impl Backups {
                     committed?;
                     self.threads.forget_deleted(id);
                     self.threads.hub.list_changed(|| thread.clone());
-                    let started = ThreadStartedNotification { thread, reason, seq };
-                    self.threads.hub.broadcast(&Notice::new(&started));
+                    self.threads.hub.announce(thread, reason);
                     outcome.restored.push(id);
                 }
             }

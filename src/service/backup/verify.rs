@@ -138,8 +138,8 @@ async fn verify_thread(
 
     // These look at the store as it is now, and the thread may have been deleted meanwhile.
     let in_family = listed.contains(&id);
-    let by_key = match &thread.info.external_id {
-        Some(key) => store.thread_by_external_id(key).await?.is_some_and(|found| found.id() == id),
+    let by_key = match thread.info.session_key() {
+        Some(key) => store.thread_by_key(&key).await?.is_some_and(|found| found.id() == id),
         None => true,
     };
     ensure((in_family && by_key) || store.thread(id).await?.is_none(), || {

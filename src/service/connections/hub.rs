@@ -15,10 +15,15 @@ use super::{
     Notice,
     peer::{Peer, PeerId},
 };
-use crate::{model::Thread, protocol::ThreadUpdatedNotification};
+use crate::{
+    model::{OwnerId, Thread, ThreadStartReason},
+    protocol::{Extended, HoldsThread, ThreadStartedNotification, ThreadUpdatedNotification},
+    service::metrics::Metrics,
+};
 
 #[derive(Default)]
 pub(crate) struct Hub {
+    pub metrics: Metrics,
     peers: RwLock<Peers>,
     next_request: AtomicU64,
     committed: watch::Sender<()>,
@@ -45,6 +50,10 @@ impl Hub {
         self.peers.read().all.contains_key(&peer)
     }
 
+    pub fn peer_count(&self) -> usize {
+        self.peers.read().all.len()
+    }
+
     pub fn has_peers(&self) -> bool {
         !self.peers.read().all.is_empty()
     }
@@ -53,10 +62,19 @@ impl Hub {
         !self.peers.read().watching_list.is_empty()
     }
 
-    pub fn broadcast(&self, notice: &Notice) {
-        for peer in self.peers.read().all.values() {
+    /// Tells every connection that may know of a thread with this owner.
+    pub fn broadcast(&self, owner: Option<OwnerId>, notice: &Notice) {
+        for peer in self.peers.read().all.values().filter(|peer| peer.sees(owner)) {
             peer.send(notice);
         }
+    }
+
+    /// Tells of a new thread.
+    pub fn announce(&self, thread: Extended<Thread>, reason: ThreadStartReason) {
+        let (seq, Extended { base: thread, ext }) = (thread.base.seq, thread);
+        let started = ThreadStartedNotification { thread, reason, seq };
+        let owner = ext.owner.as_deref();
+        self.broadcast(owner.map(OwnerId::of), &Notice::new(&started.owned_by(owner)));
     }
 
     pub fn watch_list(&self, peer: PeerId, watch: bool) {
@@ -69,14 +87,17 @@ impl Hub {
     }
 
     /// Tells those who keep a live list. `thread` is called only if there are any.
-    pub fn list_changed(&self, thread: impl FnOnce() -> Thread) {
+    pub fn list_changed(&self, thread: impl FnOnce() -> Extended<Thread>) {
         let peers = self.peers.read();
         if !peers.watching_list.is_empty() {
-            let notice = Notice::new(&ThreadUpdatedNotification { thread: thread() });
+            let Extended { base: thread, ext } = thread();
+            let owner = ext.owner.as_deref();
+            let notice = Notice::new(&ThreadUpdatedNotification { thread }.owned_by(owner));
+            let owner = owner.map(OwnerId::of);
             peers
                 .watching_list
                 .iter()
-                .filter_map(|id| peers.all.get(id))
+                .filter_map(|id| peers.all.get(id).filter(|peer| peer.sees(owner)))
                 .for_each(|peer| peer.send(&notice));
         }
     }

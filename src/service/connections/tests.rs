@@ -6,7 +6,7 @@ use super::{outbox::*, *};
 use crate::{config::ClientConfig, wire::Line};
 
 fn peer(identity: Identity) -> Arc<Peer> {
-    let peer = Peer::new(ClientConfig::default());
+    let peer = Peer::new(ClientConfig::default(), None);
     assert!(peer.identify(identity));
     peer
 }

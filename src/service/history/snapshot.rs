@@ -6,6 +6,7 @@ use super::{History, Usage, WindowCache, items::Found};
 use crate::{
     model::*,
     protocol::{CODEX_VERSION, ErrorKind, NO_MODEL, Result},
+    protocol::{Extended, Extensible},
     service::error::{invalid, no_item, no_turn, turn_left},
     store::{self, Ancestry, Key, LaneId, ListScope, Position, Store, ThreadRecord},
 };
@@ -265,6 +266,15 @@ pub(crate) fn describe(record: &ThreadRecord, status: ThreadStatus, ephemeral: b
         turn_count: state.turn_count,
         turns: Vec::new(),
     }
+}
+
+/// [`describe`], with the thread's owner.
+pub(crate) fn describe_whole(
+    record: &ThreadRecord,
+    status: ThreadStatus,
+    ephemeral: bool,
+) -> Extended<Thread> {
+    describe(record, status, ephemeral).extended(|ext| ext.owner.clone_from(&record.info.owner))
 }
 
 pub(crate) fn preview_of(text: &str) -> String {

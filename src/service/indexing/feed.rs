@@ -5,19 +5,25 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use super::{files::Folders, labels::label_of};
 use crate::{
-    context,
-    model::{Depth, ItemBody, Seq, ThreadId, ThreadItem},
+    context::{self, Content},
+    model::{Depth, ItemBody, Seq, ThreadId, ThreadItem, path::path_ends, seconds},
     protocol::{ErrorKind, Result},
     recall,
-    search::{Document, Edit, Snapshot},
+    search::{Document, Edit, Snapshot, Source},
     service::history::History,
-    store::{Ancestry, Change, Direction, Entry, LaneId, Position, Segment, Store, StoreError},
+    store::{
+        Ancestry, Change, Direction, Entry, LaneId, Position, Segment, Store, StoreError,
+        ThreadRecord,
+    },
 };
 
 /// What an item weighs in a batch, beside its text.
 const ITEM_BYTES: usize = 200;
 const READ_AHEAD: usize = 256;
+/// No system has a longer path, and the ends of one take the square of its length.
+const MAX_PATH_BYTES: usize = 4096;
 
 /// The edits for one commit of the index.
 pub(super) struct Feed<'a> {
@@ -27,12 +33,14 @@ pub(super) struct Feed<'a> {
     room: usize,
     /// For each lane that this batch has read, how far.
     read: BTreeMap<LaneId, Depth>,
+    folders: Folders,
     pub edits: Vec<Edit>,
 }
 
 impl<'a> Feed<'a> {
     pub fn new(store: &'a Arc<dyn Store>, indexed: &'a Snapshot, room: usize) -> Self {
-        Self { store, indexed, room, read: BTreeMap::new(), edits: Vec::new() }
+        let (read, folders, edits) = Default::default();
+        Self { store, indexed, room, read, folders, edits }
     }
 
     pub fn is_full(&self) -> bool {
@@ -50,6 +58,24 @@ impl<'a> Feed<'a> {
             self.segment(Segment { lane: id, first: lane.first().max(done + 1), last }).await?;
         }
         self.edits.extend(indexed.into_iter().map(|(gone, last)| Edit::Remove(gone, 0..=last)));
+        Ok(())
+    }
+
+    /// Brings a thread's label up to date. One with no `record` is gone.
+    pub fn label(&mut self, thread: ThreadId, record: Option<&ThreadRecord>) -> Result<()> {
+        let label = record.map(label_of);
+        if let Some(label) = &label
+            && self.indexed.has_label(label)?
+        {
+            return Ok(());
+        }
+        if self.indexed.is_labelled(thread)? {
+            self.edits.push(Edit::Unlabel(thread));
+        }
+        if let Some(label) = label {
+            self.room = self.room.saturating_sub(label.text.len() + ITEM_BYTES);
+            self.edits.push(Edit::Label(label));
+        }
         Ok(())
     }
 
@@ -88,18 +114,25 @@ impl<'a> Feed<'a> {
         if entry.is_injected() || entry.items().is_empty() {
             return Ok(());
         }
-        let parts = History { ancestry: ancestry.clone(), marks: entry.marks }.parts(entry).await;
-        for (part, decoded) in unless_damaged(parts)?.iter().flatten().enumerate() {
+        let history = History { ancestry: ancestry.clone(), marks: entry.marks };
+        let parts = unless_damaged(history.parts(entry).await)?.unwrap_or_default();
+        for (part, decoded) in parts.iter().enumerate() {
             let (item, text) = (decoded.item(), context::item_text(decoded.item()));
             if !text.trim().is_empty() && !is_search(item) {
                 self.room = self.room.saturating_sub(text.len() + ITEM_BYTES);
                 let r#type = item.body().type_name().to_owned();
+                let files = self.folders.changed_files(&history, position, item).await?;
+                let ends = files.iter().flat_map(|path| path_ends(path));
+                let ends = ends.filter(|end| end.len() <= MAX_PATH_BYTES).map(str::to_owned);
                 self.edits.push(Edit::Add(Document {
                     position,
                     part,
                     r#type,
+                    source: source(item, &text),
                     text,
                     is_message: is_message(item),
+                    time: seconds(entry.at_ms),
+                    files: ends.collect(),
                 }));
             }
         }
@@ -150,6 +183,21 @@ pub(super) fn is_message(item: &ThreadItem) -> bool {
     matches!(item.body(), ItemBody::UserMessage(_) | ItemBody::AgentMessage(_))
 }
 
+/// How the item's `text` came to be.
+fn source(item: &ThreadItem, text: &str) -> Source {
+    let is_mostly_output =
+        || 2 * Content::output_of(item).iter().map(|part| part.len()).sum::<usize>() > text.len();
+    match item.body() {
+        // A sub-agent's task and report are somebody's words too.
+        ItemBody::CollabAgentToolCall(_) => Source::Said,
+        // The harness puts the same instruction files before every session.
+        ItemBody::HookPrompt(_) | ItemBody::FunctionCallOutput(_) => Source::Printed,
+        call if call.is_call() && is_mostly_output() => Source::Printed,
+        call if call.is_call() => Source::Done,
+        _ => Source::Said,
+    }
+}
+
 /// Whether it is a search of the session, which would be the best match for its own query.
 fn is_search(item: &ThreadItem) -> bool {
     let tool = match item.body() {
@@ -157,7 +205,7 @@ fn is_search(item: &ThreadItem) -> bool {
         ItemBody::DynamicToolCall(call) => &call.tool,
         _ => return false,
     };
-    tool.rsplit("__").next() == Some(recall::SEARCH)
+    matches!(tool.rsplit("__").next(), Some(recall::SEARCH | recall::FIND))
 }
 
 /// None where an entry is damaged, or was swept away under the reader. A search goes on without it.

@@ -14,6 +14,7 @@ use tokio::{
 use super::{feed::Feed, folder::IndexFolder, state::State, wait::Waiter};
 use crate::{
     model::ThreadId,
+    platform,
     protocol::{Error, ErrorKind, Result},
     search::{self, Checkpoint, Edit, Index, Snapshot},
     service::{background::Sweeper, thread::Threads},
@@ -150,6 +151,32 @@ impl Indexer {
         blocking(move || read(snapshot)).await
     }
 
+    /// Runs `read` on the index as it is, and gives the threads that it is behind on. None if that
+    /// would mean waiting, or if they are many.
+    pub(super) async fn peek<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Snapshot) -> search::Result<T> + Send + 'static,
+    ) -> Option<(T, HashSet<ThreadId>)> {
+        let state = self.open(Arc::clone(&self.state).try_lock_owned().ok()?).await.ok()?;
+        let ((snapshot, checkpoint), generation) = (state.view()?, state.generation);
+        drop(state);
+        let behind = self.pending(&snapshot, checkpoint, generation).await.ok()??.listed;
+        let behind = Some(behind).filter(|threads| threads.len() <= JOURNAL_PAGE)?;
+        Some((blocking(move || read(&snapshot)).await.ok()?, behind))
+    }
+
+    /// Its size on disk, and how many threads it is behind on, as far as those can be told.
+    pub async fn measure(&self) -> (Option<u64>, Option<u64>) {
+        let lag = async {
+            let state = self.open(self.lock().await).await.ok()?;
+            let ((snapshot, checkpoint), generation) = (state.view()?, state.generation);
+            drop(state);
+            Some(self.pending(&snapshot, checkpoint, generation).await.ok()??.listed.len() as u64)
+        };
+        let lag = lag.await;
+        (self.folder.path().ok().map(platform::folder_bytes), lag)
+    }
+
     /// Makes the index anew, so that the terms of deleted and redacted text leave the disk.
     pub async fn rebuild(&self) -> Result<()> {
         self.erase().await?;
@@ -257,7 +284,8 @@ impl Indexer {
         let mut feed = Feed::new(&self.threads.store, indexed, BATCH_BYTES);
         while let Some(&thread) = pending.threads.front() {
             let (progress, earlier_edits) = (indexed.progress(thread)?, feed.edits.len());
-            match self.threads.store.thread(thread).await?.map(|record| record.state.seq) {
+            let record = self.threads.store.thread(thread).await?;
+            match record.as_ref().map(|record| record.state.seq) {
                 Some(seq) if progress > Some(seq) => return Ok(None),
                 Some(seq) => {
                     feed.redactions(thread, progress.unwrap_or(0), seq).await?;
@@ -275,6 +303,7 @@ impl Indexer {
             if feed.is_full() {
                 break;
             }
+            feed.label(thread, record.as_ref())?;
             pending.threads.pop_front();
             // What a new fork inherited may be a deleted thread's, which nothing else leads to.
             if progress.is_none()

@@ -1,101 +1,106 @@
 //! `item/search`: the index ranks, and each hit is then read from the store and checked.
 
-use std::{
-    collections::{HashMap, hash_map::Entry},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use super::{
     Indexer,
     feed::{Feed, unless_damaged},
+    hits::{Checker, Hit},
     indexer::blocking,
-    scope::{Holder, SearchScope},
+    labels,
+    scope::{Place, SearchScope},
     wait::Waiter,
 };
 use crate::{
-    context,
-    model::{Depth, Part, Step, ThreadId, ThreadItem, Window},
-    protocol::{ItemSearchHit, ItemSearchParams, ItemSearchResponse, Result, page_size},
-    search::{Candidate, Checkpoint, Index, Query, Snapshot},
-    service::{
-        connections::Peer,
-        error::invalid,
-        history::{History, ThreadSnapshot},
-    },
-    store::{EntryKind, Key},
+    model::{ThreadId, path::normal_path},
+    protocol::*,
+    search::{Checkpoint, Filter, Index, Query, Ranking, Snapshot},
+    service::{connections::Peer, error::invalid, history::ThreadSnapshot, thread::file_filter},
 };
-
-/// One search under way.
-struct Search {
-    query: Query,
-    scope: SearchScope,
-    /// Whether the caller may see the types that Codex lacks.
-    extended: bool,
-    /// Each thread's compaction and pins, without its steps.
-    windows: HashMap<ThreadId, Window>,
-}
 
 /// With no `asker`, the search is the built-in runner's, which sees every type of item.
 pub(crate) async fn search_items(
     indexer: &Indexer,
-    params: ItemSearchParams,
+    Extended { base: params, ext }: Extended<ItemSearchParams>,
     asker: Option<&Peer>,
-) -> Result<ItemSearchResponse> {
-    let extended = asker.is_none_or(Peer::extended_items);
-    let (scope, unstored) = scope_of(indexer, &params).await?;
-    let (query, lanes, types) =
-        (Query::parse(&params.query), scope.in_index(), params.types.unwrap_or_default());
-    let (mut passed, limit) = (parse_cursor(params.cursor.as_deref())?, page_size(params.limit));
-    let mut data = Vec::new();
-    if query.is_empty() {
-        return Ok(ItemSearchResponse { data, next_cursor: None });
+) -> Result<Extended<ItemSearchResponse>> {
+    let (filter, page) = (filter_of(&params, &ext)?, Page::of(&params, &ext)?);
+    let place = Place {
+        cwd: params.cwd.clone(),
+        under: ext.under.as_deref().map(normal_path),
+        owner: ext.owner.clone(),
+    };
+    let (scope, unstored) = scope_of(indexer, &params, &place).await?;
+    let (query, lanes) = (Query::parse(&params.query), scope.in_index());
+    let is_listing =
+        params.query.trim().is_empty() && (filter.file.is_some() || filter.period.is_some());
+    if query.is_empty() && !is_listing {
+        return Ok(Extended::default());
     }
-    let mut search = Search { query: query.clone(), scope, extended, windows: HashMap::new() };
+    let wants_threads = ext.include_threads == Some(true)
+        && page.passed == 0
+        && params.thread_id.is_none()
+        && filter.types.is_empty()
+        && filter.file.is_none();
     let waiter = Waiter::new(&lanes, asker);
+    let wanted = filter.clone();
     let rank = move |stored: Arc<Snapshot>| {
         let snapshot =
             unstored.map_or_else(|| Arc::clone(&stored), |own| Arc::new(stored.join(&own)));
-        snapshot.rank(&query, &lanes, &types)
+        if is_listing {
+            return Ok((snapshot.by_time(&lanes, &wanted)?, Vec::new()));
+        }
+        let ranking = snapshot.rank(&query, &lanes, &wanted)?;
+        // The query as it was typed may name a thread, though no item has its words.
+        let (mut named, mut queries) = (Vec::new(), vec![query, ranking.query.clone()]);
+        queries.dedup();
+        for query in queries.into_iter().filter(|_| wants_threads) {
+            named.push((snapshot.labelled(&query)?, query));
+        }
+        Ok((ranking, named))
     };
-    let ranking = indexer.read_index(waiter, rank).await?;
-    let mut wanted = passed.saturating_add(2 * limit + 8);
-    loop {
-        let candidates = ranking.best(wanted);
-        for candidate in candidates.iter().skip(passed) {
-            if let Some(hit) = unless_damaged(search.check(candidate).await)?.flatten() {
-                if data.len() == limit {
-                    return Ok(ItemSearchResponse {
-                        data,
-                        next_cursor: Some(format!("rank:{passed}")),
-                    });
-                }
-                data.push(hit);
-            }
-            passed += 1;
-            tokio::task::coop::consume_budget().await;
+    let (ranking, named) = indexer.read_index(waiter, rank).await?;
+    let mut thread_ids = Vec::new();
+    for (candidates, query) in &named {
+        if thread_ids.is_empty() {
+            thread_ids = labels::check(&scope, candidates, query, &filter).await?;
         }
-        if candidates.len() < wanted {
-            return Ok(ItemSearchResponse { data, next_cursor: None });
-        }
-        wanted = wanted.saturating_mul(8);
     }
+    let extended = asker.is_none_or(Peer::extended_items);
+    let checker = Checker::new(ranking.query.clone(), filter, extended);
+    let (hits, next_cursor) = page.fill(&ranking, scope, checker).await?;
+    let (data, more) = hits.into_iter().unzip();
+    Ok(ItemSearchResponse { data, next_cursor }.extended(|ext| {
+        (ext.data, ext.thread_ids, ext.corrections) = (more, thread_ids, ranking.corrections);
+    }))
+}
+
+fn filter_of(params: &ItemSearchParams, ext: &ItemSearchParamsExt) -> Result<Filter> {
+    let (since, until) = (ext.since.unwrap_or(i64::MIN), ext.until.unwrap_or(i64::MAX));
+    if since > until {
+        return Err(invalid(format!("since ({since}) is after until ({until})")));
+    }
+    let file = ext.file.as_deref().map(file_filter).transpose()?;
+    Ok(Filter {
+        types: params.types.clone().unwrap_or_default(),
+        period: ext.since.or(ext.until).map(|_| since..until),
+        file,
+    })
 }
 
 /// The threads to search, and for an ephemeral one an index of what is not stored.
 async fn scope_of(
     indexer: &Indexer,
     params: &ItemSearchParams,
+    place: &Place,
 ) -> Result<(SearchScope, Option<Arc<Snapshot>>)> {
     let Some(id) = params.thread_id else {
-        return Ok(match &params.cwd {
-            Some(cwd) => (SearchScope::folder(&indexer.threads.store, cwd).await?, None),
-            None => (SearchScope::everything(&indexer.threads.store), None),
-        });
+        return Ok((SearchScope::of(&indexer.threads.store, place).await?, None));
     };
     let (loaded, mut scope) =
         (indexer.threads.load(id).await?, SearchScope::nothing(&indexer.threads.store));
     let snapshot = loaded.snapshot().await?;
-    if params.cwd.as_ref().is_some_and(|cwd| *cwd != snapshot.record.info.cwd) {
+    if !place.has(&snapshot.record.info) {
         return Ok((scope, None));
     }
     scope.admit(id, snapshot.history.ancestry.clone()).await?;
@@ -124,94 +129,59 @@ async fn index_in_memory(indexer: &Indexer, snapshot: &ThreadSnapshot) -> Result
     .await
 }
 
-/// A cursor counts the candidates that earlier pages have passed.
-fn parse_cursor(cursor: Option<&str>) -> Result<usize> {
-    let Some(cursor) = cursor else { return Ok(0) };
-    let passed = cursor.strip_prefix("rank:").and_then(|count| count.parse().ok());
-    passed.ok_or_else(|| {
-        invalid("invalid cursor; pass the nextCursor of an earlier item/search, or none")
-    })
+/// The part of a ranking that one call gives.
+struct Page {
+    /// How many candidates the earlier pages have passed, which is all that a cursor says.
+    passed: usize,
+    size: usize,
+    per_thread: Option<u32>,
 }
 
-impl Search {
-    /// The hit, if a living thread has the candidate and its stored text matches.
-    async fn check(&mut self, candidate: &Candidate) -> Result<Option<ItemSearchHit>> {
-        let Some(holder) = self.scope.holder(candidate.position).await? else { return Ok(None) };
-        let depth = candidate.position.depth;
-        let entry = holder.ancestry.entry(depth).await?;
-        let Some(reference) = entry.items().get(candidate.part).cloned() else { return Ok(None) };
-        let turn = reference.finishes.map_or(entry.marks.turn, |origin| origin.turn);
-        // The entry that finishes an item holds all of it, and stands for it alone.
-        if reference.open
-            && holder.ancestry.find(Key::item(&reference.id), Some(turn)).await?.last()
-                > Some(&depth)
-        {
-            return Ok(None);
+impl Page {
+    fn of(params: &ItemSearchParams, ext: &ItemSearchParamsExt) -> Result<Self> {
+        if ext.per_thread == Some(0) {
+            return Err(invalid("perThread must be 1 or more; leave it out for no limit"));
         }
-        let history = History { ancestry: holder.ancestry.clone(), marks: entry.marks };
-        let Some(part) = history.parts(&entry).await?.into_iter().nth(candidate.part) else {
-            return Ok(None);
-        };
-        let item = part.item().clone();
-        let is_visible = self.extended || !item.body().is_extended();
-        let Some(snippet) = self.snippet(&item).filter(|_| is_visible) else { return Ok(None) };
-        // A window's steps hold no compaction: the view adds the one in force.
-        let parts = if matches!(entry.kind, EntryKind::Compaction { .. }) {
-            Vec::new()
-        } else {
-            vec![part]
-        };
-        let shown = self
-            .as_in_context(&holder, depth, parts)
-            .await?
-            .filter(|shown| shown.id() == item.id());
-        Ok(Some(ItemSearchHit {
-            thread_id: holder.thread,
-            turn_id: history.turn_id(turn).await?,
-            item_id: reference.id,
-            r#type: item.body().type_name().to_owned(),
-            in_context: shown.is_some_and(|shown| {
-                shown.json() == item.json() || self.still_shows(&shown, &snippet)
-            }),
-            snippet,
-            score: candidate.score,
-        }))
+        let count = |cursor: &str| cursor.strip_prefix("rank:")?.parse().ok();
+        let passed = params.cursor.as_deref().map_or(Some(0), count).ok_or_else(|| {
+            invalid("invalid cursor; pass the nextCursor of an earlier item/search, or none")
+        })?;
+        Ok(Self { passed, size: page_size(params.limit), per_thread: ext.per_thread })
     }
 
-    fn snippet(&self, item: &ThreadItem) -> Option<String> {
-        self.query.snippet(&context::item_text(item))
-    }
-
-    /// Whether a masked or clipped item has kept as much of the query as `snippet` holds.
-    fn still_shows(&self, reduced: &ThreadItem, snippet: &str) -> bool {
-        let matches = |text: &str| self.query.highlights(text).len();
-        self.snippet(reduced).is_some_and(|kept| matches(&kept) >= matches(snippet))
-    }
-
-    /// What the holder's context has of the entry at `depth`, found by viewing that step alone.
-    async fn as_in_context(
-        &mut self,
-        holder: &Holder,
-        depth: Depth,
-        parts: Vec<Part>,
-    ) -> Result<Option<ThreadItem>> {
-        if !holder.is_on_path {
-            return Ok(None);
-        }
-        let window = match self.windows.entry(holder.thread) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => {
-                let history = History::load(holder.ancestry.clone()).await?;
-                let compaction = history.compaction().await?.map(Arc::new);
-                let pinned =
-                    if compaction.is_some() { history.pinned().await? } else { Vec::new() };
-                unknown.insert(Window { compaction, pinned, ..Window::default() })
+    /// The hits, and the cursor of the next page.
+    async fn fill(
+        &self,
+        ranking: &Ranking,
+        mut scope: SearchScope,
+        mut checker: Checker,
+    ) -> Result<(Vec<Hit>, Option<String>)> {
+        let (mut hits, mut taken) = (Vec::new(), HashMap::<ThreadId, u32>::new());
+        // What each thread has had is found by going over the earlier pages again.
+        let mut next = if self.per_thread.is_some() { 0 } else { self.passed };
+        let mut wanted = self.passed.saturating_add(2 * self.size + 8);
+        loop {
+            let candidates = ranking.best(wanted);
+            for (number, candidate) in candidates.iter().enumerate().skip(next) {
+                tokio::task::coop::consume_budget().await;
+                let holder = unless_damaged(scope.holder(candidate.position).await)?;
+                let Some(holder) = holder.flatten() else { continue };
+                let taken = taken.entry(holder.thread).or_default();
+                if Some(*taken) == self.per_thread {
+                    continue;
+                }
+                let hit = unless_damaged(checker.check(&holder, candidate).await)?;
+                let Some(hit) = hit.flatten() else { continue };
+                if hits.len() == self.size {
+                    return Ok((hits, Some(format!("rank:{number}"))));
+                }
+                *taken += 1;
+                hits.extend((number >= self.passed).then_some(hit));
             }
-        };
-        window.steps = vec![Arc::new(Step::new(depth, None, parts, None))];
-        let steps = context::view(window).steps;
-        let mut parts =
-            steps.iter().filter(|step| step.depth == depth).flat_map(|step| &step.parts);
-        Ok(parts.next().map(|part| part.item().clone()))
+            if candidates.len() < wanted {
+                return Ok((hits, None));
+            }
+            (next, wanted) = (wanted, wanted.saturating_mul(8));
+        }
     }
 }

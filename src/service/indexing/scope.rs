@@ -7,11 +7,46 @@ use std::{
 
 use super::feed::unless_damaged;
 use crate::{
-    model::{Depth, ThreadId},
+    model::{
+        Depth, ThreadId,
+        path::{indexed_folders, is_under},
+    },
     protocol::Result,
     search::Scope,
-    store::{Ancestry, LaneId, ListScope, Position, Store, ThreadRecord, list_all},
+    store::{
+        Ancestry, LaneId, ListScope, Position, Store, Tag, ThreadInfo, ThreadRecord, list_all,
+    },
 };
+
+/// Which threads a search is of, by where they worked and for whom.
+pub(super) struct Place {
+    pub cwd: Option<String>,
+    /// A normal path.
+    pub under: Option<String>,
+    pub owner: Option<String>,
+}
+
+impl Place {
+    pub fn has(&self, thread: &ThreadInfo) -> bool {
+        self.cwd.as_ref().is_none_or(|cwd| *cwd == thread.cwd)
+            && self.under.as_ref().is_none_or(|under| is_under(&thread.cwd, under))
+            && (self.owner.is_none() || self.owner == thread.owner)
+    }
+
+    /// A listing that has all of its threads. None if it is everywhere.
+    fn listing(&self, archived: bool) -> Option<ListScope> {
+        let tagged = |tag| ListScope::Tagged { tag, archived };
+        match (&self.owner, &self.cwd, &self.under) {
+            (Some(owner), ..) => Some(tagged(Tag::owner(owner))),
+            (_, Some(cwd), _) => Some(ListScope::Folder { cwd: cwd.clone(), archived }),
+            (.., Some(under)) => Some(match indexed_folders(under).next() {
+                Some(folder) => tagged(Tag::under(folder)),
+                None => ListScope::All { archived },
+            }),
+            (None, None, None) => None,
+        }
+    }
+}
 
 pub(super) struct SearchScope {
     store: Arc<dyn Store>,
@@ -25,6 +60,8 @@ pub(super) struct SearchScope {
     paths: BTreeMap<LaneId, Vec<(ThreadId, Depth)>>,
     /// The lanes whose whole family is admitted.
     explored: HashSet<LaneId>,
+    /// Where each lane ends, for the threads that have a hit on a branch that they left.
+    ends: HashMap<LaneId, Depth>,
 }
 
 /// A living thread that holds an entry.
@@ -36,12 +73,12 @@ pub(super) struct Holder {
 }
 
 impl SearchScope {
-    pub fn everything(store: &Arc<dyn Store>) -> Self {
+    fn everything(store: &Arc<dyn Store>) -> Self {
         Self { is_everything: true, has_branches: true, ..Self::nothing(store) }
     }
 
     pub fn nothing(store: &Arc<dyn Store>) -> Self {
-        let (ancestries, paths, explored) = Default::default();
+        let (ancestries, paths, explored, ends) = Default::default();
         Self {
             store: Arc::clone(store),
             is_everything: false,
@@ -49,15 +86,18 @@ impl SearchScope {
             ancestries,
             paths,
             explored,
+            ends,
         }
     }
 
-    pub async fn folder(store: &Arc<dyn Store>, cwd: &str) -> Result<Self> {
+    pub async fn of(store: &Arc<dyn Store>, place: &Place) -> Result<Self> {
         let mut scope = Self { has_branches: true, ..Self::nothing(store) };
         for archived in [false, true] {
-            let folder = ListScope::Folder { cwd: cwd.to_owned(), archived };
-            for record in list_all(&**store, folder).await? {
-                scope.admit(record.id(), ancestry_of(store, &record)).await?;
+            let Some(listing) = place.listing(archived) else { return Ok(Self::everything(store)) };
+            for record in list_all(&**store, listing).await? {
+                if place.has(&record.info) {
+                    scope.admit(record.id(), ancestry_of(store, &record)).await?;
+                }
             }
         }
         Ok(scope)
@@ -86,6 +126,12 @@ impl SearchScope {
             }
         }
         Ok(())
+    }
+
+    /// The stored thread with this id, if it is covered.
+    pub async fn thread(&self, id: ThreadId) -> Result<Option<ThreadRecord>> {
+        let is_covered = self.is_everything || self.ancestries.contains_key(&id);
+        Ok(if is_covered { self.store.thread(id).await? } else { None })
     }
 
     pub fn in_index(&self) -> Scope {
@@ -123,11 +169,11 @@ impl SearchScope {
         else {
             return Ok(None);
         };
-        let lanes = self.store.lanes(writer).await?;
-        let end = lanes
-            .into_iter()
-            .find(|(lane, ..)| *lane == position.lane)
-            .map(|(lane, _, last)| lane.at(last));
+        if !self.ends.contains_key(&position.lane) {
+            let lanes = self.store.lanes(writer).await?;
+            self.ends.extend(lanes.into_iter().map(|(lane, _, last)| (lane, last)));
+        }
+        let end = self.ends.get(&position.lane).map(|last| position.lane.at(*last));
         Ok(end.map(|end| Holder { thread: writer, ancestry: ancestry.at(end), is_on_path: false }))
     }
 

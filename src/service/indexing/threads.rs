@@ -30,7 +30,7 @@ pub(crate) async fn search_threads(
     indexer: &Indexer,
     caller: &Caller,
     params: ThreadSearchParams,
-) -> Result<ThreadSearchResponse> {
+) -> Result<Extended<ThreadSearchResponse>> {
     let ThreadSearchParams {
         search_term,
         cursor,
@@ -52,7 +52,8 @@ pub(crate) async fn search_threads(
         source_kinds,
         archived,
         ..Default::default()
-    };
+    }
+    .into();
     let store = &indexer.threads.store;
     let mut listing = Listing::new(caller, &params)?;
     let substring = Substring::new(search_term.trim());
@@ -78,16 +79,15 @@ pub(crate) async fn search_threads(
             break;
         }
     }
-    Ok(ThreadSearchResponse {
+    let page = ThreadSearchResponse {
         next_cursor: found.get(size).and_then(|(thread, _)| listing.cursor_at(thread)),
         backwards_cursor: found.first().and_then(|(thread, _)| listing.cursor_at(thread)),
-        data: (found.into_iter().take(size))
-            .map(|(thread, snippet)| ThreadSearchResult {
-                thread: indexer.threads.describe(&thread),
-                snippet,
-            })
-            .collect(),
-    })
+        data: Vec::new(),
+    };
+    Ok(page.listing(found.into_iter().take(size).map(|(record, snippet)| {
+        let Extended { base: thread, ext } = indexer.threads.describe(&record);
+        ThreadSearchResult { thread, snippet }.owned_by(ext.owner.as_deref())
+    })))
 }
 
 /// The threads that wrote or may have inherited a candidate, once each.

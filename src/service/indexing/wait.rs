@@ -30,6 +30,8 @@ impl<'a> Waiter<'a> {
                 Some(lanes.keys().map(|lane| lane.thread).chain(writers.iter().copied()).collect())
             }
         };
+        // How many threads are waiting is no owner's business.
+        let peer = peer.filter(|peer| peer.owner().is_none() || writers.is_some());
         Self { writers, listener: peer.map(|peer| (peer, Instant::now())) }
     }
 

@@ -27,16 +27,16 @@ pub(crate) async fn agent_attach(
     }
     let peer = caller.peer();
     let agent = Agent { name, thread_id, cwd: cwd.map(|cwd| peer.config().absolute(&cwd)) };
-    service.broker.agents.attach(caller, agent.clone())?;
+    service.broker.agents.attach(caller, agent.clone()).await?;
     Ok(AgentAttachResponse { agent })
 }
 
 pub(crate) async fn agent_list(
     service: &Service,
-    _: &Caller,
+    caller: &Caller,
     _: AgentListParams,
 ) -> Result<AgentListResponse> {
-    Ok(AgentListResponse { data: service.broker.agents.all() })
+    Ok(AgentListResponse { data: service.broker.agents.seen_by(caller.peer()) })
 }
 
 /// Any of the requests that a turn's owner puts to the subscribers.
@@ -53,15 +53,12 @@ pub(crate) async fn relayed_request(
 pub(crate) async fn relayed_notification(
     service: &Service,
     caller: &Caller,
-    method: &str,
-    params: Json,
+    method: &'static str,
+    params: Result<Json>,
 ) {
-    let peer = caller.peer();
-    let Some(&method) = RELAYED_NOTIFICATIONS.iter().find(|relayed| **relayed == method) else {
-        return;
-    };
-    let mut thread_id = None;
+    let (peer, mut thread_id) = (caller.peer(), None);
     let relayed = async {
+        let params = params?;
         check_relayed_notification(method, &params)?;
         let progress: Progress = params.parse()?;
         let loaded = service.threads.load(*thread_id.insert(progress.thread_id)).await?;

@@ -49,7 +49,8 @@ pub(crate) async fn thread_compact_start(
     let mut draft = loaded.edit().await?;
     draft.expect_active(params.expected_seq)?;
     // An agent may compact the turn that it is recording. Any other ends, as it does in Codex.
-    if !loaded.is_owned_by(caller.peer().id()) && !matches!(loaded.owner(), Some(TurnOwner::Nobody))
+    if !loaded.is_owned_by(caller.peer().id())
+        && !matches!(loaded.turn_owner(), Some(TurnOwner::Nobody))
     {
         draft.interrupt_turn().await?;
     }

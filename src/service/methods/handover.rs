@@ -75,8 +75,8 @@ pub(crate) async fn thread_handover(
 pub(crate) async fn thread_restore(
     service: &Service,
     caller: &Caller,
-    params: ThreadRestoreParams,
-) -> Result<ThreadStartResponse> {
+    Extended { base: params, .. }: Extended<ThreadRestoreParams>,
+) -> Result<Extended<ThreadStartResponse>> {
     let mut whole = read_handover(&params.handover)?;
     let handover = &mut whole.base;
     let (peer, client) = (caller.peer(), caller.config());
@@ -89,7 +89,12 @@ pub(crate) async fn thread_restore(
             file.path = path.to_owned();
         }
     }
+    let owner = match (peer.owner(), handover.thread_id) {
+        (None, Some(id)) => service.store.thread(id).await?.and_then(|it| it.info.owner.clone()),
+        (own, _) => own.map(str::to_owned),
+    };
     let info = ThreadInfo {
+        owner: owner.clone(),
         name: handover.name.clone().map(fitting_name),
         originator: Some(peer.client_name().to_owned()),
         ..ThreadInfo::default()
@@ -114,5 +119,7 @@ pub(crate) async fn thread_restore(
     draft.close_turn(TurnStatus::Completed, None).await?;
     draft.start_log_here();
     let (thread, settings) = draft.commit_and_subscribe(caller, false).await?;
-    Ok(ThreadStartResponse::new(thread, &settings))
+    let mut response = ThreadStartResponse::new(thread, &settings).owned_by(owner.as_deref());
+    response.ext.created = true;
+    Ok(response)
 }

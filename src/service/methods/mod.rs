@@ -9,9 +9,10 @@ mod record;
 mod search;
 mod store;
 mod thread;
+mod token;
 mod turn;
 
 pub(crate) use self::{
     agent::*, codex::*, context::*, handover::*, item::*, record::*, search::*, store::*,
-    thread::*, turn::*,
+    thread::*, token::*, turn::*,
 };

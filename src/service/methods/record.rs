@@ -54,8 +54,8 @@ pub(crate) async fn turn_open(
     params: TurnOpenParams,
 ) -> Result<TurnOpenResponse> {
     let (mut draft, peer) = (service.threads.edit(params.thread_id).await?, caller.peer());
-    let (owner, is_theirs) = match params.detached {
-        Some(true) => (TurnOwner::Nobody, draft.record().state.open_turn == Some(Lease::Detached)),
+    let (owner, is_theirs) = match params.detached == Some(true) || peer.config().is_stateless {
+        true => (TurnOwner::Nobody, draft.record().state.open_turn == Some(Lease::Detached)),
         _ if service.broker.agents.includes(peer.id()) => {
             (TurnOwner::Agent(Arc::clone(peer)), draft.thread().is_owned_by(peer.id()))
         }

@@ -15,6 +15,24 @@ pub(crate) async fn store_verify(
     verify(&service.store).await
 }
 
+pub(crate) async fn store_metrics(
+    service: &Service,
+    _: &Caller,
+    _: StoreMetricsParams,
+) -> Result<StoreMetricsResponse> {
+    let count = |count: usize| Some(count as u64);
+    let (store_bytes, (index_bytes, lag)) =
+        tokio::join!(service.store.bytes(), service.indexer.measure());
+    let readings = [
+        ("connections", "Open connections", count(service.hub.peer_count())),
+        ("loaded_threads", "Threads in memory", count(service.threads.all_in_memory().len())),
+        ("store_bytes", "The size of the store", store_bytes.ok()),
+        ("index_bytes", "The size of the search index", index_bytes),
+        ("index_lag_threads", "Threads with writes that are not yet indexed", lag),
+    ];
+    Ok(StoreMetricsResponse { text: service.hub.metrics.render(&readings) })
+}
+
 pub(crate) async fn store_redact(
     service: &Service,
     _: &Caller,
@@ -30,6 +48,11 @@ pub(crate) async fn store_vacuum(
 ) -> Result<StoreVacuumResponse> {
     service.redactor.finish_interrupted().await?;
     service.sweeper.sweep().await?;
+    // The sums name the folders and the owners of deleted threads.
+    match service.ledger.catch_up().await {
+        Err(error) if error.kind != ErrorKind::StorageFull => return Err(error),
+        _ => {}
+    }
     match service.store.vacuum().await {
         // The index is about to be made anew, and its space may be what the copy lacks.
         Err(StoreError::Full) => {

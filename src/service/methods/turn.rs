@@ -1,17 +1,8 @@
 //! Starting, steering and interrupting a live turn.
 
 use crate::{
-    model::{TurnId, TurnItemsView},
     protocol::*,
-    service::{
-        Service,
-        connections::Caller,
-        error::turn_running,
-        history::branch_summary,
-        thread::{Draft, TurnOwner, changed_settings},
-        turns::Prompt,
-    },
-    store::Change,
+    service::{Service, connections::Caller, turns::Prompt},
 };
 
 pub(crate) async fn turn_start(
@@ -28,47 +19,7 @@ pub(crate) async fn turn_start(
     {
         summary = loaded.consult_on_revert(caller, turn, params.expected_seq).await?;
     }
-    let mut draft = loaded.edit().await?;
-    if let Some(turn) = prompt.earlier_turn(draft.snapshot()).await? {
-        return Ok(TurnStartResponse { turn, seq: draft.seq() });
-    }
-    draft.expect_active(params.expected_seq)?;
-    if let Some(turn) = &params.before_turn_id {
-        let target = draft.history().before_turn(turn).await?;
-        let summary = branch_summary(draft.history(), &target, summary.as_ref()).await?;
-        draft.move_head(target, Change::Reverted).await?;
-        draft.add_branch_summary(summary).await?;
-    }
-    if let Some(running) = draft.snapshot().running_turn() {
-        if !matches!(draft.thread().owner(), Some(TurnOwner::Agent(_) | TurnOwner::Task(_))) {
-            return Err(turn_running(draft.id(), running));
-        }
-        let turn = draft.snapshot().last_turn_as(TurnItemsView::NotLoaded, false).await?;
-        return Ok(TurnStartResponse { turn, seq: prompt.steer(caller, draft).await? });
-    }
-
-    draft
-        .set_settings(changed_settings(draft.settings(), caller, |settings| {
-            params.apply_to(settings)
-        })?)
-        .await?;
-    let (owner, id) =
-        (service.broker.choose_owner(draft.snapshot(), caller.peer())?, TurnId::generate());
-    draft.open_turn(id.clone(), owner.clone()).await?;
-    prompt.append_to(&mut draft).await?;
-    let turn = draft.snapshot().last_turn_as(TurnItemsView::NotLoaded, false).await?;
-    // Under the lock, so that the owner hears of the turn before any steer or interrupt.
-    let dispatch = |draft: &Draft| service.broker.dispatch(draft, &owner, &id, caller, &params);
-    let seq = draft.commit_joining(caller, false, dispatch).await?.seq();
-    if matches!(&owner, TurnOwner::Agent(agent) if !service.broker.agents.includes(agent.id())) {
-        // The agent left while the turn was being stored, too early to be seen as its owner.
-        loaded
-            .interrupt_if(|| {
-                loaded.last_seen().is_some_and(|snapshot| snapshot.running_turn() == Some(&id))
-            })
-            .await;
-    }
-    Ok(TurnStartResponse { turn, seq })
+    service.broker.start(caller, &loaded, prompt, &params, summary).await
 }
 
 pub(crate) async fn turn_steer(

@@ -143,13 +143,14 @@ impl Redactor {
     pub async fn scrub_import(
         &self,
         params: &mut ThreadImportParams,
+        owner: Option<&str>,
         bound_to: Option<&ThreadRecord>,
     ) -> Result<RwLockReadGuard<'_, ()>> {
         let importing = self.imports.read().await;
         let mut notes = Note::all(&*self.threads.store).await?;
         notes.retain(|note| {
-            note.holds_for(&params.external_id)
-                || bound_to.is_some_and(|thread| note.holds_for(&exported_key(thread.id())))
+            note.holds_for(owner, &params.external_id)
+                || bound_to.is_some_and(|thread| note.holds_for(owner, &exported_key(thread.id())))
         });
         if !notes.is_empty() {
             let (mut header, mut events) =

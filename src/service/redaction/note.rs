@@ -1,6 +1,8 @@
 //! What the store keeps of a redaction: enough to finish it after a crash, and to keep later imports
 //! from undoing it. It never holds the text.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -8,7 +10,7 @@ use crate::{
     model::{Fingerprint, ItemId, Json, ThreadId, scrub::Scrub},
     protocol::{Result, ThreadChange, ThreadEvent, ThreadHeader},
     service::{error::invalid, thread::exported_key},
-    store::{Key, Store, StoreError, ThreadRecord},
+    store::{Key, SessionKey, Store, StoreError, ThreadRecord, session_key},
 };
 
 /// A string of a redacted item that is shorter than this may well be said again, as `npm test` is,
@@ -52,19 +54,25 @@ impl Note {
 
     /// What [`imports`](Self::imports) is for a redaction in `named` that reaches `threads`.
     pub fn imports_of(named: ThreadId, threads: &[ThreadRecord]) -> Vec<String> {
-        let keys = threads.iter().filter_map(|thread| thread.info.external_id.clone());
+        let keys = threads.iter().filter_map(|thread| thread.info.session_key());
+        let owner = threads.first().and_then(|thread| thread.info.owner.as_deref());
         // The key of a thread's export also stands for the sessions that are bound to it.
         let others = threads.iter().map(ThreadRecord::id).filter(|id| *id != named);
-        keys.chain(others.chain([named]).map(exported_key)).map(|key| digest(&key)).collect()
+        // An export may be imported for its owner, or for none.
+        let exports = others.chain([named]).map(exported_key);
+        let exports = exports.flat_map(|id| [owner, None].map(|owner| session_key(owner, &id)));
+        keys.chain(exports).map(digest).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    pub fn holds_for(&self, external_id: &str) -> bool {
-        self.imports.as_ref().is_none_or(|imports| imports.contains(&digest(external_id)))
+    pub fn holds_for(&self, owner: Option<&str>, external_id: &str) -> bool {
+        self.imports
+            .as_ref()
+            .is_none_or(|imports| imports.contains(&digest(session_key(owner, external_id))))
     }
 }
 
-fn digest(external_id: &str) -> String {
-    blake3::hash(external_id.as_bytes()).to_hex()[..32].to_owned()
+fn digest(key: SessionKey) -> String {
+    blake3::Hash::from(key).to_hex()[..32].to_owned()
 }
 
 /// Removes from an import what the notes remember.

@@ -76,7 +76,8 @@ impl Reporter<'_> {
             }),
             Change::MetadataUpdated => {
                 let thread = describe(record, self.status.clone(), self.ephemeral);
-                local(&ThreadMetadataUpdatedNotification { thread_id, thread, seq })
+                let updated = ThreadMetadataUpdatedNotification { thread_id, thread, seq };
+                local(&updated.owned_by(record.info.owner.as_deref()))
             }
             Change::Archived => global(&ThreadArchivedNotification { thread_id, seq }),
             Change::Unarchived => global(&ThreadUnarchivedNotification { thread_id, seq }),

@@ -16,8 +16,8 @@ pub(crate) use self::{
     draft::{Draft, Overtaken, Repeats},
     events::{Event, latest_usage},
     info::*,
-    listing::Listing,
-    loaded::{Control, LoadedThread, Progress, Question, TurnOwner, changing},
+    listing::{Listing, file_filter},
+    loaded::{Control, LoadedThread, Mirrored, Progress, Question, TurnOwner, changing},
     registry::{NewThread, Threads},
     settings::changed_settings,
 };

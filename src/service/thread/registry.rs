@@ -6,16 +6,16 @@ use parking_lot::Mutex;
 
 use super::{Draft, LoadedThread, draft::Basis};
 use crate::{
-    model::{Settings, Thread, ThreadId, ThreadStartReason, ThreadStatus, now_ms},
-    protocol::{Error, ErrorKind, Result, ThreadTreeChangedNotification},
+    model::{OwnerId, Settings, Thread, ThreadId, ThreadStartReason, ThreadStatus, now_ms},
+    protocol::{Error, ErrorKind, Extended, Result, ThreadTreeChangedNotification},
     service::{
         connections::{Hub, Notice},
         error::{invalid, no_thread, was_swept},
-        history::{CutPoint, History, ThreadSnapshot, describe},
+        history::{CutPoint, History, ThreadSnapshot, describe_whole},
     },
     store::{
         Ancestry, ForkOrigin, LaneId, Layered, ListQuery, ListScope, Marks, MemoryBudget,
-        Redactions, Store, ThreadInfo, ThreadRecord, ThreadState,
+        Redactions, Store, ThreadInfo, ThreadRecord, ThreadState, session_key,
     },
 };
 
@@ -109,6 +109,15 @@ impl Threads {
         Ok(loaded)
     }
 
+    /// Fails unless the thread is this owner's. Another's is not told from one that does not exist.
+    pub async fn expect_owner(&self, id: ThreadId, owner: OwnerId) -> Result<()> {
+        let found = match self.in_memory(id) {
+            Some(loaded) => loaded.owner_id(),
+            None => self.store.thread(id).await?.and_then(|record| record.info.owner_id()),
+        };
+        if found == Some(owner) { Ok(()) } else { Err(no_thread(id)) }
+    }
+
     /// The thread of this id as it is now.
     pub async fn snapshot(&self, id: ThreadId) -> Result<ThreadSnapshot> {
         self.load(id).await?.snapshot().await
@@ -132,10 +141,10 @@ impl Threads {
     }
 
     /// A stored thread as clients see it, without loading it.
-    pub fn describe(&self, record: &ThreadRecord) -> Thread {
+    pub fn describe(&self, record: &ThreadRecord) -> Extended<Thread> {
         let loaded = self.in_memory(record.id());
         let ephemeral = loaded.as_ref().is_some_and(|loaded| loaded.is_ephemeral());
-        describe(record, loaded.map(|loaded| loaded.status()).unwrap_or_default(), ephemeral)
+        describe_whole(record, loaded.map(|loaded| loaded.status()).unwrap_or_default(), ephemeral)
     }
 
     /// The draft of a new thread. It exists once that is committed.
@@ -179,6 +188,7 @@ impl Threads {
             id: ThreadId::generate(),
             family: source.record().info.family,
             forked_from,
+            owner: source.record().info.owner.clone(),
             redactions: Redactions {
                 depth: base.depth().min(source.record().info.redactions.depth),
                 ..source.record().info.redactions
@@ -204,8 +214,7 @@ impl Threads {
         let (head, created_at_ms) = (base.head(), info.created_at_ms);
         let basis = Basis::New { reason, source };
         let loaded = LoadedThread::new(
-            info.id,
-            info.family,
+            &info,
             Arc::clone(base.ancestry.store()),
             ephemeral,
             Arc::clone(&self.hub),
@@ -234,12 +243,13 @@ impl Threads {
     /// The thread that has this key, among the ephemeral threads or the stored ones.
     pub async fn find_external(
         &self,
+        owner: Option<&str>,
         external_id: Option<&str>,
         ephemeral: bool,
     ) -> Result<Option<ThreadId>> {
-        let Some(key) = external_id else { return Ok(None) };
+        let Some(key) = external_id.map(|id| session_key(owner, id)) else { return Ok(None) };
         if !ephemeral {
-            return Ok(self.store.thread_by_external_id(key).await?.map(|record| record.id()));
+            return Ok(self.store.thread_by_key(&key).await?.map(|record| record.id()));
         }
         let mut paths = self
             .all_in_memory()
@@ -247,7 +257,7 @@ impl Threads {
             .filter(|loaded| loaded.is_ephemeral())
             .filter_map(|loaded| loaded.last_seen());
         Ok(paths
-            .find(|snapshot| snapshot.record.info.external_id.as_deref() == Some(key))
+            .find(|snapshot| snapshot.record.info.session_key() == Some(key))
             .map(|snapshot| snapshot.id()))
     }
 
@@ -257,11 +267,12 @@ impl Threads {
         store: &dyn Store,
         deleted: ThreadId,
         source: Option<ThreadId>,
+        owner: Option<OwnerId>,
     ) {
         let forks = ListQuery { limit: 1, ..ListQuery::all(ListScope::Family(deleted)) };
         if source.is_some() || !store.list(&forks).await.is_ok_and(|forks| forks.is_empty()) {
             let thread_id = source.unwrap_or(deleted);
-            self.hub.broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id }));
+            self.hub.broadcast(owner, &Notice::new(&ThreadTreeChangedNotification { thread_id }));
         }
     }
 }

@@ -27,11 +27,12 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub async fn find(store: &dyn Store, external_id: &str) -> Result<Self> {
-        if let Some(own) = store.thread_by_external_id(external_id).await? {
+    pub async fn find(store: &dyn Store, owner: Option<&str>, external_id: &str) -> Result<Self> {
+        let key = session_key(owner, external_id);
+        if let Some(own) = store.thread_by_key(&key).await? {
             return Ok(Self { thread: Some(own), ..Self::default() });
         }
-        let Some(row) = store.binding(&session_key(external_id)).await? else {
+        let Some(row) = store.binding(&key).await? else {
             return Ok(Self::default());
         };
         let binding = details(&row)?;
@@ -51,15 +52,16 @@ pub(crate) async fn bind(threads: &Threads, params: ThreadBindParams) -> Result<
     // Nothing is written to the thread. Its lock keeps a deletion from passing this by.
     let draft = threads.edit(thread_id).await?;
     let (store, external_id) = (&**draft.history().ancestry.store(), binding.external_id());
-    let mut known = Session::find(&*threads.store, &external_id).await?;
-    if let Some(owner) = known.thread.map(|thread| thread.id())
-        && (owner != thread_id || known.binding.is_none())
+    let owner = draft.thread().owner();
+    let mut known = Session::find(&*threads.store, owner, &external_id).await?;
+    if let Some(holder) = known.thread.map(|thread| thread.id())
+        && (holder != thread_id || known.binding.is_none())
     {
-        return Err(conflict(format!("the session {external_id} already has the thread {owner}")));
+        return Err(conflict(format!("the session {external_id} already has the thread {holder}")));
     }
     let is_ephemeral = draft.thread().is_ephemeral();
     if is_ephemeral {
-        known.binding = Session::find(store, &external_id).await?.binding;
+        known.binding = Session::find(store, owner, &external_id).await?.binding;
     }
     let mut old = known.binding.unwrap_or_default();
     old.seeds.retain(|seed| !binding.seeds.contains(seed));
@@ -72,7 +74,7 @@ pub(crate) async fn bind(threads: &Threads, params: ThreadBindParams) -> Result<
         bound_at_ms: now_ms(),
         ..binding
     };
-    let (key, is_driven) = (session_key(&external_id), binding.driven);
+    let (key, is_driven) = (session_key(owner, &external_id), binding.driven);
     if is_ephemeral && is_driven && !known.is_driven {
         // The tool's file outlasts the thread, and an import must still pass it over.
         let mark = BindingRow { key, thread: ThreadId::default(), is_driven, details: None };
@@ -100,8 +102,7 @@ pub(crate) async fn delete(store: &dyn Store, thread: &ThreadRecord) -> Result<(
         Err(StoreError::Full) => Ok(()),
         written => written,
     };
-    if let (Some(source), Some(_)) = (&thread.info.external_id, &thread.info.import_cursor) {
-        let key = session_key(source);
+    if let (Some(key), Some(_)) = (thread.info.session_key(), &thread.info.import_cursor) {
         mark(BindingRow { key, thread: thread.id(), is_driven: false, details: None }).await?;
     }
     let bound = store.bindings(Some(thread.id())).await?;

@@ -9,7 +9,7 @@ use crate::{
         error::{conflict, invalid},
         thread::{Draft, NewThread, Threads, fitting_name, import_cursor, own_keys},
     },
-    store::{Change, ThreadInfo, ThreadRecord},
+    store::{Change, ThreadInfo, ThreadRecord, session_key},
 };
 
 const MAX_CURSOR_BYTES: usize = 4096;
@@ -26,14 +26,17 @@ pub(crate) async fn import(
     if cursor.as_ref().is_some_and(|cursor| cursor.len() > MAX_CURSOR_BYTES) {
         return Err(invalid(format!("cursor takes up to {MAX_CURSOR_BYTES} bytes")));
     }
-    let keys = own_keys(caller, Some(external_id.clone()), header.metadata.clone())?;
+    let keys = ThreadInfo {
+        owner: ext.owner.clone(),
+        ..own_keys(caller, Some(external_id.clone()), header.metadata.clone())?
+    };
     let is_batch = !events.is_empty() || cursor.is_some();
     if is_batch {
         admit(&session, &external_id, &ext)?;
     }
     let Session { thread: stored, binding, is_driven, is_deleted } = session;
     let bound = binding.as_ref().map(|_| cursor_key(&external_id, ext.seed));
-    let parent = new_parent(threads, &header, stored.as_ref()).await?;
+    let parent = new_parent(threads, ext.owner.as_deref(), &header, stored.as_ref()).await?;
     // A fork's source stays locked until the fork is stored.
     let (mut draft, source) = match &stored {
         Some(record) if is_batch || parent.is_some() => (threads.edit(record.id()).await?, None),
@@ -85,8 +88,8 @@ pub(crate) async fn import(
     draft.end_batch(newest_ms);
     let snapshot = draft.commit_for(caller).await?;
     if let Some(source) = source {
-        threads
-            .hub
+        source
+            .thread()
             .broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id: source.id() }));
     }
     Ok(response(&snapshot.record, bound.as_deref()).extended(|ext| ext.binding = binding))
@@ -137,7 +140,8 @@ async fn create(
     let Some(ForkSource { external_id, last_item_id }) = fork_of else {
         return Ok((threads.create(new).await?, None));
     };
-    let source = threads.store.thread_by_external_id(&external_id).await?.ok_or_else(|| {
+    let key = session_key(new.info.owner.as_deref(), &external_id);
+    let source = threads.store.thread_by_key(&key).await?.ok_or_else(|| {
         let message =
             format!("forkOf: no thread has the externalId {external_id}; import it first");
         Error::new(ErrorKind::NotFound, message)
@@ -151,6 +155,7 @@ async fn create(
 /// The parent that the header names, if the thread has none yet and is not its ancestor.
 async fn new_parent(
     threads: &Threads,
+    owner: Option<&str>,
     header: &ThreadHeader,
     thread: Option<&ThreadRecord>,
 ) -> Result<Option<ThreadId>> {
@@ -158,7 +163,7 @@ async fn new_parent(
     let Some(key) = header.parent_external_id.as_deref().filter(|_| is_orphan) else {
         return Ok(None);
     };
-    let parent = Session::find(&*threads.store, key).await?.thread.map(|parent| parent.id());
+    let parent = Session::find(&*threads.store, owner, key).await?.thread.map(|parent| parent.id());
     let (mut line, mut next) = (Vec::from_iter(thread.map(ThreadRecord::id)), parent);
     while let Some(ancestor) = next {
         if line.contains(&ancestor) {

@@ -32,6 +32,14 @@ impl Awaited {
         self.0.lock().insert(id, awaiting);
     }
 
+    /// The thread in which this question is open.
+    pub fn thread_of(&self, question: u64) -> Option<ThreadId> {
+        match self.0.lock().get(&question)? {
+            Awaiting::Question(thread) => Some(*thread),
+            Awaiting::Run { .. } => None,
+        }
+    }
+
     pub fn forget_agent(&self, peer: PeerId) {
         self.0.lock().retain(
             |_, awaiting| !matches!(awaiting, Awaiting::Run { agent, .. } if *agent == peer),
@@ -49,7 +57,7 @@ struct Asking<'a> {
 impl Drop for Asking<'_> {
     fn drop(&mut self) {
         self.broker.awaited.0.lock().remove(&self.id);
-        self.loaded.withdraw_request(self.id);
+        self.loaded.settle_request(self.id, None);
     }
 }
 
@@ -65,8 +73,15 @@ impl Broker {
         let Target { thread_id, turn_id } = params.parse()?;
         let (loaded, peer) = (self.threads.load(thread_id).await?, caller.peer());
         let (id, params) = (self.threads.hub.request_id(), with_required_members(method, &params)?);
-        let question =
-            Question { id, method, params, turn: turn_id, asker: Some(peer.id()), call: None };
+        let question = Question {
+            id,
+            method,
+            params,
+            turn: turn_id,
+            asker: Some(peer.id()),
+            call: None,
+            is_mirrored: false,
+        };
         tokio::select! {
             biased;
             answer = self.ask(&loaded, question, || caller.step_aside()) => answer?.map_err(|error| {

@@ -46,6 +46,7 @@ impl RunningTurn {
             turn: Some(self.id.clone()),
             asker: None,
             call: Some(call.call_id.clone()),
+            is_mirrored: false,
         };
         let answer = self.broker.ask(&self.thread, question, || ()).await?;
         let answer = answer.map_err(|error| message_of(&error)).and_then(|answer| {

@@ -12,7 +12,11 @@ mod visible;
 mod wal;
 mod writer;
 
-use std::{path::Path, sync::Arc, thread};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    thread,
+};
 
 use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
@@ -30,7 +34,7 @@ use super::{
     Progress, Result, Store, StoreError, displaced,
     ordered::{Batch, Engine, Ordered, Snapshot},
 };
-use crate::platform::Anchor;
+use crate::platform::{self, Anchor};
 
 /// Writes that may wait for the writer. Further ones wait for a place.
 const QUEUE: usize = 1024;
@@ -43,10 +47,11 @@ pub(super) fn open_sled(path: &Path, report: &dyn Fn(Progress)) -> Result<Arc<dy
     let (visible, anchor) = (writer.visible(), writer.anchor());
     // The thread ends on `close`, which waits for it, or when the store is dropped.
     thread::Builder::new().name("store-writer".to_owned()).spawn(move || writer.run(queue))?;
-    Ok(Arc::new(Ordered::new(Disk { visible, anchor, tasks })))
+    Ok(Arc::new(Ordered::new(Disk { folder: path.to_owned(), visible, anchor, tasks })))
 }
 
 struct Disk {
+    folder: PathBuf,
     visible: Arc<RwLock<Visible>>,
     anchor: Arc<Anchor>,
     tasks: mpsc::Sender<WriterTask>,
@@ -67,6 +72,10 @@ impl Engine for Disk {
 
     fn is_displaced(&self) -> bool {
         !self.anchor.is_in_place()
+    }
+
+    fn bytes(&self) -> u64 {
+        platform::folder_bytes(&self.folder)
     }
 
     fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T> {

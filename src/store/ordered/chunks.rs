@@ -20,6 +20,11 @@ pub(super) fn insert(batch: &mut Batch, key: Vec<u8>, value: &[u8]) -> Result<()
     Ok(())
 }
 
+/// The row of a value that needs no more than one.
+pub(super) fn only_row(value: &[u8]) -> Vec<u8> {
+    [&[0, 0], value].concat()
+}
+
 /// Returns whether there was a value to remove.
 pub(super) fn remove(batch: &mut Batch, stored: &dyn Snapshot, key: Vec<u8>) -> Result<bool> {
     let Some(first) = stored.get(&key)? else { return Ok(false) };

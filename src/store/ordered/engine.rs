@@ -31,6 +31,10 @@ pub(in crate::store) trait Engine: Send + Sync + 'static {
         false
     }
 
+    fn bytes(&self) -> u64 {
+        0
+    }
+
     /// Runs `read` on the durable state. No write takes effect meanwhile, so it must be short.
     fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T>;
 

@@ -2,10 +2,10 @@
 
 use uuid::Uuid;
 
-use super::KeyRange;
+pub(in crate::store) use crate::store::with_prefix as under;
 use crate::{
     model::{Depth, Seq, ThreadId},
-    store::{Key, LaneId, ListOrder, ListScope, Position, Result, StoreError},
+    store::{Key, LaneId, ListOrder, ListScope, Position, Result, SessionKey, StoreError},
 };
 
 pub(in crate::store) const IDENTITY: &[u8] = b"I";
@@ -60,8 +60,8 @@ pub(super) fn info(thread: ThreadId) -> Vec<u8> {
     K(INFOS.to_vec()).id(thread).0
 }
 
-pub(super) fn external_id(external_id: &str) -> Vec<u8> {
-    K::new(b'X').bytes(blake3::hash(external_id.as_bytes()).as_bytes()).0
+pub(super) fn external_id(key: &SessionKey) -> Vec<u8> {
+    K::new(b'X').bytes(key).0
 }
 
 pub(super) fn listing(scope: &ListScope, order: ListOrder) -> Vec<u8> {
@@ -71,6 +71,9 @@ pub(super) fn listing(scope: &ListScope, order: ListOrder) -> Vec<u8> {
         ListScope::Folder { cwd, archived } => key
             .bytes(&[b'd', u8::from(*archived)])
             .bytes(&blake3::hash(cwd.as_bytes()).as_bytes()[..16]),
+        ListScope::Tagged { tag, archived } => {
+            key.bytes(&[b't', u8::from(*archived)]).bytes(&tag.0)
+        }
         ListScope::Children(parent) => key.bytes(b"c").id(*parent),
         ListScope::Family(family) => key.bytes(b"f").id(*family),
     }
@@ -151,16 +154,6 @@ pub(super) fn redaction(id: Uuid) -> Vec<u8> {
 /// A further chunk of a large value.
 pub(super) fn chunk(key: &[u8], number: u16) -> Vec<u8> {
     K::new(b'Z').bytes(key).bytes(&number.to_be_bytes()).0
-}
-
-/// Every key that starts with `prefix`, which is a table's letter and more.
-pub(in crate::store) fn under(prefix: &[u8]) -> KeyRange {
-    let mut end = prefix.to_vec();
-    while end.pop_if(|byte| *byte == u8::MAX).is_some() {}
-    if let Some(last) = end.last_mut() {
-        *last += 1;
-    }
-    prefix.to_vec()..end
 }
 
 fn tail<const N: usize>(key: &[u8]) -> Result<(&[u8], [u8; N])> {

@@ -3,21 +3,11 @@
 use super::{Snapshot, keys, read};
 use crate::{model::ThreadId, store::*};
 
-/// A busy thread's rows move at most once in this many milliseconds, which halves the work of a
-/// commit. A read sorts the threads that share a slot.
-const UPDATE_SLOT_MS: i64 = 256;
-
 fn slot(order: ListOrder, time: i64) -> i64 {
     match order {
         ListOrder::Created => time,
-        ListOrder::Updated => time.div_euclid(UPDATE_SLOT_MS),
+        ListOrder::Updated => update_slot(time),
     }
-}
-
-/// Whether the two versions of a thread have the same rows.
-pub(super) fn same_rows(a: &ThreadRecord, b: &ThreadRecord) -> bool {
-    let slot = |thread: &ThreadRecord| slot(ListOrder::Updated, thread.state.updated_at_ms);
-    std::sync::Arc::ptr_eq(&a.info, &b.info) && slot(a) == slot(b)
 }
 
 /// The keys that put a thread in its listings.
@@ -30,6 +20,7 @@ pub(super) fn rows(thread: &ThreadRecord) -> Vec<Vec<u8>> {
     [ListScope::All { archived }, ListScope::Folder { cwd: cwd.clone(), archived }]
         .into_iter()
         .chain(parent.map(ListScope::Children))
+        .chain(thread.tags().into_iter().map(|tag| ListScope::Tagged { tag, archived }))
         .flat_map(|scope| [row(&scope, ListOrder::Created), row(&scope, ListOrder::Updated)])
         .chain([row(&ListScope::Family(family), ListOrder::Created)])
         .collect()

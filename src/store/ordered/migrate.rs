@@ -6,7 +6,7 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, JOURNAL_ROWS, Snapshot, journal, keys};
+use super::{Batch, JOURNAL_ROWS, Snapshot, journal, keys, listing, read};
 use crate::store::{Direction, Progress, Result, decode, encode};
 
 const BATCH_ROWS: usize = 2048;
@@ -23,8 +23,10 @@ pub(in crate::store) struct Step {
 type Row = (Vec<u8>, Bytes);
 
 /// One step for each format after the first, in order.
-pub(in crate::store) const STEPS: &[Step] =
-    &[Step { format: 2, table: keys::JOURNAL, migrate: trim_journal }];
+pub(in crate::store) const STEPS: &[Step] = &[
+    Step { format: 2, table: keys::JOURNAL, migrate: trim_journal },
+    Step { format: 3, table: keys::STATES, migrate: list_by_tags },
+];
 
 /// Format 1 kept a row for every commit.
 fn trim_journal(stored: &dyn Snapshot, rows: &[Row], batch: &mut Batch) -> Result<()> {
@@ -32,6 +34,17 @@ fn trim_journal(stored: &dyn Snapshot, rows: &[Row], batch: &mut Batch) -> Resul
     for (key, _) in rows {
         if keys::last_count(key)? + JOURNAL_ROWS <= latest {
             batch.remove(key.clone());
+        }
+    }
+    Ok(())
+}
+
+/// Format 2 had no listings by tag.
+fn list_by_tags(stored: &dyn Snapshot, rows: &[Row], batch: &mut Batch) -> Result<()> {
+    for (key, _) in rows {
+        // A damaged thread must not keep the store from opening. A repair lists it anew.
+        if let Ok(Some(thread)) = read::thread(stored, keys::last_id(key)?) {
+            listing::rows(&thread).into_iter().for_each(|row| batch.insert(row, Vec::new()));
         }
     }
     Ok(())

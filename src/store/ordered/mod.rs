@@ -10,6 +10,7 @@ pub(super) mod migrate;
 mod read;
 mod salvage;
 mod sweep;
+mod tables;
 mod write;
 
 use std::{
@@ -28,14 +29,14 @@ use crate::model::{Depth, Seq, ThreadId};
 pub(super) struct Ordered<E> {
     engine: E,
     node: NodeId,
-    /// Two sweeps at once could each leave a lane for the other to remove.
+    /// A sweep holds it alone: two at once could each leave a lane for the other to remove.
     /// Each hold on everything has a clone of what is inside.
-    sweeping: tokio::sync::Mutex<Arc<()>>,
+    sweeping: tokio::sync::RwLock<Arc<()>>,
 }
 
 impl<E> Ordered<E> {
     pub fn new(engine: E) -> Self {
-        Self { engine, node: NodeId::generate(), sweeping: tokio::sync::Mutex::default() }
+        Self { engine, node: NodeId::generate(), sweeping: tokio::sync::RwLock::default() }
     }
 }
 
@@ -85,7 +86,7 @@ impl<E: Engine> Store for Ordered<E> {
     async fn hold(&self, hold: Hold) -> Result<Claim> {
         Ok(match hold {
             // This waits for a step that is under way, which could remove what a restore stores.
-            Hold::Everything => Claim::new(Arc::clone(&*self.sweeping.lock().await)),
+            Hold::Everything => Claim::new(Arc::clone(&*self.sweeping.read().await)),
             Hold::Family(_) => Claim::default(),
         })
     }
@@ -93,7 +94,7 @@ impl<E: Engine> Store for Ordered<E> {
     async fn commit(&self, commit: Commit) -> Result<()> {
         // A redaction must not put back an entry that a sweep is removing.
         let _sweeping =
-            if commit.redacted.is_empty() { None } else { Some(self.sweeping.lock().await) };
+            if commit.redacted.is_empty() { None } else { Some(self.sweeping.write().await) };
         let batch = write::commit(&self.engine, &commit)?;
         drop(commit);
         self.engine.write(batch).await
@@ -104,13 +105,13 @@ impl<E: Engine> Store for Ordered<E> {
     }
 
     async fn delete(&self, thread: &ThreadRecord) -> Result<()> {
-        let _sweeping = self.sweeping.lock().await;
+        let _sweeping = self.sweeping.read().await;
         let batch = self.engine.read(|stored| write::delete(stored, thread))?;
         self.engine.write(batch).await
     }
 
     async fn sweep(&self, spared: &[ThreadId]) -> Result<bool> {
-        let holds = self.sweeping.lock().await;
+        let holds = self.sweeping.write().await;
         if Arc::strong_count(&holds) > 1 {
             return Ok(false);
         }
@@ -124,8 +125,16 @@ impl<E: Engine> Store for Ordered<E> {
         self.read(|stored| read::thread(stored, id)).await
     }
 
-    async fn thread_by_external_id(&self, external_id: &str) -> Result<Option<ThreadRecord>> {
-        self.read(|stored| match stored.get(&keys::external_id(external_id))? {
+    async fn threads(&self, ids: &[ThreadId]) -> Result<Vec<ThreadRecord>> {
+        let mut found = Vec::with_capacity(ids.len());
+        for &id in ids {
+            found.extend(self.thread(id).await?);
+        }
+        Ok(found)
+    }
+
+    async fn thread_by_key(&self, key: &SessionKey) -> Result<Option<ThreadRecord>> {
+        self.read(|stored| match stored.get(&keys::external_id(key))? {
             Some(id) => read::thread(stored, keys::last_id(&id)?),
             None => Ok(None),
         })
@@ -207,6 +216,19 @@ impl<E: Engine> Store for Ordered<E> {
     async fn set_binding(&self, row: &BindingRow) -> Result<()> {
         let batch = self.engine.read(|stored| bindings::set(stored, row))?;
         self.engine.write(batch).await
+    }
+
+    async fn read_table(&self, table: Table, select: Select) -> Result<Vec<TableRow>> {
+        self.read(|stored| tables::read(stored, table, &select)).await
+    }
+
+    async fn write_table(&self, table: Table, write: TableWrite) -> Result<()> {
+        let batch = self.engine.read(|stored| tables::write(stored, table, write))?;
+        self.engine.write(batch).await
+    }
+
+    async fn bytes(&self) -> Result<u64> {
+        Ok(self.engine.bytes())
     }
 
     async fn vacuum(&self) -> Result<()> {

@@ -100,11 +100,13 @@ fn thread(batch: &mut Batch, before: Option<&ThreadRecord>, after: &ThreadRecord
     if before.is_none_or(|before| !Arc::ptr_eq(&before.info, &after.info)) {
         chunks::insert(batch, keys::info(id), Json::of(&after.info).as_str().as_bytes())?;
     }
-    if let (None, Some(external_id)) = (before, &after.info.external_id) {
-        batch.guards.push((keys::external_id(external_id), Guard::Absent));
-        batch.insert(keys::external_id(external_id), id.as_bytes().to_vec());
+    if before.is_none()
+        && let Some(key) = after.info.session_key()
+    {
+        batch.guards.push((keys::external_id(&key), Guard::Absent));
+        batch.insert(keys::external_id(&key), id.as_bytes().to_vec());
     }
-    if before.is_none_or(|before| !listing::same_rows(before, after)) {
+    if before.is_none_or(|before| !before.is_listed_as(after)) {
         let (old, new) = (before.map(listing::rows).unwrap_or_default(), listing::rows(after));
         for row in old.iter().filter(|row| !new.contains(row)) {
             batch.remove(row.clone());
@@ -124,7 +126,7 @@ pub(super) fn delete(stored: &dyn Snapshot, thread: &ThreadRecord) -> Result<Bat
     chunks::remove(&mut batch, stored, keys::info(id))?;
     for row in listing::rows(thread)
         .into_iter()
-        .chain(thread.info.external_id.as_deref().map(keys::external_id))
+        .chain(thread.info.session_key().as_ref().map(keys::external_id))
     {
         batch.remove(row);
     }

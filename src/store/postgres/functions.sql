@@ -103,6 +103,33 @@ BEGIN
     RETURN true;
 END $$;
 
+-- Lists a thread under these tags and no others. It follows a commit, whose row lock it needs.
+CREATE OR REPLACE FUNCTION threadle_tag(
+    _thread uuid, _tags bigint[], _archived boolean, _created_at_ms bigint, _updated_slot bigint
+) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM threadle_tags WHERE thread = _thread;
+    INSERT INTO threadle_tags
+    SELECT _thread, unnest(_tags), _archived, _created_at_ms, _updated_slot;
+    RETURN true;
+END $$;
+
+-- A null value removes its row. False means that the expected row is not there.
+CREATE OR REPLACE FUNCTION threadle_write_rows(
+    _expected_key bytea, _expected bytea, _keys bytea[], _values bytea[]
+) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM threadle_check_format();
+    PERFORM pg_advisory_xact_lock('threadle_rows'::regclass::oid::integer, get_byte(_expected_key, 0));
+    IF (SELECT value FROM threadle_rows WHERE key = _expected_key) IS DISTINCT FROM _expected THEN
+        RETURN false;
+    END IF;
+    DELETE FROM threadle_rows WHERE key = ANY (_keys);
+    INSERT INTO threadle_rows
+    SELECT * FROM unnest(_keys, _values) AS written (key, value) WHERE value IS NOT NULL;
+    RETURN true;
+END $$;
+
 CREATE OR REPLACE FUNCTION threadle_restore(
     _token uuid, _node uuid, _family uuid,
     _lane_threads uuid[], _lanes bigint[], _places bytea[],
@@ -131,9 +158,18 @@ BEGIN
     PERFORM threadle_check_format();
     DELETE FROM threadle_threads WHERE id = _thread AND state = _state_before;
     IF NOT FOUND THEN RETURN false; END IF;
+    DELETE FROM threadle_tags WHERE thread = _thread;
     INSERT INTO threadle_sweeps VALUES (_thread, _family) ON CONFLICT DO NOTHING;
     INSERT INTO threadle_inbox
     VALUES (DEFAULT, _token, _node, _thread, _forked_from, _seq_before, _seq, _deed);
+    RETURN true;
+END $$;
+
+-- Follows a deletion.
+CREATE OR REPLACE FUNCTION threadle_note_owner(_token uuid, _owner bytea)
+RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE threadle_inbox SET owner = _owner WHERE token = _token;
     RETURN true;
 END $$;
 
@@ -147,7 +183,7 @@ BEGIN
     WITH filed AS (DELETE FROM threadle_inbox RETURNING *)
     INSERT INTO threadle_journal
     SELECT (SELECT coalesce(max(number), 0) FROM threadle_journal) + row_number() OVER (ORDER BY number),
-           token, node, thread, forked_from, seq_before, seq, deed
+           token, node, thread, forked_from, seq_before, seq, deed, owner
     FROM filed;
     IF FOUND THEN NOTIFY threadle; END IF;
 END $$;

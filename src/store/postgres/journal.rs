@@ -12,7 +12,10 @@ use super::{
     sql::{Id, Param, bigint, column, count},
 };
 use crate::{
-    model::ThreadStartReason::{Fork, Import, Restore, Start, Unknown},
+    model::{
+        OwnerId,
+        ThreadStartReason::{Fork, Import, Restore, Start, Unknown},
+    },
     store::{NodeId, Result, StoreError, Touched, WriteKind, Written},
 };
 
@@ -195,6 +198,9 @@ fn written(row: &Row) -> Result<Written> {
         node: NodeId(column::<Id>(row, "node")?.0),
         thread: column::<Id>(row, "thread")?.into(),
         forked_from: column::<Option<Id>>(row, "forked_from")?.map(Into::into),
+        owner: (column::<Option<&[u8]>>(row, "owner")?.map(|owner| owner.try_into().map(OwnerId)))
+            .transpose()
+            .map_err(StoreError::damaged)?,
         seq_before: count(row, "seq_before")?,
         seq: count(row, "seq")?,
         kind,

@@ -11,10 +11,12 @@ use super::{failure::Failure, sql::Id};
 use crate::store::{FORMAT_VERSION, OnProgress, Progress, StoreError};
 
 /// A released step never changes, and new ones go at the end: the store counts those it has had.
-static STEPS: [(u32, Step); 3] = [
+static STEPS: [(u32, Step); 5] = [
     (2, Step::Once(include_str!("migrations/2-tables.sql"))),
     (2, Step::Once("CREATE INDEX ON threadle_journal (thread, number)")),
     (2, Step::Batches("SELECT threadle_trim_journal()")),
+    (3, Step::Once(include_str!("migrations/3-tables.sql"))),
+    (3, Step::Tags),
 ];
 const _: () = assert!(STEPS[STEPS.len() - 1].0 == FORMAT_VERSION, "each format needs a step");
 
@@ -46,6 +48,8 @@ enum Step {
     Once(&'static str),
     /// A query that does a bounded share of the work, and gives how much is left.
     Batches(&'static str),
+    /// Gives every thread its tags.
+    Tags,
 }
 
 /// Makes the database ready for use, and gives the identity that the store was created with.
@@ -139,6 +143,7 @@ impl Step {
         let left: i64 = match *self {
             Self::Once(sql) => setup.batch_execute(sql).await.map(|()| 0)?,
             Self::Batches(sql) => setup.query_one(sql, &[]).await?.try_get(0)?,
+            Self::Tags => super::tags::migrate(setup).await?,
         };
         let record = "UPDATE threadle_store SET steps_done = steps_done + $1";
         setup.execute(record, &[&i32::from(left == 0)]).await?;

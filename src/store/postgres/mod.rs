@@ -11,7 +11,10 @@ mod migrate;
 mod presence;
 mod read;
 mod seen;
+mod signals;
 mod sql;
+mod tables;
+mod tags;
 #[cfg(test)]
 pub(super) mod tests;
 mod tls;
@@ -35,7 +38,8 @@ use self::{
     locks::Locks,
     presence::Presence,
     seen::Seen,
-    sql::{Id, column},
+    signals::Signals,
+    sql::{Id, column, count},
 };
 use super::*;
 use crate::model::{Depth, Seq, ThreadId};
@@ -61,7 +65,12 @@ pub(super) async fn open(url: &str, seat: &Path, progress: &OnProgress) -> Resul
 
     let node = NodeId::generate();
     let journal = Arc::new(Journal::open(&database, Seen::load(seat.into(), node).await).await?);
-    let presence = Arc::new(Presence::new(node, Arc::clone(&database), Arc::clone(&journal)));
+    let presence = Arc::new(Presence::new(
+        node,
+        Signals::new(node, first_identity),
+        Arc::clone(&database),
+        Arc::clone(&journal),
+    ));
     if let Ok(Ok(predecessor)) = tokio::fs::read_to_string(seat).await.map(|id| id.parse()) {
         presence.succeed(NodeId(predecessor)).await?;
     }
@@ -106,7 +115,20 @@ impl Store for Postgres {
         self.journal.next_writes(&self.database).await
     }
 
+    fn signal(&self, message: &dyn Fn() -> String) {
+        self.presence.signals.send(message);
+    }
+
+    async fn flush_signals(&self) {
+        self.presence.signals.flush(&self.database).await;
+    }
+
+    async fn next_signal(&self) -> Heard {
+        self.presence.signals.next().await
+    }
+
     async fn commit(&self, commit: Commit) -> Result<()> {
+        self.flush_signals().await;
         self.write_commit(commit).await
     }
 
@@ -129,8 +151,12 @@ impl Store for Postgres {
         self.database.thread(id).await
     }
 
-    async fn thread_by_external_id(&self, external_id: &str) -> Result<Option<ThreadRecord>> {
-        self.database.thread_by_external_id(external_id).await
+    async fn threads(&self, ids: &[ThreadId]) -> Result<Vec<ThreadRecord>> {
+        self.database.threads(ids).await
+    }
+
+    async fn thread_by_key(&self, key: &SessionKey) -> Result<Option<ThreadRecord>> {
+        self.database.thread_by_key(key).await
     }
 
     async fn list(&self, query: &ListQuery) -> Result<Vec<ThreadRecord>> {
@@ -216,6 +242,20 @@ impl Store for Postgres {
 
     async fn set_binding(&self, row: &BindingRow) -> Result<()> {
         bindings::set(&self.database, row).await
+    }
+
+    async fn read_table(&self, table: Table, select: Select) -> Result<Vec<TableRow>> {
+        tables::read(&self.database, table, select).await
+    }
+
+    async fn write_table(&self, table: Table, write: TableWrite) -> Result<()> {
+        tables::write(&self.database, table, write).await
+    }
+
+    async fn bytes(&self) -> Result<u64> {
+        let sql = "SELECT sum(pg_total_relation_size(oid))::bigint AS bytes FROM pg_class
+                   WHERE relkind = 'r' AND relname LIKE 'threadle%' AND pg_table_is_visible(oid)";
+        self.database.query(sql, &[]).await?.first().map_or(Ok(0), |row| count(row, "bytes"))
     }
 
     async fn vacuum(&self) -> Result<()> {

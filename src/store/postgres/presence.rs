@@ -22,6 +22,7 @@ use super::{
     database::{Database, RETRY_PAUSE, session},
     failure::Failure,
     journal::{FILE_INBOX, Journal},
+    signals::Signals,
     sql::{Id, column, count},
 };
 use crate::store::{Claim, Hold, NodeId, Result, StoreError};
@@ -42,6 +43,7 @@ pub(super) struct Presence {
     pub node: NodeId,
     /// Raised by each vacuum, on any node.
     pub vacuums: AtomicU64,
+    pub signals: Signals,
     database: Arc<Database>,
     journal: Arc<Journal>,
     /// The nodes that were alive at the last beat.
@@ -56,14 +58,26 @@ type Holds = HashMap<Hold, Weak<()>>;
 type Joined = Option<oneshot::Sender<Result<()>>>;
 
 impl Presence {
-    pub fn new(node: NodeId, database: Arc<Database>, journal: Arc<Journal>) -> Self {
+    pub fn new(
+        node: NodeId,
+        signals: Signals,
+        database: Arc<Database>,
+        journal: Arc<Journal>,
+    ) -> Self {
         let (vacuums, living, holds) = Default::default();
-        Self { node, vacuums, database, journal, living, holds }
+        Self { node, vacuums, signals, database, journal, living, holds }
     }
 
     /// Stays connected until it is dropped. It gives up only if the first connection fails, or the
     /// store is migrated.
     pub async fn keep(self: Arc<Self>, joined: oneshot::Sender<Result<()>>) {
+        tokio::select! {
+            () = self.stay_connected(joined) => {}
+            never = self.signals.keep_sending(&self.database) => match never {},
+        }
+    }
+
+    async fn stay_connected(&self, joined: oneshot::Sender<Result<()>>) {
         let mut joined = Some(joined);
         loop {
             let mut was_up = false;
@@ -89,16 +103,22 @@ impl Presence {
             promptly(self.database.config.connect(self.database.tls.clone())).await?;
         let listen = async {
             while let Some(message) = poll_fn(|context| connection.poll_message(context)).await {
-                if let AsyncMessage::Notification(_) = message? {
-                    self.journal.grown.notify_one();
+                match message? {
+                    AsyncMessage::Notification(told) if told.channel() == self.signals.channel => {
+                        self.signals.receive(told.payload());
+                    }
+                    AsyncMessage::Notification(_) => self.journal.grown.notify_one(),
+                    _ => {}
                 }
             }
             Err(Failure::Lost("it closed the connection".to_owned()))
         };
         let work = async {
-            promptly(client.batch_execute(&format!("{}; LISTEN threadle", session()))).await?;
+            let listen = format!("{}; LISTEN threadle; LISTEN {}", session(), self.signals.channel);
+            promptly(client.batch_execute(&listen)).await?;
             promptly(self.beat(&client, true)).await?;
             *was_up = true;
+            self.signals.note_gap();
             if let Some(joined) = joined.take() {
                 let _ = joined.send(Ok(()));
             }
@@ -140,7 +160,9 @@ impl Presence {
         self.database.note_contact();
         self.vacuums.fetch_max(count(&survey, "vacuums")?, Ordering::Relaxed);
         let nodes: Vec<Id> = column(&survey, "nodes")?;
-        *self.living.lock() = nodes.into_iter().map(|Id(id)| NodeId(id)).collect();
+        let living: Vec<_> = nodes.into_iter().map(|Id(id)| NodeId(id)).collect();
+        self.signals.note_living(&living);
+        *self.living.lock() = living;
         Ok(())
     }
 

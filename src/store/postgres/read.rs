@@ -18,9 +18,15 @@ impl Database {
         self.query(sql, &[&Id::from(id)]).await?.first().map(record).transpose()
     }
 
-    pub async fn thread_by_external_id(&self, external_id: &str) -> Result<Option<ThreadRecord>> {
+    pub async fn threads(&self, ids: &[ThreadId]) -> Result<Vec<ThreadRecord>> {
+        let sql = "SELECT state, info FROM threadle_threads WHERE id = ANY ($1)";
+        let ids: Vec<_> = ids.iter().copied().map(Id::from).collect();
+        self.query(sql, &[&ids]).await?.iter().map(record).collect()
+    }
+
+    pub async fn thread_by_key(&self, key: &SessionKey) -> Result<Option<ThreadRecord>> {
         let sql = "SELECT state, info FROM threadle_threads WHERE external_id_hash = $1";
-        self.query(sql, &[&hash(external_id)]).await?.first().map(record).transpose()
+        self.query(sql, &[&key.as_slice()]).await?.first().map(record).transpose()
     }
 
     pub async fn list(&self, query: &ListQuery) -> Result<Vec<ThreadRecord>> {
@@ -38,6 +44,9 @@ impl Database {
             ListScope::All { archived } => ("archived = $4", &[archived]),
             ListScope::Folder { cwd, archived } => {
                 ("archived = $4 AND cwd_hash = $5", &[archived, &hash(cwd)])
+            }
+            &ListScope::Tagged { tag, archived } => {
+                return super::tags::list(self, tag, archived, query).await;
             }
             ListScope::Children(parent) => ("parent = $4", &[&Id::from(*parent)]),
             ListScope::Family(family) => ("family = $4", &[&Id::from(*family)]),
@@ -134,12 +143,12 @@ impl Database {
     }
 }
 
-fn record(row: &Row) -> Result<ThreadRecord> {
+pub(super) fn record(row: &Row) -> Result<ThreadRecord> {
     let info = serde_json::from_slice(column(row, "info")?).map_err(StoreError::damaged)?;
     Ok(ThreadRecord { info, state: decode(column(row, "state")?)? })
 }
 
-fn sql_order(direction: Direction) -> &'static str {
+pub(super) fn sql_order(direction: Direction) -> &'static str {
     match direction {
         Direction::Forward => "ASC",
         Direction::Backward => "DESC",

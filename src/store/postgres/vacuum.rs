@@ -20,7 +20,7 @@ const COUNT: &str = "
 /// Only `FULL` writes new files. A plain vacuum leaves a dead row's bytes until they are reused.
 const REWRITE: &str = "
     VACUUM (FULL) threadle_entries, threadle_threads, threadle_keys, threadle_changes, threadle_lanes,
-        threadle_redactions, threadle_bindings";
+        threadle_redactions, threadle_bindings, threadle_tags, threadle_rows";
 
 /// Returns a number that each vacuum of the store raises.
 pub(super) async fn run(database: &Database, node: NodeId) -> Result<u64> {

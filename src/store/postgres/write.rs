@@ -15,6 +15,7 @@ use super::{
     failure::Failure,
     journal::kind_name,
     sql::{Id, Param, bigint, column, hash},
+    tags,
 };
 use crate::{
     model::ThreadStartReason,
@@ -28,6 +29,9 @@ struct Call {
     /// Tells this write from every other in the journal.
     token: Id,
     arguments: Vec<(&'static str, Box<dyn ToSql + Send + Sync>)>,
+    /// A function to call if the write applies, and the first of the arguments that are its own.
+    /// The first function keeps its signature, so that it can tell an older node to upgrade.
+    next: Option<(&'static str, usize)>,
 }
 
 impl Postgres {
@@ -49,7 +53,8 @@ impl Postgres {
                 ["_redacted_threads", "_redacted_lanes", "_redacted_depths", "_redacted"],
                 redacted,
             );
-        self.write(call).await
+        let is_in_place = before.is_some_and(|before| before.is_listed_as(&after));
+        self.write(if is_in_place { call } else { call.with_tags(&after) }).await
     }
 
     pub(super) async fn write_fragment(&self, fragment: Fragment) -> Result<()> {
@@ -62,7 +67,15 @@ impl Postgres {
             Some(thread),
             thread,
         );
-        self.write(call.with("_family", Id::from(thread.info.family))).await
+        let mut call = call.with("_family", Id::from(thread.info.family));
+        if let Some(owner) = thread.info.owner_id() {
+            let token = call.token;
+            call = call
+                .then("threadle_note_owner")
+                .with("_token", token)
+                .with("_owner", owner.0.to_vec());
+        }
+        self.write(call).await
     }
 
     /// Makes a write take effect once, however often the connection breaks under it.
@@ -101,7 +114,7 @@ impl Postgres {
 impl Call {
     fn new(function: &'static str, node: NodeId) -> Self {
         let token = Id(Uuid::new_v4());
-        Self { function, token, arguments: Vec::new() }
+        Self { function, token, arguments: Vec::new(), next: None }
             .with("_token", token)
             .with("_node", Id::from(node))
     }
@@ -109,6 +122,10 @@ impl Call {
     fn with(mut self, name: &'static str, value: impl ToSql + Send + Sync + 'static) -> Self {
         self.arguments.push((name, Box::new(value)));
         self
+    }
+
+    fn then(self, function: &'static str) -> Self {
+        Self { next: Some((function, self.arguments.len())), ..self }
     }
 
     fn with_column<R, T>(self, name: &'static str, rows: &[R], cell: impl Fn(&R) -> T) -> Self
@@ -144,9 +161,18 @@ impl Call {
             .with("_updated_at_ms", state.updated_at_ms)
             .with("_archived", info.archived)
             .with("_cwd_hash", hash(&info.cwd))
-            .with("_external_id_hash", info.external_id.as_deref().map(hash))
+            .with("_external_id_hash", info.session_key().map(Vec::from))
             .with("_state", encode(state))
             .with("_info", info_is_new.then(|| Json::of(info).as_str().as_bytes().to_vec()))
+    }
+
+    fn with_tags(self, thread: &ThreadRecord) -> Self {
+        self.then("threadle_tag")
+            .with("_thread", Id::from(thread.id()))
+            .with("_tags", tags::numbers(thread))
+            .with("_archived", thread.info.archived)
+            .with("_created_at_ms", thread.info.created_at_ms)
+            .with("_updated_slot", update_slot(thread.state.updated_at_ms))
     }
 
     fn with_history(self, Fragment { family, lanes, entries, changes }: Fragment) -> Self {
@@ -213,7 +239,14 @@ impl Call {
             .zip(&self.arguments)
             .map(|(number, (name, _))| format!("{name} => ${number}"))
             .collect();
-        format!("SELECT {}({}) AS applied", self.function, arguments.join(", "))
+        let call =
+            |function: &str, arguments: &[String]| format!("{function}({})", arguments.join(", "));
+        let Some((next, first)) = self.next else {
+            return format!("SELECT {} AS applied", call(self.function, &arguments));
+        };
+        let (write, next) =
+            (call(self.function, &arguments[..first]), call(next, &arguments[first..]));
+        format!("SELECT CASE WHEN {write} THEN {next} ELSE false END AS applied")
     }
 
     fn params(&self) -> Vec<Param<'_>> {

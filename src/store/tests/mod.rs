@@ -239,9 +239,12 @@ async fn an_external_id_names_one_thread(store: &Arc<dyn Store>) {
         store.commit(Writer::creation(store, info.clone(), None).await).await,
         Err(StoreError::Conflict)
     );
-    assert_eq!(store.thread_by_external_id("key").await.unwrap().as_ref(), Some(&first.record));
+    assert_eq!(
+        store.thread_by_key(&session_key(None, "key")).await.unwrap().as_ref(),
+        Some(&first.record)
+    );
     first.delete().await;
-    assert_eq!(store.thread_by_external_id("key").await.unwrap(), None);
+    assert_eq!(store.thread_by_key(&session_key(None, "key")).await.unwrap(), None);
     Writer::create(store, info, None).await;
 }
 
@@ -422,7 +425,7 @@ async fn the_note_of_a_redaction_is_replaced_and_removed(store: &Arc<dyn Store>)
 }
 
 async fn a_binding_is_found_by_its_key_and_by_its_latest_thread(store: &Arc<dyn Store>) {
-    let (key, details) = (session_key("pi:s"), Some("x".repeat(10_000)));
+    let (key, details) = (session_key(None, "pi:s"), Some("x".repeat(10_000)));
     let first = BindingRow { key, thread: ThreadId::generate(), is_driven: true, details };
     let second = BindingRow { key, thread: ThreadId::generate(), is_driven: false, details: None };
     assert_eq!(store.binding(&key).await, Ok(None));

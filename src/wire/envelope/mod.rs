@@ -52,6 +52,20 @@ pub(crate) enum Input {
     Batch(Vec<Message>),
 }
 
+impl Input {
+    /// Whether a line comes back for it.
+    pub fn expects_reply(&self) -> bool {
+        let is_answered = |it: &Message| {
+            matches!(it, Message::Call { id: Some(_), .. } | Message::Invalid { .. })
+        };
+        match self {
+            Self::Blank => false,
+            Self::Single(message) => is_answered(message),
+            Self::Batch(messages) => messages.iter().any(is_answered),
+        }
+    }
+}
+
 /// Reads what a client sent, whatever it is. A call of `deep_method` may pass [`MAX_DEPTH`] by
 /// [`DEEP_METHOD_LEVELS`].
 pub(crate) fn parse(bytes: &[u8], deep_method: &str) -> Input {

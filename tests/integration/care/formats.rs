@@ -48,6 +48,7 @@ fn the_store_and_the_backup_of_each_format_open_whole() {
         restored.ok(&["restore-backup", fixtures().join("backup").to_str().unwrap()]);
         for home in [opened, restored] {
             assert!(includes(&json!(everything(&home)), &expected));
+            crate::answers::lists::assert_every_thread_is_indexed(&home);
             home.ok(&["verify"]);
         }
     }

@@ -1,7 +1,7 @@
 //! A process that serves websockets.
 
 use std::{
-    io::{BufRead, BufReader},
+    io::{self, BufRead, BufReader, Write},
     net::{SocketAddr, TcpStream},
     process::{Child, ChildStderr, Command, Stdio},
 };
@@ -45,6 +45,37 @@ impl Listener {
     /// A connection, initialized with `extendedItems`.
     pub fn connect(&self) -> Connection {
         self.open(&[]).expect("the listener admits its own user").initialized()
+    }
+
+    /// An initialized connection that presents a token.
+    pub fn connect_with(&self, token: &str) -> Connection {
+        self.open_with(token).expect("the listener admits the token").initialized()
+    }
+
+    pub fn open_with(&self, token: &str) -> Result<Connection, u16> {
+        self.open(&[("authorization", &format!("Bearer {token}"))])
+    }
+
+    /// A plain HTTP request, such as `GET /metrics`. Gives the status and the whole response.
+    pub fn http(&self, request: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
+        let mut stream = TcpStream::connect(self.address()).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        let host = headers.iter().all(|(name, _)| *name != "host").then_some(("host", "127.0.0.1"));
+        let headers: String = headers
+            .iter()
+            .chain(&host)
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
+        let length = body.len();
+        write!(stream, "{request} HTTP/1.1\r\n{headers}connection: close\r\ncontent-length: {length}\r\n\r\n{body}").unwrap();
+        let response = io::read_to_string(stream).unwrap();
+        (response[9..12].parse().unwrap(), response)
+    }
+
+    /// Ends the process, and gives what it has logged.
+    pub fn log(mut self) -> String {
+        self.process.kill().unwrap();
+        io::read_to_string(&mut self.stderr).unwrap()
     }
 
     /// A connection that has not been initialized, or the HTTP status of the refusal.

@@ -37,6 +37,7 @@ fn assert_whole(home: &Home) {
         let now = client.call(&method, params.clone());
         assert_eq!(difference(&now, &answer["result"]), None, "{method} {params}");
     }
+    crate::answers::lists::assert_every_thread_is_indexed(home);
     home.ok(&["verify"]);
 }
 

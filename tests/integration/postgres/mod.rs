@@ -7,6 +7,7 @@ mod cluster;
 mod connecting;
 mod failures;
 mod journal;
+mod live;
 mod migrating;
 mod moving;
 mod nodes;
@@ -67,4 +68,17 @@ fn assert_no_gap(changes: &[Value]) {
 fn random_histories_agree_with_a_list_copying_model() {
     let database = Database::new();
     crate::model::agrees_with_the_model(&node(&database.url));
+}
+
+#[test]
+#[ignore = "needs THREADLE_TEST_POSTGRES"]
+fn lists_usage_and_pruning_answer_as_on_sled() {
+    for check in [
+        crate::answers::lists::every_filter_gives_what_a_walk_of_all_would,
+        crate::answers::usage::each_call_counts_once,
+        crate::owners::prune::pruning_takes_the_matches_and_their_children,
+    ] {
+        let database = Database::new();
+        check(&node(&database.url));
+    }
 }

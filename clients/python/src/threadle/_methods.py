@@ -99,6 +99,10 @@ class Methods(ABC):
         """Removes a thread for good. Its forks stay whole."""
         return cast(t.ThreadDeleteResponse, await self.call("thread/delete", params))
 
+    async def thread_prune(self, **params: Unpack[t.ThreadPruneParams]) -> t.ThreadPruneResponse:
+        """Deletes the threads of an owner or of an age, with their sub-agents' threads."""
+        return cast(t.ThreadPruneResponse, await self.call("thread/prune", params))
+
     async def turn_record(self, **params: Unpack[t.TurnRecordParams]) -> t.TurnRecordResponse:
         """Stores a whole turn in one write."""
         return cast(t.TurnRecordResponse, await self.call("turn/record", params))
@@ -227,9 +231,29 @@ class Methods(ABC):
         """Finds threads by their messages."""
         return cast(t.ThreadSearchResponse, await self.call("thread/search", params))
 
+    async def usage_read(self, **params: Unpack[t.UsageReadParams]) -> t.UsageReadResponse:
+        """Sums the tokens of model calls. Each counts once: on a branch that was left too, and not again in a fork. Those of deleted and ephemeral threads are in no total."""
+        return cast(t.UsageReadResponse, await self.call("usage/read", params))
+
+    async def token_create(self, **params: Unpack[t.TokenCreateParams]) -> t.TokenCreateResponse:
+        """Makes a token, and gives its secret."""
+        return cast(t.TokenCreateResponse, await self.call("token/create", params))
+
+    async def token_list(self, **params: Unpack[t.TokenListParams]) -> t.TokenListResponse:
+        """Lists the tokens, without their secrets."""
+        return cast(t.TokenListResponse, await self.call("token/list", params))
+
+    async def token_revoke(self, **params: Unpack[t.TokenRevokeParams]) -> t.TokenRevokeResponse:
+        """Ends a token, and closes its connections."""
+        return cast(t.TokenRevokeResponse, await self.call("token/revoke", params))
+
     async def store_verify(self, **params: Unpack[t.StoreVerifyParams]) -> t.StoreVerifyResponse:
         """Checks every checksum and pointer in the store."""
         return cast(t.StoreVerifyResponse, await self.call("store/verify", params))
+
+    async def store_metrics(self, **params: Unpack[t.StoreMetricsParams]) -> t.StoreMetricsResponse:
+        """Gives what `GET /metrics` gives: the figures of this node since it started."""
+        return cast(t.StoreMetricsResponse, await self.call("store/metrics", params))
 
     async def store_redact(self, **params: Unpack[t.StoreRedactParams]) -> t.StoreRedactResponse:
         """Removes a text from everywhere that it is stored, and from later imports."""

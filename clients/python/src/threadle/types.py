@@ -545,7 +545,7 @@ class EnteredReviewModeItem(TypedDict):
 
 
 class ErrorData(TypedDict):
-    """The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`, `cannotCompact` adds `leastTokens`, `damaged` adds `cause`, and `vetoed` adds `reason`."""
+    """The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`, `cannotCompact` adds `leastTokens`, `damaged` adds `cause`, `vetoed` adds `reason`, and `busy` over a token's rate adds `retryAfterMs`."""
     kind: "ErrorKind"
     """The cause."""
 
@@ -988,6 +988,8 @@ class InitializeCapabilities(TypedDict):
     """See and write the item types that Codex lacks: `custom`, `branchSummary` and unknown ones."""
     optOutNotificationMethods: NotRequired["list[str] | None"]
     """Notifications not to send, by exact name."""
+    strictParams: NotRequired["bool | None"]
+    """Make a member of any request's params an error if the method does not know it."""
 
 
 class InitializeParams(TypedDict):
@@ -1010,6 +1012,8 @@ class InitializeResponse(TypedDict):
     """The family of the server's system, such as `unix`."""
     platformOs: "str"
     """The server's system, such as `linux`."""
+    token: NotRequired["TokenInfo | None"]
+    """What this connection's token allows. There is none where it may do everything."""
 
 
 class InitializedNotification(TypedDict):
@@ -1207,12 +1211,20 @@ class ItemSearchHit(TypedDict):
     """How well it matches. Higher is better."""
     inContext: "bool"
     """Whether the thread's context still has it."""
+    createdAt: NotRequired["int"]
+    """When the item was written, in Unix seconds."""
+    highlights: NotRequired["list[SnippetRange]"]
+    """The parts of `snippet` that match, in order."""
+    files: NotRequired["list[str]"]
+    """With `file`, the whole path of each file of that name which the item changed."""
+    prompt: NotRequired["SearchPrompt | None"]
+    """With `file`, the user's latest request before the item."""
 
 
 class ItemSearchParams(TypedDict):
     """Params of `item/search`."""
     query: "str"
-    """Words to look for, any of which may match. A phrase in double quotes must match. Every text is a valid query."""
+    """Words to look for, any of which may match. A phrase in double quotes must match. Every text is a valid query. With `file`, `since` or `until` it may be empty, and then every item that passes the filters is a hit, the latest first."""
     threadId: NotRequired["ThreadId | None"]
     """Only this thread's path, inherited and compacted items too."""
     cwd: NotRequired["str | None"]
@@ -1225,6 +1237,20 @@ class ItemSearchParams(TypedDict):
     """The size of the page, from 1 to 100. Default: 25."""
     cursor: NotRequired["str | None"]
     """Where to go on from: a cursor of an earlier page."""
+    since: NotRequired["int | None"]
+    """Only items that were written at this time or later, in Unix seconds."""
+    until: NotRequired["int | None"]
+    """Only items that were written before this time, in Unix seconds."""
+    under: NotRequired["str | None"]
+    """Only threads whose working folder is this one, or lies below it."""
+    file: NotRequired["str | None"]
+    """Only the items that changed this file: its whole path, or an end such as `src/main.rs`."""
+    owner: NotRequired["str | None"]
+    """Only the threads of this owner."""
+    perThread: NotRequired["int | None"]
+    """The most hits from one thread, over all pages. Default: no limit."""
+    includeThreads: NotRequired["bool | None"]
+    """Whether the first page also gives `threadIds`. It gives none with `threadId`, `types` or `file`."""
 
 
 class ItemSearchResponse(TypedDict):
@@ -1233,6 +1259,10 @@ class ItemSearchResponse(TypedDict):
     """The hits, best first."""
     nextCursor: "str | None"
     """The cursor of the next page, or null at the end."""
+    corrections: NotRequired["list[SpellingCorrection]"]
+    """The words that no item in scope has, with what was searched for in their place."""
+    threadIds: NotRequired["list[ThreadId]"]
+    """With `includeThreads`, up to 25 threads whose title, folder, tool and ids hold all of the query. Those with it in their title come first, and then the newest."""
 
 
 class ItemStartedNotification(TypedDict):
@@ -1580,6 +1610,16 @@ class SearchProgressNotification(TypedDict):
     """How many threads the search found still to be indexed."""
 
 
+class SearchPrompt(TypedDict):
+    """The user's message that led to a hit."""
+    itemId: "ItemId"
+    """The message."""
+    text: "str"
+    """The start of what it asks for."""
+    inReplyTo: NotRequired["str | None"]
+    """For a message of a few words, such as \"yes\", the end of what the agent had just said."""
+
+
 class Seed(TypedDict):
     """The part of a session that was written from its thread, and so is not imported."""
     promptAtMs: "int"
@@ -1668,8 +1708,24 @@ class SleepItem(TypedDict):
     """When it was completed, in Unix milliseconds, if the writer said so."""
 
 
+class SnippetRange(TypedDict):
+    """A part of a snippet, counted in Unicode code points."""
+    start: "int"
+    """How many come before it."""
+    end: "int"
+    """How many come before its end."""
+
+
 SortDirection: TypeAlias = Union["Literal['asc']", "Literal['desc']"]
 """The order of a list."""
+
+
+class SpellingCorrection(TypedDict):
+    """A word of a query that gave way to near spellings."""
+    word: "str"
+    """The word, in lower case."""
+    spellings: "list[str]"
+    """The words that were searched for, the commonest first."""
 
 
 class StoreBackupParams(TypedDict):
@@ -1686,6 +1742,16 @@ class StoreBackupResponse(TypedDict):
     """The threads in the whole backup."""
     nextCursor: "str | None"
     """Null after the last block."""
+
+
+class StoreMetricsParams(TypedDict):
+    """Params of `store/metrics`."""
+
+
+class StoreMetricsResponse(TypedDict):
+    """Result of `store/metrics`."""
+    text: "str"
+    """In the OpenMetrics form of Prometheus."""
 
 
 class StoreProblem(TypedDict):
@@ -1860,6 +1926,8 @@ class Thread(TypedDict):
     """The number of turns on its path."""
     turns: "list[Turn]"
     """Its turns, oldest first, where the method gives them."""
+    owner: NotRequired["str | None"]
+    """Whose it is. Its forks and its sub-agents' threads have the same owner."""
 
 
 ThreadActiveFlag: TypeAlias = Union["Literal['waitingOnApproval']", "Literal['waitingOnUserInput']"]
@@ -2448,6 +2516,8 @@ class ThreadImportParams(TypedDict):
     """Makes the batch a conflict unless the thread is at this `seq`."""
     seed: NotRequired["Seed | None"]
     """Which of a bound session's `seeds` the events follow. Each has a cursor of its own. A batch with one is a conflict unless the session is bound."""
+    owner: NotRequired["str | None"]
+    """Whose thread it is. Each owner has `externalId`s of its own. Default: the token's owner."""
 
 
 class ThreadImportResponse(TypedDict):
@@ -2574,6 +2644,16 @@ class ThreadListParams(TypedDict):
     """Only these threads."""
     excludedThreadIds: NotRequired["list[ThreadId] | None"]
     """None of these threads."""
+    updatedAfter: NotRequired["int | None"]
+    """Only threads whose `updatedAt` is after this."""
+    updatedBefore: NotRequired["int | None"]
+    """Only threads whose `updatedAt` is before this."""
+    under: NotRequired["str | None"]
+    """Only threads whose working folder is this one, or lies below it."""
+    file: NotRequired["str | None"]
+    """Only threads that changed this file: its whole path, or an end such as `src/main.rs`. What a fork inherited does not count."""
+    owner: NotRequired["str | None"]
+    """Only the threads of this owner."""
 
 
 class ThreadListResponse(TypedDict):
@@ -2630,6 +2710,8 @@ class ThreadMetadataUpdateParams(TypedDict):
     """The project to file it under. An empty text clears it."""
     expectedSeq: NotRequired["int | None"]
     """Refuse with `conflict` unless the thread is at this `seq`."""
+    keepUpdatedAt: NotRequired["bool | None"]
+    """Leave `updatedAt` as it is, so that the thread keeps its place in lists and its age."""
 
 
 class ThreadMetadataUpdateResponse(TypedDict):
@@ -2662,6 +2744,22 @@ class ThreadNameUpdatedNotification(TypedDict):
 
 ThreadOperation: TypeAlias = Union["Literal['fork']", "Literal['revert']", "Literal['checkout']", "Literal['compaction']"]
 """What a guard is asked about."""
+
+
+class ThreadPruneParams(TypedDict):
+    """Params of `thread/prune`. It needs `owner` or `updatedBefore`, and refuses any member that it does not know."""
+    owner: NotRequired["str | None"]
+    """Only the threads of this owner."""
+    updatedBefore: NotRequired["int | None"]
+    """Only threads whose `updatedAt` is before this."""
+    dryRun: NotRequired["bool | None"]
+    """Only count them."""
+
+
+class ThreadPruneResponse(TypedDict):
+    """Result of `thread/prune`."""
+    deleted: "int"
+    """How many threads were deleted, or would be, with those of sub-agents."""
 
 
 class ThreadReadParams(TypedDict):
@@ -3002,6 +3100,10 @@ class ThreadStartParams(TypedDict):
     """The name of the attached agent that is to answer the thread. An empty text clears it."""
     compaction: NotRequired["CompactionPolicy | None"]
     """When and how the context is compacted. It replaces the whole policy."""
+    owner: NotRequired["str | None"]
+    """Whose thread it is: any name. Default: the parent's owner, or the token's."""
+    subscribe: NotRequired["bool | None"]
+    """Whether this connection subscribes to the thread. Default: true."""
 
 
 ThreadStartReason: TypeAlias = Union["Literal['start']", "Literal['fork']", "Literal['import']", "Literal['restore']"]
@@ -3032,6 +3134,8 @@ class ThreadStartResponse(TypedDict):
     """When and how the context is compacted."""
     seq: "int"
     """The thread's `seq`."""
+    created: NotRequired["bool"]
+    """Whether this call made the thread, and did not find it by its `externalId`."""
 
 
 class ThreadStartedNotification(TypedDict):
@@ -3110,6 +3214,8 @@ class ThreadTreeParams(TypedDict):
     """Params of `thread/tree`."""
     threadId: "ThreadId"
     """The thread."""
+    excludeThreads: NotRequired["bool | None"]
+    """Give only the thread's own branches, at a cost that does not grow with its family."""
 
 
 class ThreadTreeResponse(TypedDict):
@@ -3198,6 +3304,70 @@ class ThreadUpdatedNotification(TypedDict):
     """Params of `thread/updated`."""
     thread: "Thread"
     """The thread as it now stands, without its turns."""
+
+
+class TokenCreateParams(TypedDict):
+    """Params of `token/create`. A member that is not known is refused, since a misspelt limit would give a token more than was meant."""
+    name: "str"
+    """What it is listed, logged and revoked by. No other token may have it."""
+    owner: NotRequired["str | None"]
+    """Whose threads it is confined to. Without one it reaches the whole store."""
+    readOnly: NotRequired["bool | None"]
+    """Whether it may only read."""
+    expiresAt: NotRequired["int | None"]
+    """When it stops working, in Unix seconds. Default: never."""
+    sharedAgents: NotRequired["bool | None"]
+    """Whether an owner's turns may use the operator's agents and model."""
+    requestsPerSecond: NotRequired["int | None"]
+    """The requests that it may make in a second, on each node. Default: 1,000 with an owner, and otherwise no limit."""
+    maxConnections: NotRequired["int | None"]
+    """The connections that it may have open, on each node. Default: 64 with an owner, and otherwise no limit."""
+
+
+class TokenCreateResponse(TypedDict):
+    """Result of `token/create`."""
+    token: "str"
+    """The secret. It is given this once: the store keeps only its digest."""
+
+
+class TokenInfo(TypedDict):
+    """What a token allows."""
+    name: "str"
+    """Its name."""
+    owner: "str | None"
+    """Whose threads it is confined to."""
+    readOnly: "bool"
+    """Whether it may only read."""
+    sharedAgents: "bool"
+    """Whether its turns may use the operator's agents and model."""
+    createdAt: "int"
+    """When it was made, in Unix seconds."""
+    expiresAt: "int | None"
+    """When it stops working, in Unix seconds."""
+    requestsPerSecond: "int | None"
+    """The requests that it may make in a second, on each node."""
+    maxConnections: "int | None"
+    """The connections that it may have open, on each node."""
+
+
+class TokenListParams(TypedDict):
+    """Params of `token/list`."""
+
+
+class TokenListResponse(TypedDict):
+    """Result of `token/list`."""
+    data: "list[TokenInfo]"
+    """The tokens that work, by name."""
+
+
+class TokenRevokeParams(TypedDict):
+    """Params of `token/revoke`."""
+    name: "str"
+    """The token's name."""
+
+
+class TokenRevokeResponse(TypedDict):
+    """Result of `token/revoke`."""
 
 
 class TokenUsage(TypedDict):
@@ -3595,6 +3765,56 @@ class TurnSteerResponse(TypedDict):
     """The running turn."""
     seq: "int"
     """The thread's `seq` after the write."""
+
+
+UsageGroup: TypeAlias = Union["Literal['day']", "Literal['model']", "Literal['cwd']", "Literal['owner']", "Literal['thread']"]
+"""What model calls can be grouped by."""
+
+
+class UsageKey(TypedDict):
+    """Has a member for each entry of `groupBy`, except where the calls have no model or no owner."""
+    day: NotRequired["str | None"]
+    """As `2026-03-01`."""
+    model: NotRequired["str | None"]
+    """The model's name."""
+    cwd: NotRequired["str | None"]
+    """The working folder."""
+    owner: NotRequired["str | None"]
+    """The owner."""
+    thread: NotRequired["ThreadId | None"]
+    """The thread's id."""
+
+
+class UsageReadParams(TypedDict):
+    """Params of `usage/read`. A model call must pass every filter."""
+    threadId: NotRequired["ThreadId | None"]
+    """Only the calls that were made in this thread: not those that it inherited, nor its sub-agents'."""
+    owner: NotRequired["str | None"]
+    """Only this owner's."""
+    under: NotRequired["str | None"]
+    """Only those that were made in this folder, or below it."""
+    since: NotRequired["int | None"]
+    """Only from this time on, in Unix seconds."""
+    until: NotRequired["int | None"]
+    """Only before this time, in Unix seconds."""
+    groupBy: NotRequired["list[UsageGroup] | None"]
+    """What each row stands for. Default: one row for all."""
+    timeZone: NotRequired["str | None"]
+    """Where a day begins: a name such as `Europe/Berlin`, or an offset such as `+05:30`. Default: UTC."""
+
+
+class UsageReadResponse(TypedDict):
+    """Result of `usage/read`."""
+    data: "list[UsageRow]"
+    """By day if there are days, and then with the most tokens first. Empty if no call passes."""
+
+
+class UsageRow(TypedDict):
+    """The sum of one group of model calls."""
+    key: "UsageKey"
+    """What they have in common."""
+    usage: "TokenUsage"
+    """Their tokens."""
 
 
 class UserInputText(TypedDict):

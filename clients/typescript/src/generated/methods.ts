@@ -46,6 +46,8 @@ export interface ClientRequests {
   "thread/unarchive": { params: T.ThreadUnarchiveParams; result: T.ThreadUnarchiveResponse };
   /** Removes a thread for good. Its forks stay whole. */
   "thread/delete": { params: T.ThreadDeleteParams; result: T.ThreadDeleteResponse };
+  /** Deletes the threads of an owner or of an age, with their sub-agents' threads. */
+  "thread/prune": { params: T.ThreadPruneParams; result: T.ThreadPruneResponse };
   /** Stores a whole turn in one write. */
   "turn/record": { params: T.TurnRecordParams; result: T.TurnRecordResponse };
   /** Opens a turn for this connection to append to, or continues the last one. */
@@ -110,8 +112,18 @@ export interface ClientRequests {
   "item/search": { params: T.ItemSearchParams; result: T.ItemSearchResponse };
   /** Finds threads by their messages. */
   "thread/search": { params: T.ThreadSearchParams; result: T.ThreadSearchResponse };
+  /** Sums the tokens of model calls. Each counts once: on a branch that was left too, and not again in a fork. Those of deleted and ephemeral threads are in no total. */
+  "usage/read": { params: T.UsageReadParams; result: T.UsageReadResponse };
+  /** Makes a token, and gives its secret. */
+  "token/create": { params: T.TokenCreateParams; result: T.TokenCreateResponse };
+  /** Lists the tokens, without their secrets. */
+  "token/list": { params: T.TokenListParams; result: T.TokenListResponse };
+  /** Ends a token, and closes its connections. */
+  "token/revoke": { params: T.TokenRevokeParams; result: T.TokenRevokeResponse };
   /** Checks every checksum and pointer in the store. */
   "store/verify": { params: T.StoreVerifyParams; result: T.StoreVerifyResponse };
+  /** Gives what `GET /metrics` gives: the figures of this node since it started. */
+  "store/metrics": { params: T.StoreMetricsParams; result: T.StoreMetricsResponse };
   /** Removes a text from everywhere that it is stored, and from later imports. */
   "store/redact": { params: T.StoreRedactParams; result: T.StoreRedactResponse };
   /** Gives back the space of what was deleted or redacted, and erases its bytes. */

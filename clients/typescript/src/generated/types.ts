@@ -556,7 +556,7 @@ export interface EnteredReviewModeItem {
   completedAtMs?: number | null;
 }
 
-/** The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`, `cannotCompact` adds `leastTokens`, `damaged` adds `cause`, and `vetoed` adds `reason`. */
+/** The cause of an error, for programs. A `conflict` over `expectedSeq` adds the thread's `seq`, `cannotCompact` adds `leastTokens`, `damaged` adds `cause`, `vetoed` adds `reason`, and `busy` over a token's rate adds `retryAfterMs`. */
 export interface ErrorData {
   /** The cause. */
   kind: ErrorKind;
@@ -1061,6 +1061,8 @@ export interface InitializeCapabilities {
   extendedItems?: boolean | null;
   /** Notifications not to send, by exact name. */
   optOutNotificationMethods?: string[] | null;
+  /** Make a member of any request's params an error if the method does not know it. */
+  strictParams?: boolean | null;
 }
 
 /** Params of `initialize`. */
@@ -1083,6 +1085,8 @@ export interface InitializeResponse {
   platformFamily: string;
   /** The server's system, such as `linux`. */
   platformOs: string;
+  /** What this connection's token allows. There is none where it may do everything. */
+  token?: TokenInfo | null;
 }
 
 /** Params of `initialized`. */
@@ -1299,11 +1303,19 @@ export interface ItemSearchHit {
   score: number;
   /** Whether the thread's context still has it. */
   inContext: boolean;
+  /** When the item was written, in Unix seconds. */
+  createdAt?: number;
+  /** The parts of `snippet` that match, in order. */
+  highlights?: SnippetRange[];
+  /** With `file`, the whole path of each file of that name which the item changed. */
+  files?: string[];
+  /** With `file`, the user's latest request before the item. */
+  prompt?: SearchPrompt | null;
 }
 
 /** Params of `item/search`. */
 export interface ItemSearchParams {
-  /** Words to look for, any of which may match. A phrase in double quotes must match. Every text is a valid query. */
+  /** Words to look for, any of which may match. A phrase in double quotes must match. Every text is a valid query. With `file`, `since` or `until` it may be empty, and then every item that passes the filters is a hit, the latest first. */
   query: string;
   /** Only this thread's path, inherited and compacted items too. */
   threadId?: ThreadId | null;
@@ -1317,6 +1329,20 @@ export interface ItemSearchParams {
   limit?: number | null;
   /** Where to go on from: a cursor of an earlier page. */
   cursor?: string | null;
+  /** Only items that were written at this time or later, in Unix seconds. */
+  since?: number | null;
+  /** Only items that were written before this time, in Unix seconds. */
+  until?: number | null;
+  /** Only threads whose working folder is this one, or lies below it. */
+  under?: string | null;
+  /** Only the items that changed this file: its whole path, or an end such as `src/main.rs`. */
+  file?: string | null;
+  /** Only the threads of this owner. */
+  owner?: string | null;
+  /** The most hits from one thread, over all pages. Default: no limit. */
+  perThread?: number | null;
+  /** Whether the first page also gives `threadIds`. It gives none with `threadId`, `types` or `file`. */
+  includeThreads?: boolean | null;
 }
 
 /** Result of `item/search`. */
@@ -1325,6 +1351,10 @@ export interface ItemSearchResponse {
   data: ItemSearchHit[];
   /** The cursor of the next page, or null at the end. */
   nextCursor: string | null;
+  /** The words that no item in scope has, with what was searched for in their place. */
+  corrections?: SpellingCorrection[];
+  /** With `includeThreads`, up to 25 threads whose title, folder, tool and ids hold all of the query. Those with it in their title come first, and then the newest. */
+  threadIds?: ThreadId[];
 }
 
 /** Params of `item/started`. */
@@ -1687,6 +1717,16 @@ export interface SearchProgressNotification {
   totalThreads: number;
 }
 
+/** The user's message that led to a hit. */
+export interface SearchPrompt {
+  /** The message. */
+  itemId: ItemId;
+  /** The start of what it asks for. */
+  text: string;
+  /** For a message of a few words, such as "yes", the end of what the agent had just said. */
+  inReplyTo?: string | null;
+}
+
 /** The part of a session that was written from its thread, and so is not imported. */
 export interface Seed {
   /** The time of its last prompt, in Unix milliseconds. It tells one version from another. */
@@ -1774,12 +1814,28 @@ export interface SleepItem {
   completedAtMs?: number | null;
 }
 
+/** A part of a snippet, counted in Unicode code points. */
+export interface SnippetRange {
+  /** How many come before it. */
+  start: number;
+  /** How many come before its end. */
+  end: number;
+}
+
 /** The order of a list. */
 export type SortDirection =
   /** Oldest first. */
   | "asc"
   /** Newest first. */
   | "desc";
+
+/** A word of a query that gave way to near spellings. */
+export interface SpellingCorrection {
+  /** The word, in lower case. */
+  word: string;
+  /** The words that were searched for, the commonest first. */
+  spellings: string[];
+}
 
 /** Params of `store/backup`. */
 export interface StoreBackupParams {
@@ -1795,6 +1851,15 @@ export interface StoreBackupResponse {
   threads: number;
   /** Null after the last block. */
   nextCursor: string | null;
+}
+
+/** Params of `store/metrics`. */
+export type StoreMetricsParams = Record<string, never>;
+
+/** Result of `store/metrics`. */
+export interface StoreMetricsResponse {
+  /** In the OpenMetrics form of Prometheus. */
+  text: string;
 }
 
 /** One fault in the store. */
@@ -1966,6 +2031,8 @@ export interface Thread {
   turnCount: number;
   /** Its turns, oldest first, where the method gives them. */
   turns: Turn[];
+  /** Whose it is. Its forks and its sub-agents' threads have the same owner. */
+  owner?: string | null;
 }
 
 /** What an open turn is waiting for. */
@@ -2678,6 +2745,8 @@ export interface ThreadImportParams {
   expectedSeq?: number | null;
   /** Which of a bound session's `seeds` the events follow. Each has a cursor of its own. A batch with one is a conflict unless the session is bound. */
   seed?: Seed | null;
+  /** Whose thread it is. Each owner has `externalId`s of its own. Default: the token's owner. */
+  owner?: string | null;
 }
 
 /** Result of `thread/import`. */
@@ -2824,6 +2893,16 @@ export interface ThreadListParams {
   includedThreadIds?: ThreadId[] | null;
   /** None of these threads. */
   excludedThreadIds?: ThreadId[] | null;
+  /** Only threads whose `updatedAt` is after this. */
+  updatedAfter?: number | null;
+  /** Only threads whose `updatedAt` is before this. */
+  updatedBefore?: number | null;
+  /** Only threads whose working folder is this one, or lies below it. */
+  under?: string | null;
+  /** Only threads that changed this file: its whole path, or an end such as `src/main.rs`. What a fork inherited does not count. */
+  file?: string | null;
+  /** Only the threads of this owner. */
+  owner?: string | null;
 }
 
 /** Result of `thread/list`. */
@@ -2876,6 +2955,8 @@ export interface ThreadMetadataUpdateParams {
   projectId?: string | null;
   /** Refuse with `conflict` unless the thread is at this `seq`. */
   expectedSeq?: number | null;
+  /** Leave `updatedAt` as it is, so that the thread keeps its place in lists and its age. */
+  keepUpdatedAt?: boolean | null;
 }
 
 /** Result of `thread/metadata/update`. */
@@ -2916,6 +2997,22 @@ export type ThreadOperation =
   | "checkout"
   /** `thread/compact`, `thread/compact/start`, or an automatic compaction. */
   | "compaction";
+
+/** Params of `thread/prune`. It needs `owner` or `updatedBefore`, and refuses any member that it does not know. */
+export interface ThreadPruneParams {
+  /** Only the threads of this owner. */
+  owner?: string | null;
+  /** Only threads whose `updatedAt` is before this. */
+  updatedBefore?: number | null;
+  /** Only count them. */
+  dryRun?: boolean | null;
+}
+
+/** Result of `thread/prune`. */
+export interface ThreadPruneResponse {
+  /** How many threads were deleted, or would be, with those of sub-agents. */
+  deleted: number;
+}
 
 /** Params of `thread/read`. */
 export interface ThreadReadParams {
@@ -3262,6 +3359,10 @@ export interface ThreadStartParams {
   agent?: string | null;
   /** When and how the context is compacted. It replaces the whole policy. */
   compaction?: CompactionPolicy | null;
+  /** Whose thread it is: any name. Default: the parent's owner, or the token's. */
+  owner?: string | null;
+  /** Whether this connection subscribes to the thread. Default: true. */
+  subscribe?: boolean | null;
 }
 
 /** How a thread came to be. */
@@ -3299,6 +3400,8 @@ export interface ThreadStartResponse {
   compaction?: CompactionPolicy | null;
   /** The thread's `seq`. */
   seq: number;
+  /** Whether this call made the thread, and did not find it by its `externalId`. */
+  created?: boolean;
 }
 
 /** Params of `thread/started`. */
@@ -3372,6 +3475,8 @@ export interface ThreadTreeChangedNotification {
 export interface ThreadTreeParams {
   /** The thread. */
   threadId: ThreadId;
+  /** Give only the thread's own branches, at a cost that does not grow with its family. */
+  excludeThreads?: boolean | null;
 }
 
 /** Result of `thread/tree`. */
@@ -3465,6 +3570,68 @@ export interface ThreadUpdatedNotification {
   /** The thread as it now stands, without its turns. */
   thread: Thread;
 }
+
+/** Params of `token/create`. A member that is not known is refused, since a misspelt limit would give a token more than was meant. */
+export interface TokenCreateParams {
+  /** What it is listed, logged and revoked by. No other token may have it. */
+  name: string;
+  /** Whose threads it is confined to. Without one it reaches the whole store. */
+  owner?: string | null;
+  /** Whether it may only read. */
+  readOnly?: boolean | null;
+  /** When it stops working, in Unix seconds. Default: never. */
+  expiresAt?: number | null;
+  /** Whether an owner's turns may use the operator's agents and model. */
+  sharedAgents?: boolean | null;
+  /** The requests that it may make in a second, on each node. Default: 1,000 with an owner, and otherwise no limit. */
+  requestsPerSecond?: number | null;
+  /** The connections that it may have open, on each node. Default: 64 with an owner, and otherwise no limit. */
+  maxConnections?: number | null;
+}
+
+/** Result of `token/create`. */
+export interface TokenCreateResponse {
+  /** The secret. It is given this once: the store keeps only its digest. */
+  token: string;
+}
+
+/** What a token allows. */
+export interface TokenInfo {
+  /** Its name. */
+  name: string;
+  /** Whose threads it is confined to. */
+  owner: string | null;
+  /** Whether it may only read. */
+  readOnly: boolean;
+  /** Whether its turns may use the operator's agents and model. */
+  sharedAgents: boolean;
+  /** When it was made, in Unix seconds. */
+  createdAt: number;
+  /** When it stops working, in Unix seconds. */
+  expiresAt: number | null;
+  /** The requests that it may make in a second, on each node. */
+  requestsPerSecond: number | null;
+  /** The connections that it may have open, on each node. */
+  maxConnections: number | null;
+}
+
+/** Params of `token/list`. */
+export type TokenListParams = Record<string, never>;
+
+/** Result of `token/list`. */
+export interface TokenListResponse {
+  /** The tokens that work, by name. */
+  data: TokenInfo[];
+}
+
+/** Params of `token/revoke`. */
+export interface TokenRevokeParams {
+  /** The token's name. */
+  name: string;
+}
+
+/** Result of `token/revoke`. */
+export type TokenRevokeResponse = Record<string, never>;
 
 /** Tokens that a model read and wrote. */
 export interface TokenUsage {
@@ -3873,6 +4040,65 @@ export interface TurnSteerResponse {
   turnId: TurnId;
   /** The thread's `seq` after the write. */
   seq: number;
+}
+
+/** What model calls can be grouped by. */
+export type UsageGroup =
+  /** The day on which it was reported. */
+  | "day"
+  /** The model that its reply names, or else the thread's model at the time. */
+  | "model"
+  /** The thread's working folder at the time. */
+  | "cwd"
+  /** The thread's owner. */
+  | "owner"
+  /** The thread that it was made in. */
+  | "thread";
+
+/** Has a member for each entry of `groupBy`, except where the calls have no model or no owner. */
+export interface UsageKey {
+  /** As `2026-03-01`. */
+  day?: string | null;
+  /** The model's name. */
+  model?: string | null;
+  /** The working folder. */
+  cwd?: string | null;
+  /** The owner. */
+  owner?: string | null;
+  /** The thread's id. */
+  thread?: ThreadId | null;
+}
+
+/** Params of `usage/read`. A model call must pass every filter. */
+export interface UsageReadParams {
+  /** Only the calls that were made in this thread: not those that it inherited, nor its sub-agents'. */
+  threadId?: ThreadId | null;
+  /** Only this owner's. */
+  owner?: string | null;
+  /** Only those that were made in this folder, or below it. */
+  under?: string | null;
+  /** Only from this time on, in Unix seconds. */
+  since?: number | null;
+  /** Only before this time, in Unix seconds. */
+  until?: number | null;
+  /** What each row stands for. Default: one row for all. */
+  groupBy?: UsageGroup[] | null;
+  /** Where a day begins: a name such as `Europe/Berlin`, or an offset such as `+05:30`. Default: UTC. */
+  timeZone?: string | null;
+}
+
+/** Result of `usage/read`. */
+export interface UsageReadResponse {
+  /** By day if there are days, and then with the most tokens first. Empty if no call passes. */
+  data: UsageRow[];
+}
+
+/** The sum of one group of model calls. */
+export interface UsageRow {
+  /** What they have in common. */
+  key: UsageKey;
+  /** Their tokens. */
+  usage: TokenUsage;
 }
 
 /** One part of a user's message. */

@@ -10,10 +10,7 @@ use tokio::{sync::Notify, time::sleep};
 use self::backlog::Backlog;
 use crate::{
     model::{Seq, ThreadId, ThreadStartReason},
-    protocol::{
-        ErrorKind, Result, ThreadDeletedNotification, ThreadStartedNotification,
-        ThreadTreeChangedNotification,
-    },
+    protocol::{ErrorKind, Result, ThreadDeletedNotification, ThreadTreeChangedNotification},
     service::{
         connections::Notice,
         error::was_swept,
@@ -21,7 +18,7 @@ use crate::{
         tasks::Tasks,
         thread::{Event, LoadedThread, Threads},
     },
-    store::{Change, WriteKind, Written},
+    store::{Change, ForkOrigin, WriteKind, Written},
 };
 
 /// How many threads are caught up with at once.
@@ -147,16 +144,9 @@ impl Replication {
             }
             None => {}
         }
-        match (write.kind, write.forked_from) {
-            (WriteKind::Created(_), Some(thread_id)) if is_foreign => {
-                self.threads
-                    .hub
-                    .broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id }));
-            }
-            (WriteKind::Deleted, source) if is_foreign => {
-                self.threads.announce_gap(&*self.threads.store, write.thread, source).await;
-            }
-            _ => {}
+        if is_foreign && write.kind == WriteKind::Deleted {
+            let Written { thread, forked_from, owner, .. } = *write;
+            self.threads.announce_gap(&*self.threads.store, thread, forked_from, owner).await;
         }
         Ok(())
     }
@@ -176,12 +166,11 @@ impl Replication {
         if self.threads.hub.has_peers()
             && let Some(record) = self.threads.store.thread(id).await?
         {
-            let (thread, seq) = (self.threads.describe(&record), record.state.seq);
-            self.threads.hub.broadcast(&Notice::new(&ThreadStartedNotification {
-                thread,
-                reason,
-                seq,
-            }));
+            self.threads.hub.announce(self.threads.describe(&record), reason);
+            if let Some(ForkOrigin { thread: thread_id, .. }) = record.info.forked_from {
+                let changed = Notice::new(&ThreadTreeChangedNotification { thread_id });
+                self.threads.hub.broadcast(record.info.owner_id(), &changed);
+            }
         }
         Ok(())
     }
@@ -191,9 +180,10 @@ impl Replication {
         let (thread_id, seq) = (write.thread, write.seq);
         let has_events = match write.kind {
             WriteKind::Deleted => {
-                self.threads
-                    .hub
-                    .broadcast(&Notice::new(&ThreadDeletedNotification { thread_id, seq }));
+                self.threads.hub.broadcast(
+                    write.owner,
+                    &Notice::new(&ThreadDeletedNotification { thread_id, seq }),
+                );
                 return Ok(());
             }
             WriteKind::Changed => self.threads.hub.has_peers(),
@@ -210,9 +200,9 @@ impl Replication {
             let events = passing.events(&snapshot, &self.changes_of(write).await?, false).await?;
             // One who has resumed the thread meanwhile is past these changes.
             if self.threads.in_memory(thread_id).is_none() {
-                for event in events {
+                for (_, event) in events {
                     if let Event::Global(notice) = event {
-                        self.threads.hub.broadcast(&notice);
+                        passing.broadcast(&notice);
                     }
                 }
             }

@@ -7,6 +7,7 @@ use crate::{
         Service,
         connections::Caller,
         history::{fitting_a_page, foreign_cursor},
+        indexing::list_threads,
         thread::Listing,
     },
 };
@@ -14,16 +15,17 @@ use crate::{
 pub(crate) async fn thread_list(
     service: &Service,
     caller: &Caller,
-    params: ThreadListParams,
-) -> Result<ThreadListResponse> {
+    params: Extended<ThreadListParams>,
+) -> Result<Extended<ThreadListResponse>> {
     let mut listing = Listing::new(caller, &params)?;
-    let found = listing.next(&*service.store).await?;
-    let size = page_size(params.limit).min(fitting_a_page(&found));
-    Ok(ThreadListResponse {
-        data: found.iter().take(size).map(|thread| service.threads.describe(thread)).collect(),
+    let found = list_threads(&service.indexer, caller.peer(), &mut listing).await?;
+    let size = page_size(params.base.limit).min(fitting_a_page(&found));
+    let page = ThreadListResponse {
+        data: Vec::new(),
         next_cursor: found.get(size).and_then(|thread| listing.cursor_at(thread)),
         backwards_cursor: found.first().and_then(|thread| listing.cursor_at(thread)),
-    })
+    };
+    Ok(page.listing(found.iter().take(size).map(|thread| service.threads.describe(thread))))
 }
 
 pub(crate) async fn thread_list_subscribe(
@@ -46,13 +48,15 @@ pub(crate) async fn thread_list_unsubscribe(
 
 pub(crate) async fn thread_loaded_list(
     service: &Service,
-    _: &Caller,
+    caller: &Caller,
     params: ThreadLoadedListParams,
 ) -> Result<ThreadLoadedListResponse> {
     let after: Option<ThreadId> =
         params.cursor.map(|cursor| cursor.parse().map_err(|_| foreign_cursor())).transpose()?;
     let loaded = service.threads.all_in_memory().into_iter().filter(|loaded| {
-        loaded.status() != ThreadStatus::NotLoaded && loaded.last_seen().is_some()
+        caller.peer().sees(loaded.owner_id())
+            && loaded.status() != ThreadStatus::NotLoaded
+            && loaded.last_seen().is_some()
     });
     let mut data: Vec<_> =
         loaded.map(|loaded| loaded.id()).filter(|id| Some(*id) > after).collect();

@@ -1,6 +1,4 @@
-//! A thread's name, metadata and settings, and archiving and deleting it.
-
-use std::sync::Arc;
+//! A thread's name, metadata and settings, and archiving it.
 
 use crate::{
     model::GitInfo,
@@ -10,7 +8,6 @@ use crate::{
         connections::Caller,
         error::invalid,
         thread::{MAX_NAME_BYTES, changed_settings, check_metadata},
-        transfer,
     },
     store::Change,
 };
@@ -40,8 +37,8 @@ pub(crate) async fn thread_name_set(
 pub(crate) async fn thread_metadata_update(
     service: &Service,
     caller: &Caller,
-    params: ThreadMetadataUpdateParams,
-) -> Result<ThreadMetadataUpdateResponse> {
+    Extended { base: params, ext }: Extended<ThreadMetadataUpdateParams>,
+) -> Result<Extended<ThreadMetadataUpdateResponse>> {
     params.metadata.as_ref().map(check_metadata).transpose()?;
     let loaded = service.threads.load(params.thread_id).await?;
     let mut draft = loaded.edit().await?;
@@ -58,12 +55,16 @@ pub(crate) async fn thread_metadata_update(
         };
         info.git_info = Some(new).filter(|git| *git != GitInfo::default());
     }
+    if ext.keep_updated_at == Some(true) {
+        draft.set_time(draft.record().state.updated_at_ms);
+    }
     if info != *draft.record().info {
         *draft.info_mut() = info;
         draft.log(Change::MetadataUpdated);
     }
     let snapshot = draft.commit_for(caller).await?;
-    Ok(ThreadMetadataUpdateResponse { thread: loaded.describe(&snapshot), seq: snapshot.seq() })
+    Ok(ThreadMetadataUpdateResponse { thread: loaded.describe(&snapshot), seq: snapshot.seq() }
+        .owned_by(loaded.owner()))
 }
 
 pub(crate) async fn thread_settings_update(
@@ -106,8 +107,8 @@ pub(crate) async fn thread_archive(
 pub(crate) async fn thread_unarchive(
     service: &Service,
     caller: &Caller,
-    params: ThreadUnarchiveParams,
-) -> Result<ThreadUnarchiveResponse> {
+    Extended { base: params, .. }: Extended<ThreadUnarchiveParams>,
+) -> Result<Extended<ThreadUnarchiveResponse>> {
     let loaded = service.threads.load(params.thread_id).await?;
     let mut draft = loaded.edit().await?;
     draft.expect(params.expected_seq)?;
@@ -116,25 +117,6 @@ pub(crate) async fn thread_unarchive(
         draft.log(Change::Unarchived);
     }
     let snapshot = draft.commit_for(caller).await?;
-    Ok(ThreadUnarchiveResponse { thread: loaded.describe(&snapshot), seq: snapshot.seq() })
-}
-
-pub(crate) async fn thread_delete(
-    service: &Service,
-    caller: &Caller,
-    params: ThreadDeleteParams,
-) -> Result<ThreadDeleteResponse> {
-    let loaded = service.threads.load(params.thread_id).await?;
-    let draft = loaded.edit().await?;
-    draft.expect(params.expected_seq)?;
-    let draft = draft.with_no_running_turn().await?;
-    let (store, seq) = (Arc::clone(draft.history().ancestry.store()), draft.seq() + 1);
-    transfer::delete(&*store, draft.record()).await.inspect_err(|_| loaded.doubt())?;
-    loaded.mark_unloaded();
-    caller.reply_next();
-    loaded.publish_deletion(seq);
-    let source = draft.record().info.forked_from.as_ref().map(|origin| origin.thread);
-    service.threads.announce_gap(&*store, loaded.id(), source).await;
-    service.sweeper.wake();
-    Ok(ThreadDeleteResponse { seq })
+    Ok(ThreadUnarchiveResponse { thread: loaded.describe(&snapshot), seq: snapshot.seq() }
+        .owned_by(loaded.owner()))
 }

@@ -1,5 +1,6 @@
 //! The methods on a thread as a whole.
 
+mod delete;
 mod goal;
 mod guard;
 mod list;
@@ -8,4 +9,6 @@ mod open;
 mod transfer;
 mod tree;
 
-pub(crate) use self::{goal::*, guard::*, list::*, manage::*, open::*, transfer::*, tree::*};
+pub(crate) use self::{
+    delete::*, goal::*, guard::*, list::*, manage::*, open::*, transfer::*, tree::*,
+};

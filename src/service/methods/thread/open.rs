@@ -1,14 +1,16 @@
 //! Starting, resuming, forking, reading and leaving a thread.
 
+use std::sync::Arc;
+
 use crate::{
     model::{Settings, Thread, ThreadStartReason, ThreadStatus},
     protocol::*,
     service::{
         Service,
         connections::{Caller, Notice},
-        error::conflict,
+        error::{conflict, invalid},
         history::{Cursor, branch_summary},
-        thread::{NewThread, Overtaken, changed_settings, latest_usage, own_keys},
+        thread::{Draft, NewThread, Overtaken, changed_settings, latest_usage, own_keys},
     },
     store::ThreadInfo,
 };
@@ -16,52 +18,64 @@ use crate::{
 pub(crate) async fn thread_start(
     service: &Service,
     caller: &Caller,
-    params: ThreadStartParams,
-) -> Result<ThreadStartResponse> {
+    Extended { base: params, ext }: Extended<ThreadStartParams>,
+) -> Result<Extended<ThreadStartResponse>> {
+    let (threads, mut owner) = (&service.threads, caller.peer().acting_for(ext.owner)?);
     let settings =
         changed_settings(&Settings::default(), caller, |settings| params.apply_to(settings))?;
+    let mut ephemeral = params.ephemeral == Some(true);
+    if let Some(id) = params.parent_thread_id {
+        if let Some(own) = caller.peer().owner_id() {
+            threads.expect_owner(id, own).await?;
+        }
+        let parent = threads.load(id).await?;
+        parent.snapshot().await?;
+        if owner.is_some() && owner.as_deref() != parent.owner() {
+            return Err(invalid(
+                "owner: a sub-agent's thread has its parent's owner; leave it out",
+            ));
+        }
+        owner = parent.owner().map(str::to_owned);
+        ephemeral |= parent.is_ephemeral() && params.ephemeral.is_none();
+    }
     let info = ThreadInfo {
         parent: params.parent_thread_id,
         thread_source: params.thread_source,
         project_id: params.project_id,
-        ..own_keys(caller, params.external_id, params.metadata)?
+        owner: owner.clone(),
+        ..own_keys(caller, params.external_id.clone(), params.metadata)?
     };
-    let (mut ephemeral, external_id) = (params.ephemeral == Some(true), info.external_id.clone());
-    if let Some(parent) = info.parent {
-        let parent = service.threads.load(parent).await?;
-        parent.snapshot().await?;
-        ephemeral |= parent.is_ephemeral() && params.ephemeral.is_none();
+    let open = async |draft: Draft, created: bool| -> Result<_> {
+        let (thread, settings) = if ext.subscribe == Some(false) {
+            let loaded = Arc::clone(draft.thread());
+            let snapshot = draft.commit_for(caller).await?;
+            (loaded.describe(&snapshot), caller.config().effective(&snapshot.settings))
+        } else {
+            draft.commit_and_subscribe(caller, false).await?
+        };
+        let mut response = ThreadStartResponse::new(thread, &settings).owned_by(owner.as_deref());
+        response.ext.created = created;
+        Ok(response)
+    };
+    let find = || threads.find_external(owner.as_deref(), params.external_id.as_deref(), ephemeral);
+    if let Some(id) = find().await? {
+        return open(threads.edit(id).await?, false).await;
     }
-    let find = || service.threads.find_external(external_id.as_deref(), ephemeral);
-    let (thread, settings) = match find().await? {
-        Some(id) => service.threads.edit(id).await?.commit_and_subscribe(caller, false).await?,
-        None => {
-            let draft = service
-                .threads
-                .create(NewThread { info, settings, ephemeral, reason: ThreadStartReason::Start })
-                .await?;
-            match draft.commit_and_subscribe(caller, false).await {
-                // Another caller has just made the thread of this key.
-                Err(error) if error.kind == ErrorKind::Conflict => {
-                    service
-                        .threads
-                        .edit(find().await?.ok_or(error)?)
-                        .await?
-                        .commit_and_subscribe(caller, false)
-                        .await?
-                }
-                outcome => outcome?,
-            }
+    let new = NewThread { info, settings, ephemeral, reason: ThreadStartReason::Start };
+    match open(threads.create(new).await?, true).await {
+        // Another caller has just made the thread of this key.
+        Err(error) if error.kind == ErrorKind::Conflict => {
+            open(threads.edit(find().await?.ok_or(error)?).await?, false).await
         }
-    };
-    Ok(ThreadStartResponse::new(thread, &settings))
+        outcome => outcome,
+    }
 }
 
 pub(crate) async fn thread_resume(
     service: &Service,
     caller: &Caller,
-    params: ThreadResumeParams,
-) -> Result<ThreadResumeResponse> {
+    Extended { base: params, .. }: Extended<ThreadResumeParams>,
+) -> Result<Extended<ThreadResumeResponse>> {
     let (mut draft, peer) = (service.threads.edit(params.thread_id).await?, caller.peer());
     draft.expect_active(params.expected_seq)?;
     let mut missed = match params.after_seq {
@@ -76,6 +90,9 @@ pub(crate) async fn thread_resume(
     }
     let settings =
         changed_settings(draft.settings(), caller, |settings| params.apply_to(settings))?;
+    if let Some(grant) = peer.grant().filter(|_| settings != *draft.settings()) {
+        grant.check("a change of settings", Access::Write)?;
+    }
     draft.set_settings(settings).await?;
     draft.thread().mark_loaded();
     let shown = match overtaken {
@@ -91,7 +108,8 @@ pub(crate) async fn thread_resume(
         items_backwards_cursor: Cursor::last_item(&shown),
         resync,
         ..ThreadResumeResponse::new(thread, &peer.config().effective(&shown.settings))
-    };
+    }
+    .owned_by(draft.thread().owner());
     let replays = missed.is_some();
     let notices = match missed {
         Some(missed) => missed,
@@ -111,7 +129,8 @@ pub(crate) async fn thread_fork(
     let loaded = threads.load(params.thread_id).await?;
     let ephemeral = params.ephemeral == Some(true) || loaded.is_ephemeral();
     let mut summary = params.branch_summary.clone();
-    let earlier = || threads.find_external(params.external_id.as_deref(), ephemeral);
+    let earlier =
+        || threads.find_external(loaded.owner(), params.external_id.as_deref(), ephemeral);
     if loaded.is_guarded()
         && earlier().await?.is_none()
         && let Some(from) = loaded.snapshot_for_guards(params.expected_seq).await?
@@ -134,7 +153,7 @@ pub(crate) async fn thread_fork(
                 )));
             }
             let (thread, settings) = fork.commit_and_subscribe(caller, with_turns).await?;
-            return Ok(ThreadForkResponse::new(thread, &settings).into());
+            return Ok(ThreadForkResponse::new(thread, &settings).owned_by(loaded.owner()));
         }
         source.expect_active(params.expected_seq)?;
 
@@ -171,25 +190,25 @@ pub(crate) async fn thread_fork(
             continue;
         }
         let (thread, settings) = fork.commit_and_subscribe(caller, false).await?;
-        service
-            .hub
-            .broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id: source.id() }));
-        return Ok(ThreadForkResponse::new(Thread { turns, ..thread }, &settings).into());
+        loaded.broadcast(&Notice::new(&ThreadTreeChangedNotification { thread_id: source.id() }));
+        return Ok(
+            ThreadForkResponse::new(Thread { turns, ..thread }, &settings).owned_by(loaded.owner())
+        );
     }
 }
 
 pub(crate) async fn thread_read(
     service: &Service,
     caller: &Caller,
-    params: ThreadReadParams,
-) -> Result<ThreadReadResponse> {
+    Extended { base: params, .. }: Extended<ThreadReadParams>,
+) -> Result<Extended<ThreadReadResponse>> {
     let loaded = service.threads.load(params.thread_id).await?;
     let snapshot = loaded.snapshot().await?;
     let mut thread = loaded.describe(&snapshot);
     if params.include_turns == Some(true) {
         thread.turns = snapshot.history.all_turns(caller.peer().extended_items()).await?;
     }
-    Ok(ThreadReadResponse { thread })
+    Ok(ThreadReadResponse { thread }.owned_by(loaded.owner()))
 }
 
 pub(crate) async fn thread_unsubscribe(

@@ -12,11 +12,13 @@ use crate::{
 pub(crate) async fn thread_import(
     service: &Service,
     caller: &Caller,
-    Extended { base: mut params, ext }: Extended<ThreadImportParams>,
+    Extended { base: mut params, mut ext }: Extended<ThreadImportParams>,
 ) -> Result<Extended<ThreadImportResponse>> {
-    let session = Session::find(&*service.store, &params.external_id).await?;
+    ext.owner = caller.peer().acting_for(ext.owner)?;
+    let owner = ext.owner.as_deref();
+    let session = Session::find(&*service.store, owner, &params.external_id).await?;
     let bound_to = session.binding.as_ref().and(session.thread.as_ref());
-    let _importing = service.redactor.scrub_import(&mut params, bound_to).await?;
+    let _importing = service.redactor.scrub_import(&mut params, owner, bound_to).await?;
     import(&service.threads, caller, session, params, ext).await
 }
 

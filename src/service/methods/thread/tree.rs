@@ -36,7 +36,7 @@ pub(crate) async fn thread_revert(
         items_backwards_cursor,
         seq: snapshot.seq(),
     };
-    Ok(response.into())
+    Ok(response.owned_by(loaded.owner()))
 }
 
 pub(crate) async fn thread_checkout(
@@ -67,23 +67,28 @@ pub(crate) async fn thread_checkout(
     }
     draft.add_branch_summary(summary).await?;
     let snapshot = draft.commit_for(caller).await?;
-    Ok(ThreadCheckoutResponse { thread: loaded.describe(&snapshot), seq: snapshot.seq() }.into())
+    Ok(ThreadCheckoutResponse { thread: loaded.describe(&snapshot), seq: snapshot.seq() }
+        .owned_by(loaded.owner()))
 }
 
 pub(crate) async fn thread_tree(
     service: &Service,
     _: &Caller,
-    params: ThreadTreeParams,
-) -> Result<ThreadTreeResponse> {
+    Extended { base: params, ext }: Extended<ThreadTreeParams>,
+) -> Result<Extended<ThreadTreeResponse>> {
     let snapshot = service.threads.snapshot(params.thread_id).await?;
-    let threads = snapshot.family().await?.into_iter().map(|record| {
+    let family =
+        if ext.exclude_threads == Some(true) { Vec::new() } else { snapshot.family().await? };
+    let threads = family.into_iter().map(|record| {
         let origin = record.info.forked_from.clone();
         let forked_from_id = origin.as_ref().map(|origin| origin.thread);
         TreeThread {
-            thread: service.threads.describe(&record),
+            thread: service.threads.describe(&record).base,
             forked_from_id,
             branch_point: origin.and_then(|origin| origin.last_item).map(branch_point_at),
         }
+        .owned_by(record.info.owner.as_deref())
     });
-    Ok(ThreadTreeResponse { threads: threads.collect(), branches: branches(&snapshot).await? })
+    let branches = branches(&snapshot).await?;
+    Ok(ThreadTreeResponse { threads: Vec::new(), branches }.listing(threads))
 }

@@ -1,10 +1,10 @@
 //! Making a draft durable, and then known.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use super::{Basis, Draft};
 use crate::{
-    model::now_ms,
+    model::{Seq, now_ms},
     protocol::Result,
     service::{
         connections::Caller,
@@ -50,7 +50,7 @@ impl Draft {
         Ok(self.snapshot)
     }
 
-    fn publish(&mut self, events: Option<Vec<Event>>) {
+    fn publish(&mut self, events: Option<Vec<(Seq, Event)>>) {
         let Some(events) = events else { return };
         let (started, owner, interrupts) =
             (self.basis.started(), self.owner.take(), self.interrupts);
@@ -64,7 +64,7 @@ impl Draft {
     }
 
     /// Writes to the store, if there is anything to write.
-    async fn store(&mut self, has_new_listener: bool) -> Result<Option<Vec<Event>>> {
+    async fn store(&mut self, has_new_listener: bool) -> Result<Option<Vec<(Seq, Event)>>> {
         self.update_record().await?;
         let (before, source) = match &self.basis {
             Basis::Stored(before) if *before == self.snapshot.record => return Ok(None),
@@ -89,12 +89,14 @@ impl Draft {
             redacted: staged.rewritten.into_iter().collect(),
             changes: std::mem::take(&mut self.changes),
         };
+        let began = Instant::now();
         self.history()
             .ancestry
             .store()
             .commit(commit)
             .await
             .inspect_err(|_| self.thread.doubt())?;
+        self.thread.note_sync(began.elapsed());
         Ok(Some(events))
     }
 

@@ -1,6 +1,7 @@
 //! A thread in memory: its latest snapshot, its write lock, and who is listening.
 
 mod guards;
+mod mirror;
 mod publish;
 mod requests;
 mod stream;
@@ -8,6 +9,7 @@ mod subscribers;
 mod turn;
 
 use std::{
+    collections::VecDeque,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -17,6 +19,7 @@ use parking_lot::Mutex;
 use self::{guards::Guards, turn::ActiveTurn};
 pub(crate) use self::{
     guards::changing,
+    mirror::Mirrored,
     publish::Committed,
     requests::Question,
     stream::Progress,
@@ -24,19 +27,21 @@ pub(crate) use self::{
 };
 use super::{Draft, draft::Basis};
 use crate::{
-    model::{Seq, Thread, ThreadId, ThreadStatus},
+    model::{OwnerId, Seq, Thread, ThreadId, ThreadStatus},
     protocol::Result,
     service::{
-        connections::{Hub, Peer},
+        connections::{Hub, Notice, Peer},
         error::{no_thread, was_swept},
         history::{ThreadSnapshot, describe},
     },
-    store::{Claim, Lease, SharedLock, Store},
+    store::{Claim, Lease, SharedLock, Store, ThreadInfo},
 };
 
 pub(crate) struct LoadedThread {
     id: ThreadId,
     family: ThreadId,
+    /// Whose the thread is: its name, and the digest of that.
+    owner: Option<(String, OwnerId)>,
     store: Arc<dyn Store>,
     ephemeral: bool,
     hub: Arc<Hub>,
@@ -53,35 +58,41 @@ struct State {
     subscribers: Vec<Arc<Peer>>,
     guards: Guards,
     turn: Option<ActiveTurn>,
+    /// Progress from another server that has come ahead of the changes which it follows.
+    early: VecDeque<Mirrored>,
     /// The status that was last told.
     status: ThreadStatus,
     last_used: Instant,
 }
 
 impl LoadedThread {
-    pub fn new(
-        id: ThreadId,
-        family: ThreadId,
-        store: Arc<dyn Store>,
-        ephemeral: bool,
-        hub: Arc<Hub>,
-    ) -> Self {
+    pub fn new(info: &ThreadInfo, store: Arc<dyn Store>, ephemeral: bool, hub: Arc<Hub>) -> Self {
         let state = State {
             snapshot: None,
             in_doubt: false,
             subscribers: Vec::new(),
             guards: Guards::default(),
             turn: None,
+            early: VecDeque::new(),
             status: ThreadStatus::NotLoaded,
             last_used: Instant::now(),
         };
-        Self { id, family, store, ephemeral, hub, write: Arc::default(), state: Mutex::new(state) }
+        let (id, family, owner) = (info.id, info.family, info.owner.clone().zip(info.owner_id()));
+        Self {
+            id,
+            family,
+            owner,
+            store,
+            ephemeral,
+            hub,
+            write: Arc::default(),
+            state: Mutex::new(state),
+        }
     }
 
     pub fn stored(snapshot: ThreadSnapshot, hub: Arc<Hub>) -> Self {
         let mut loaded = Self::new(
-            snapshot.id(),
-            snapshot.record.info.family,
+            &snapshot.record.info,
             Arc::clone(snapshot.history.ancestry.store()),
             false,
             hub,
@@ -102,6 +113,19 @@ impl LoadedThread {
 
     pub fn family(&self) -> ThreadId {
         self.family
+    }
+
+    pub fn owner(&self) -> Option<&str> {
+        self.owner.as_ref().map(|(name, _)| name.as_str())
+    }
+
+    pub fn owner_id(&self) -> Option<OwnerId> {
+        self.owner.as_ref().map(|(_, id)| *id)
+    }
+
+    /// Tells every connection that may know of the thread.
+    pub fn broadcast(&self, notice: &Notice) {
+        self.hub.broadcast(self.owner_id(), notice);
     }
 
     pub fn is_ephemeral(&self) -> bool {
@@ -149,6 +173,12 @@ impl LoadedThread {
         // No other server knows of it yet.
         let lock = (Claim::default(), Arc::clone(&self.write).lock_owned().await);
         Draft::new(Arc::clone(self), snapshot, basis, lock)
+    }
+
+    pub fn note_sync(&self, took: Duration) {
+        if !self.ephemeral {
+            self.hub.metrics.note_sync(took);
+        }
     }
 
     pub fn doubt(&self) {

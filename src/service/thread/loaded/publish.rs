@@ -6,12 +6,12 @@ use super::{ActiveTurn, LoadedThread, State, TurnOwner};
 use crate::{
     model::{Json, Seq, ThreadStartReason, ThreadStatus},
     protocol::{
-        Result, ThreadDeletedNotification, ThreadStartedNotification,
-        ThreadStatusChangedNotification, ThreadTreeChangedNotification,
+        Result, ThreadDeletedNotification, ThreadStatusChangedNotification,
+        ThreadTreeChangedNotification,
     },
     service::{
         connections::Notice,
-        history::{ThreadSnapshot, describe},
+        history::{ThreadSnapshot, describe_whole},
         thread::events::{Event, Reporter},
     },
     store::{Change, ItemRole, Lease, ThreadRecord},
@@ -20,7 +20,7 @@ use crate::{
 /// What a commit did.
 pub(crate) struct Committed {
     pub snapshot: ThreadSnapshot,
-    pub events: Vec<Event>,
+    pub events: Vec<(Seq, Event)>,
     /// Set if it created the thread.
     pub started: Option<ThreadStartReason>,
     /// Set if it opened or took over the turn that is now open.
@@ -35,11 +35,12 @@ impl LoadedThread {
         snapshot: &ThreadSnapshot,
         changes: &[(Seq, Change)],
         has_new_listener: bool,
-    ) -> Result<Vec<Event>> {
+    ) -> Result<Vec<(Seq, Event)>> {
         // What is remembered of a stream must learn of the items that finish.
         let heard = has_new_listener || {
             let state = self.state.lock();
             !state.subscribers.is_empty()
+                || !state.early.is_empty()
                 || state.turn.as_ref().is_some_and(|turn| !turn.stream.is_empty())
         };
         let mut reporter = self.reporter(snapshot);
@@ -47,11 +48,10 @@ impl LoadedThread {
         for (seq, change) in
             changes.iter().filter(|(_, change)| heard || !matches!(change, Change::Added { .. }))
         {
-            events.push(reporter.report(*seq, change).await?);
+            events.push((*seq, reporter.report(*seq, change).await?));
             if matches!(change, Change::Reverted | Change::CheckedOut) {
-                events.push(Event::Global(Notice::new(&ThreadTreeChangedNotification {
-                    thread_id: self.id,
-                })));
+                let changed = Notice::new(&ThreadTreeChangedNotification { thread_id: self.id });
+                events.push((*seq, Event::Global(changed)));
             }
             if change.is_redaction()
                 && let Some(turn) = &mut self.state.lock().turn
@@ -69,24 +69,24 @@ impl LoadedThread {
     pub fn publish(&self, committed: Committed) {
         let Committed { snapshot, events, started, owner, interrupts } = committed;
         let mut state = self.state.lock();
-        let turn_ends = owner.is_some()
-            || state.turn.as_ref().is_some_and(|turn| snapshot.running_turn() != Some(&turn.id));
-        if turn_ends {
+        let turn_ends = |state: &State| {
+            owner.is_some()
+                || state.turn.as_ref().is_some_and(|turn| snapshot.running_turn() != Some(&turn.id))
+        };
+        if turn_ends(&state) {
             self.withdraw_requests(&mut state);
         }
         if let Some(reason) = started {
-            let thread = describe(&snapshot.record, state.status.clone(), self.ephemeral);
-            self.hub.broadcast(&Notice::new(&ThreadStartedNotification {
-                thread,
-                reason,
-                seq: snapshot.seq(),
-            }));
+            let thread = describe_whole(&snapshot.record, state.status.clone(), self.ephemeral);
+            self.hub.announce(thread, reason);
         }
-        let last_turn_event = events.iter().rposition(|event| matches!(event, Event::Turn(..)));
-        for (index, event) in events.into_iter().enumerate() {
+        let last_turn_event =
+            events.iter().rposition(|(_, event)| matches!(event, Event::Turn(..)));
+        for (index, (seq, event)) in events.into_iter().enumerate() {
+            state.release_early(seq);
             self.tell(&mut state, event, Some(index) == last_turn_event);
         }
-        if turn_ends {
+        if turn_ends(&state) {
             if let Some(ended) = state.turn.take() {
                 ended.dismiss_owner(self.id, &self.hub, interrupts);
             }
@@ -97,16 +97,18 @@ impl LoadedThread {
         }
         self.settle_status(&mut state, &snapshot);
         if !self.ephemeral {
-            self.hub.list_changed(|| describe(&snapshot.record, state.status.clone(), false));
+            self.hub.list_changed(|| describe_whole(&snapshot.record, state.status.clone(), false));
             self.hub.note_commit();
         }
+        let next = snapshot.seq() + 1;
         (state.snapshot, state.in_doubt) = (Some(snapshot), false);
+        state.release_early(next);
     }
 
     fn tell(&self, state: &mut State, event: Event, status_lasts: bool) {
         match event {
             Event::Local(notice) => state.send(&notice),
-            Event::Global(notice) => self.hub.broadcast(&notice),
+            Event::Global(notice) => self.broadcast(&notice),
             Event::Turn(status, notices) => {
                 if status_lasts {
                     self.set_status(state, status);
@@ -143,7 +145,7 @@ impl LoadedThread {
 
     pub(super) fn set_status(&self, state: &mut State, status: ThreadStatus) {
         if status != state.status {
-            self.hub.broadcast(&self.status_notice(status.clone()));
+            self.broadcast(&self.status_notice(status.clone()));
             state.status = status;
         }
     }
@@ -175,13 +177,13 @@ impl LoadedThread {
             && changes.iter().any(|(_, change)| *change == Change::Archived);
         let owner = {
             let mut state = self.state.lock();
-            if !is_run_here
-                && state.turn.as_ref().is_some_and(|turn| !matches!(turn.owner, TurnOwner::Nobody))
-            {
+            if !is_run_here && state.turn.as_ref().is_some_and(|turn| turn.owner.is_here()) {
                 self.withdraw_requests(&mut state);
                 state.turn.take().inspect(|lost| lost.dismiss_owner(self.id, &self.hub, true));
             }
-            let is_known = state.turn.as_ref().map(|turn| &turn.id) == snapshot.running_turn();
+            let detached =
+                state.turn.as_ref().filter(|turn| matches!(turn.owner, TurnOwner::Nobody));
+            let is_known = detached.map(|turn| &turn.id) == snapshot.running_turn();
             (lease == Some(Lease::Detached) && !is_known).then_some(TurnOwner::Nobody)
         };
         self.publish(Committed { snapshot, events, started: None, owner, interrupts: true });
@@ -203,7 +205,7 @@ impl LoadedThread {
         state.subscribers.clear();
         state.guards.clear();
         self.set_status(&mut state, ThreadStatus::NotLoaded);
-        self.hub.broadcast(&Notice::new(&ThreadDeletedNotification { thread_id: self.id, seq }));
+        self.broadcast(&Notice::new(&ThreadDeletedNotification { thread_id: self.id, seq }));
         self.hub.note_commit();
     }
 }

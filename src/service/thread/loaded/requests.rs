@@ -12,7 +12,7 @@ use crate::{
         ServerRequestResolvedNotification,
     },
     service::{
-        connections::{Answer, Notice, Peer, PeerId},
+        connections::{Answer, Live, Notice, Peer, PeerId, Signal},
         error::conflict,
     },
 };
@@ -29,6 +29,8 @@ pub(crate) struct Question {
     pub asker: Option<PeerId>,
     /// The tool call that the answer completes.
     pub call: Option<ItemId>,
+    /// Whether it was asked on another server, which takes the first answer from any.
+    pub is_mirrored: bool,
 }
 
 pub(super) struct OpenRequest {
@@ -41,7 +43,8 @@ pub(super) struct OpenRequest {
 
 impl OpenRequest {
     pub fn put_to(&mut self, peer: &Peer) {
-        if self.question.asker != Some(peer.id()) {
+        // To answer is to write.
+        if self.question.asker != Some(peer.id()) && !peer.is_read_only() {
             self.asked.push(peer.id());
             peer.send(&self.notice);
         }
@@ -86,6 +89,9 @@ impl LoadedThread {
         let mut ask = OpenRequest { question, notice, asked: Vec::new(), reply };
         subscribers.iter().for_each(|subscriber| ask.put_to(subscriber));
         turn.requests.push(ask);
+        if let Some(ask) = guard.turn.as_ref().and_then(|turn| turn.requests.last()) {
+            self.signal_question(&guard, &ask.question);
+        }
         self.update_flags(&mut guard);
         Ok(answer)
     }
@@ -104,8 +110,9 @@ impl LoadedThread {
             *peer != from && subscribers.iter().any(|subscriber| subscriber.id() == *peer)
         });
         let others_remain = !asked.is_empty();
+        let ask = &turn.requests[index];
         if answer.as_ref().is_err_and(lacks_method)
-            && (others_remain || !turn.requests[index].is_tool_call())
+            && (others_remain || !ask.is_tool_call() || ask.question.is_mirrored)
         {
             return;
         }
@@ -116,8 +123,26 @@ impl LoadedThread {
         drop(ask.reply.send(answer));
     }
 
-    /// Takes back one question, as when its asker has gone.
-    pub fn withdraw_request(&self, id: u64) {
+    /// Tells the other servers of the open questions again.
+    pub fn signal_questions(&self) {
+        let state = self.state.lock();
+        let open = state.turn.iter().flat_map(|turn| &turn.requests);
+        open.for_each(|ask| self.signal_question(&state, &ask.question));
+    }
+
+    fn signal_question(&self, state: &State, question: &Question) {
+        let Question { id, method, ref params, is_mirrored, .. } = *question;
+        if !is_mirrored {
+            self.signal(state, || Live::Question {
+                id,
+                method: method.to_owned(),
+                params: params.clone(),
+            });
+        }
+    }
+
+    /// Ends one question: with an answer from another server, or with none as its asker has gone.
+    pub fn settle_request(&self, id: u64, answer: Option<Answer>) {
         let mut state = self.state.lock();
         let ask = state
             .turn
@@ -126,6 +151,8 @@ impl LoadedThread {
         if let Some(ask) = ask {
             self.resolve(&state, &ask, None);
             self.update_flags(&mut state);
+            // The asker may have gone meanwhile.
+            drop(answer.map(|answer| ask.reply.send(answer)));
         }
     }
 
@@ -151,6 +178,9 @@ impl LoadedThread {
             thread_id: self.id,
             request_id: ask.question.id,
         });
+        if !ask.question.is_mirrored {
+            Signal::send(&*self.store, || Signal::Resolved { question: ask.question.id });
+        }
         let concerned =
             |peer: &&Arc<Peer>| ![ask.question.asker, except].contains(&Some(peer.id()));
         state.subscribers.iter().filter(concerned).for_each(|peer| peer.send(&notice));

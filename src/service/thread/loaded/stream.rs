@@ -6,12 +6,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::LoadedThread;
+use super::{LoadedThread, State};
 use crate::{
     model::{ItemId, ItemInput, Json, JsonObject, ThreadId, ThreadItem, TurnId, now_ms},
-    protocol::{ItemStartedNotification, Notification, Result},
+    protocol::{Error, ItemStartedNotification, Notification, Result},
     service::{
-        connections::{Notice, PeerId},
+        connections::{Live, Notice, PeerId},
         error::conflict,
     },
 };
@@ -53,13 +53,25 @@ impl Latest {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Progress {
     pub thread_id: ThreadId,
-    turn_id: TurnId,
+    pub(super) turn_id: TurnId,
     item_id: Option<ItemId>,
     delta: Option<String>,
     #[serde(alias = "contentIndex")]
     summary_index: Option<u32>,
     item: Option<Json>,
     started_at_ms: Option<i64>,
+}
+
+impl Progress {
+    /// The item that it starts, or belongs to.
+    pub(super) fn item_id(&self) -> Option<ItemId> {
+        #[derive(Deserialize)]
+        struct Named {
+            id: ItemId,
+        }
+        let started = || self.item.as_ref()?.parse().ok().map(|Named { id }| id);
+        self.item_id.clone().or_else(started)
+    }
 }
 
 impl Stream {
@@ -145,13 +157,29 @@ impl LoadedThread {
         params: Json,
     ) -> Result<()> {
         let mut state = self.state.lock();
-        let settings = state.snapshot.as_ref().map(|snapshot| Arc::clone(&snapshot.settings));
-        let turn = state.turn.as_mut().filter(|turn| {
-            turn.id == progress.turn_id && from.is_none_or(|peer| turn.admits(peer))
+        if state.turn.as_ref().is_some_and(|turn| from.is_some_and(|peer| !turn.admits(peer))) {
+            return Err(not_theirs(&progress.turn_id));
+        }
+        state.relay(method, progress, params.clone())?;
+        self.signal(&state, || Live::Progress {
+            method: method.to_owned(),
+            params: params.clone(),
         });
-        let turn = turn.ok_or_else(|| {
-            conflict(format!("turn {} is not open, or has another owner", progress.turn_id))
-        })?;
+        Ok(())
+    }
+}
+
+impl State {
+    /// Sends progress of the open turn to the subscribers, and remembers it for later ones.
+    pub(super) fn relay(
+        &mut self,
+        method: &'static str,
+        progress: Progress,
+        params: Json,
+    ) -> Result<()> {
+        let settings = self.snapshot.as_ref().map(|snapshot| Arc::clone(&snapshot.settings));
+        let turn = self.turn.as_mut().filter(|turn| turn.id == progress.turn_id);
+        let turn = turn.ok_or_else(|| not_theirs(&progress.turn_id))?;
         let notice =
             match progress.item.clone().filter(|_| method == ItemStartedNotification::METHOD) {
                 Some(item) => {
@@ -167,9 +195,13 @@ impl LoadedThread {
                     notice
                 }
             };
-        state.send(&notice);
+        self.send(&notice);
         Ok(())
     }
+}
+
+fn not_theirs(turn: &TurnId) -> Error {
+    conflict(format!("turn {turn} is not open, or has another owner"))
 }
 
 fn started(progress: &Progress, item: ThreadItem) -> Notice {

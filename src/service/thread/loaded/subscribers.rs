@@ -28,6 +28,7 @@ impl LoadedThread {
         let mut state = self.state.lock();
         // A call that stepped aside may outlast its connection.
         if peer.is_closed()
+            || peer.config().is_stateless
             || state.subscribers.iter().any(|subscriber| subscriber.id() == peer.id())
         {
             return;
@@ -65,7 +66,7 @@ impl LoadedThread {
             && matches!(self.status(), ThreadStatus::Idle | ThreadStatus::SystemError)
         {
             self.unload();
-            self.hub.broadcast(&Notice::new(&ThreadClosedNotification { thread_id: self.id }));
+            self.broadcast(&Notice::new(&ThreadClosedNotification { thread_id: self.id }));
         }
     }
 

@@ -26,6 +26,8 @@ pub(crate) enum TurnOwner {
     Agent(Arc<Peer>),
     /// A task of this server.
     Task(Arc<Control>),
+    /// Someone on another server, whose progress and questions are mirrored here.
+    Elsewhere,
 }
 
 /// How a task that runs a turn is reached.
@@ -48,13 +50,19 @@ impl TurnOwner {
     pub(super) fn peer(&self) -> Option<&Arc<Peer>> {
         match self {
             Self::Recorder(peer) | Self::Agent(peer) => Some(peer),
-            Self::Nobody | Self::Task(_) => None,
+            Self::Nobody | Self::Task(_) | Self::Elsewhere => None,
         }
+    }
+
+    /// Whether it is a connection or a task of this server.
+    pub fn is_here(&self) -> bool {
+        !matches!(self, Self::Nobody | Self::Elsewhere)
     }
 
     pub(super) fn is_present(&self, hub: &Hub) -> bool {
         match self {
             Self::Task(control) => !control.ended.is_cancelled(),
+            Self::Elsewhere => false,
             _ => self.peer().is_none_or(|peer| hub.is_connected(peer.id())),
         }
     }
@@ -81,7 +89,7 @@ impl ActiveTurn {
 
     /// Whether it would be lost with the server's memory.
     pub fn needs_memory(&self) -> bool {
-        !matches!(self.owner, TurnOwner::Nobody) || !self.requests.is_empty()
+        self.owner.is_here() || !self.requests.is_empty()
     }
 
     /// Whether `peer` may stream to it and ask on its behalf.
@@ -103,12 +111,12 @@ impl ActiveTurn {
 }
 
 impl LoadedThread {
-    pub fn owner(&self) -> Option<TurnOwner> {
+    pub fn turn_owner(&self) -> Option<TurnOwner> {
         self.state.lock().turn.as_ref().map(|turn| turn.owner.clone())
     }
 
     pub fn is_owned_by(&self, peer: PeerId) -> bool {
-        self.owner().is_some_and(|owner| owner.peer().is_some_and(|owner| owner.id() == peer))
+        self.turn_owner().is_some_and(|owner| owner.peer().is_some_and(|owner| owner.id() == peer))
     }
 
     /// Tells the open turn's owner that the user has said more.
@@ -128,7 +136,7 @@ impl LoadedThread {
                     &AgentSteerParams { thread_id: self.id, turn_id, expected_turn_id, input },
                 );
             }
-            TurnOwner::Nobody | TurnOwner::Recorder(_) => {}
+            TurnOwner::Nobody | TurnOwner::Recorder(_) | TurnOwner::Elsewhere => {}
         }
     }
 }

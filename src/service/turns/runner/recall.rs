@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 
 use crate::{
     model::Json,
-    protocol::{ItemSearchParams, Result},
+    protocol::Result,
     provider::Tool,
     recall::*,
     service::{indexing::search_items, turns::running::RunningTurn},
@@ -46,11 +46,9 @@ pub(super) async fn run(
 
 async fn search(turn: &RunningTurn, arguments: &Json) -> Result<String> {
     let session = turn.thread.id();
-    let params = ItemSearchParams {
-        include_children: None,
-        ..arguments.parse::<SearchArgs>()?.params(session)
-    };
-    Ok(describe_hits(&search_items(&turn.broker.indexer, params, None).await?.data, session))
+    let mut params = arguments.parse::<SearchArgs>()?.params(session);
+    params.base.include_children = None;
+    Ok(describe_hits(&search_items(&turn.broker.indexer, params, None).await?, session))
 }
 
 async fn read(turn: &RunningTurn, arguments: &Json) -> Result<String> {

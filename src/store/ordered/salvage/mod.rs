@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// The tables that are made anew, or that a new store has of its own. Any other is copied.
-const REBUILT: &[u8] = b"CEHIJKLNOSTUVXZ";
+const REBUILT: &[u8] = b"CEGHIJKLNOSTUVXZ";
 /// Those in which a row too many is damage.
 const LISTINGS: &[u8] = b"OUX";
 /// Those in which a row too few is damage.
