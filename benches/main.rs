@@ -1,12 +1,16 @@
 //! Benchmarks. `cargo bench -- NAME [SIZE]` runs one, and `cargo bench` all of them. Each prints a
 //! Markdown table.
 
+#[path = "../tests/integration/harness/database.rs"]
+mod scratch;
 mod support;
 mod workload;
 
+mod access;
 mod appends;
 mod bridge;
 mod compaction;
+mod filters;
 mod formats;
 mod hooks;
 mod import;
@@ -26,6 +30,7 @@ type Benchmark = fn(Option<usize>) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     // One line each.
+    ("access", access::run),
     ("appends", appends::run),
     ("bridge", bridge::run),
     ("length", length::run),
@@ -35,6 +40,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("compaction-speed", compaction::speed),
     ("hooks", hooks::run),
     ("import", import::run),
+    ("filters", filters::run),
     ("formats", formats::run),
     ("postgres", postgres::run),
     ("search", search::run),

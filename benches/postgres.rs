@@ -2,9 +2,6 @@
 //!
 //! `THREADLE_TEST_POSTGRES` names the database. Each write is a `turn/record` of two short items.
 
-#[path = "../tests/integration/harness/database.rs"]
-mod scratch;
-
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -14,8 +11,10 @@ use threadle::{client::Client, model::ThreadId, protocol::*};
 use tokio_postgres::NoTls;
 use tokio_util::task::AbortOnDropHandle;
 
-use self::scratch::Database;
-use crate::support::{Home, block_on, percentile_ms};
+use crate::{
+    scratch::Database,
+    support::{Home, block_on, percentile_ms},
+};
 
 const WRITERS: usize = 12;
 

@@ -64,8 +64,11 @@ pub(super) fn family(tree: &ThreadTreeResponse, chosen: ThreadId) -> Vec<String>
 
 fn describe(node: &TreeThread, depth: usize, chosen: ThreadId) -> String {
     let thread = &node.thread;
-    let mut facts =
-        format!("{}, {}", output::count(thread.turn_count, "turn"), output::ago(thread.updated_at));
+    let mut facts = format!(
+        "{}, {}",
+        output::count(thread.turn_count, "turn"),
+        output::date_time(thread.updated_at)
+    );
     if let Some(source) = node.forked_from_id.filter(|_| depth > MAX_DEPTH) {
         facts += &format!(", fork of {}", output::short_id(source));
     }

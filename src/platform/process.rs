@@ -79,3 +79,8 @@ pub(crate) fn kill(pid: u32) -> io::Result<()> {
     let pid = pid.try_into().ok().and_then(process::Pid::from_raw);
     Ok(process::kill_process(pid.ok_or(io::ErrorKind::InvalidInput)?, process::Signal::KILL)?)
 }
+
+/// The height of the terminal that standard output is, if it is one.
+pub(crate) fn terminal_rows() -> Option<u16> {
+    rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| size.ws_row)
+}

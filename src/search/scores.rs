@@ -44,7 +44,7 @@ impl Source {
         match self {
             Self::Said => 1.0,
             Self::Done => 0.6,
-            Self::Printed => 0.4,
+            Self::Printed => 0.3,
         }
     }
 }
@@ -135,7 +135,8 @@ impl Scores {
             let (own, around) = (self.shared[slot], &self.shared[slot - MARGIN..=slot + MARGIN]);
             let all: f32 = around.iter().zip(SHARES).map(|(score, share)| score * share).sum();
             let private = self.private.get(slot).unwrap_or(&0.0);
-            Some((own + weight * (all - own) + private, slot as u32))
+            // Files that were printed in a row must not lift each other over what was said.
+            Some((own + weight * weight * (all - own) + private, slot as u32))
         })
     }
 }

@@ -105,7 +105,7 @@ fn a_browser_needs_the_token_and_an_allowed_origin() {
 fn health_checks_need_no_token() {
     let home = Home::new();
     let listener = home.listen(&["--ws-auth", "capability-token"]);
-    for (path, status) in [("/readyz", "200"), ("/healthz", "200"), ("/", "400")] {
+    for (path, status) in [("/readyz", "200"), ("/healthz", "200"), ("/", "401")] {
         let mut stream = TcpStream::connect(listener.address()).unwrap();
         write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
         assert_eq!(io::read_to_string(stream).unwrap().split(' ').nth(1), Some(status), "{path}");

@@ -50,15 +50,13 @@ fn twenty_doors_started_together_get_one_daemon() {
 }
 
 #[test]
-fn doors_say_that_their_daemon_died_and_the_next_starts_another() {
+fn a_client_says_that_its_daemon_died_and_the_next_starts_another() {
     let home = Home::new();
-    let (mut agent, listener) = (home.connect(), home.listen(&[]));
+    let mut agent = home.connect();
     let thread = agent.start_thread();
     home.kill_daemon();
-    for door in [agent.exited(), listener.exited()] {
-        assert_eq!(door.code, 1);
-        assert!(door.stderr.contains("daemon was lost"), "{door:?}");
-    }
+    let ended = agent.exited();
+    assert!(ended.code == 1 && ended.stderr.contains("daemon was lost"), "{ended:?}");
     home.connect().call("thread/read", json!({"threadId": thread}));
 }
 

@@ -27,14 +27,14 @@ const CRATE: &[&[&str]] = &[
 const SERVICE: &[&[&str]] = &[
     &["methods", "tests"],
     &["Service"],
-    &["turns"],
+    &["turns", "deletion", "tokens", "usage"],
     &["compaction", "redaction", "transfer", "backup"],
     &["indexing"],
     &["background"],
     &["thread"],
     &["history"],
     &["connections"],
-    &["error", "tasks"],
+    &["error", "tasks", "metrics"],
 ];
 
 /// Each source file's module path below the crate, and its code without comments.

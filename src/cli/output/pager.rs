@@ -9,6 +9,7 @@ use std::{
 use anstream::{AutoStream, ColorChoice};
 
 use super::{Stdout, stdout};
+use crate::platform;
 
 /// Standard output. On a terminal, what is longer than the screen goes through `THREADLE_PAGER`,
 /// `PAGER` or `less`. Dropping it waits until the reader has left the pager.
@@ -23,7 +24,7 @@ enum State {
 
 impl Pager {
     pub fn new() -> Self {
-        let rows = rustix::termios::tcgetwinsize(io::stdout()).map_or(0, |size| size.ws_row);
+        let rows = platform::terminal_rows().unwrap_or(0);
         let is_read_by_person =
             io::stdin().is_terminal() && env::var("TERM").is_ok_and(|it| it != "dumb");
         Self(if is_read_by_person && rows > 0 {

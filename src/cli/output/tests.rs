@@ -34,3 +34,18 @@ fn columns_line_up_around_wide_characters_and_numbers() {
         "NAME        N  NOTE\n日本語  1,200  x\na           7  y\n".as_bytes()
     );
 }
+
+#[test]
+fn a_project_is_named_so_that_one_can_recognise_it() {
+    for (cwd, origin, name) in [
+        ("/home/a/parser", None, "parser"),
+        ("/home/a/shop/api", None, "shop/api"),
+        ("/home/a/parser/.worktrees/2", None, "parser/2"),
+        ("/home/a/parser/.claude/worktrees/fix", None, "parser/fix"),
+        ("/home/a/.codex/worktrees/1f3e/parser", None, "parser/1f3e"),
+        ("/home/a/checkouts/3", Some("git@example.com:team/parser.git"), "parser/3"),
+        (r"C:\code\parser", None, "parser"),
+    ] {
+        assert_eq!(super::labels::project_name(cwd, origin), name);
+    }
+}

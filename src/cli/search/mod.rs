@@ -111,8 +111,8 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
     print::all(&mut out, &found, &threads)?;
     out.flush()?;
     drop(out);
-    if found.base.next_cursor.is_some() {
-        output::note("More items match; raise --limit to see them.");
+    if found.base.data.len() >= args.limit as usize {
+        output::note("More items may match; raise --limit to see them.");
     }
     Ok(())
 }
@@ -162,7 +162,7 @@ async fn spread(
         let found = search(client, params.clone(), limit).await?;
         let mut counts = HashMap::<_, u32>::new();
         found.base.data.iter().for_each(|hit| *counts.entry(hit.thread_id).or_default() += 1);
-        if found.base.next_cursor.is_some() || counts.values().all(|count| *count < each) {
+        if found.base.data.len() >= limit as usize || counts.values().all(|count| *count < each) {
             return Ok(found);
         }
         each = each.saturating_mul(2);

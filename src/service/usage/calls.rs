@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::books::Row;
 use crate::{
-    model::{Depth, Settings, TokenUsage, seconds},
+    model::{Depth, Format, Settings, TokenUsage, seconds},
     protocol::{ErrorKind, NO_MODEL, Result},
-    service::history::History,
-    store::{Ancestry, Direction, Entry, EntryKind, Segment, Store, ThreadRecord},
+    service::{history::History, thread::MAX_NAME_BYTES},
+    store::{
+        Ancestry, Direction, Entry, EntryKind, ItemEffect, ItemRole, Segment, Store, ThreadRecord,
+    },
 };
 
 /// The last entry that has been read. Only a thread's newest lane grows, so that says it all.
@@ -59,19 +61,19 @@ async fn read(
     if end.marks.usage < first {
         return Ok(last);
     }
-    let (mut total, mut answered_by) = (TokenUsage::default(), None);
+    let (mut total, mut reply) = (TokenUsage::default(), None);
     if first > 1 {
         let before = end.up_to(first - 1).await?;
         total = before.usage().await?.map_or(total, |usage| usage.total);
         if before.marks.item > before.marks.turn {
-            answered_by = model_of(&end.ancestry.entry(before.marks.item).await?);
+            reply = Some(end.ancestry.entry(before.marks.item).await?).filter(is_reply);
         }
     }
     let mut settings = (0, Settings::default());
     let mut scan = end.ancestry.scan(first..=end.marks.usage, Direction::Forward);
     while let Some((depth, entry)) = scan.next().await? {
         match entry.kind {
-            EntryKind::TurnOpened { .. } => answered_by = None,
+            EntryKind::TurnOpened { .. } => reply = None,
             // An import reports a turn's sum so far, and no single call: only the totals tell.
             EntryKind::Usage { total: now, .. } if now != total => {
                 if settings.0 != entry.marks.settings {
@@ -81,7 +83,7 @@ async fn read(
                 let chosen = || settings.1.model.clone().filter(|model| model != NO_MODEL);
                 calls.push(Row {
                     time: seconds(entry.at_ms),
-                    model: answered_by.clone().or_else(chosen),
+                    model: reply.as_ref().and_then(model_of).or_else(chosen),
                     cwd: Some(settings.1.cwd.clone()),
                     owner: thread.info.owner.clone(),
                     thread: Some(thread.id()),
@@ -91,15 +93,25 @@ async fn read(
                     return Ok(depth);
                 }
             }
-            _ => answered_by = model_of(&entry).or(answered_by),
+            _ => reply = Some(entry).filter(is_reply).or(reply),
         }
     }
     Ok(last)
 }
 
-fn model_of(entry: &Entry) -> Option<String> {
-    match &entry.kind {
-        EntryKind::Message(head) => head.model.clone(),
-        _ => None,
+/// Whether it is a model's message, in its provider's shape.
+fn is_reply(entry: &Entry) -> bool {
+    let is_models =
+        |item: &ItemEffect| item.finishes.is_none() && item.role != ItemRole::UserMessage;
+    matches!(&entry.kind, EntryKind::Message(head) if head.format != Format::Items && head.items.iter().any(is_models))
+}
+
+/// The model that a whole response names.
+fn model_of(reply: &Entry) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Named {
+        model: String,
     }
+    let named = reply.body.parse().ok().map(|Named { model }| model);
+    named.filter(|model| model.len() <= MAX_NAME_BYTES)
 }

@@ -85,7 +85,7 @@ pub(super) async fn prepare(client: &mut Client, report: &OnProgress) -> Result<
         let left = step.advance(&setup).await?;
         setup.commit().await?;
         if let Some(progress) = &mut progress {
-            let total = progress.total.max(left);
+            let total = if progress.format == *format { progress.total.max(left) } else { left };
             *progress = Progress { format: *format, done: total - left, total };
         }
     }

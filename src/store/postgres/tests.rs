@@ -125,7 +125,9 @@ async fn a_long_migration_reports_its_progress() {
     }
     let endings: Vec<_> = reported
         .try_iter()
-        .map(|report| report.replace("upgrading the store to format 2", ""))
+        .filter_map(|report| {
+            Some(report.strip_prefix("upgrading the store to format 2")?.to_owned())
+        })
         .collect();
     assert_eq!(endings, ["", "", "", ": 0%", ": 50%", ": 100%"]);
 }

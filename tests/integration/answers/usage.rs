@@ -36,7 +36,7 @@ pub fn each_call_counts_once(home: &Home) {
         json!({"role": "assistant", "model": "named", "content": [{"type": "text", "text": "Hi"}]});
     connection.call(
         "turn/record",
-        json!({"threadId": thread, "format": "anthropic", "items": [reply], "usage": tokens(1)}),
+        json!({"threadId": thread, "format": "anthropic", "items": [reply], "usage": {"input_tokens": 1}}),
     );
     let by_model =
         [("large", 427), ("small", 105), ("named", 1)].map(|(key, count)| (key.to_owned(), count));

@@ -20,8 +20,11 @@ fn thread_named(agent: &mut Connection, name: &str, prompts: &[&str]) -> String 
     thread
 }
 
-/// `output` with the short ids of `threads` as a row of A, of B, and so on.
+/// `output` with the short ids of `threads` as a row of A, of B, and so on, and with
+/// one time for every time.
 fn lettered(output: String, threads: &[&String]) -> String {
+    let time = regex::Regex::new(r"20\d\d-\d\d-\d\d \d\d:\d\d").unwrap();
+    let output = time.replace_all(&output, "2026-03-01 14:05").into_owned();
     threads.iter().zip('A'..).fold(output, |output, (id, letter)| {
         output.replace(*id, "ID").replace(&id[28..], &letter.to_string().repeat(8))
     })
@@ -49,9 +52,9 @@ fn list_aligns_the_threads_with_the_latest_first() {
     let old = thread_named(&mut agent, "Old", &["one", "two"]);
     let new = thread_named(&mut agent, "New", &[]);
     insta::assert_snapshot!(lettered(home.ok(&["list"]), &[&old, &new]), @r"
-    ID        UPDATED   TURNS  FROM  FOLDER   TITLE
-    BBBBBBBB  just now      0  test  project  New
-    AAAAAAAA  just now      2  test  project  Old
+    ID        UPDATED           TURNS  FROM  PROJECT  TITLE
+    BBBBBBBB  2026-03-01 14:05      0  test  project  New
+    AAAAAAAA  2026-03-01 14:05      2  test  project  Old
     ");
     assert_eq!(home.json(&["list", "Old"])["data"][0]["id"], old);
     assert_eq!(home.json(&["list", "-n", "1"])["data"].as_array().unwrap().len(), 1);
@@ -72,9 +75,9 @@ fn show_prints_the_latest_thread_of_this_folder() {
     insta::assert_snapshot!(lettered(shown, &[&thread]), @r"
     Tests
     ID  FOLDER
-    2 turns · updated just now · from test
+    2 turns · updated 2026-03-01 14:05 · from test
 
-    ── turn 2 · just now · interrupted ──
+    ── turn 2 · 2026-03-01 14:05 · interrupted ──
          user  Run it
                again
           ran  make
@@ -116,10 +119,10 @@ fn fork_makes_the_family_that_tree_draws() {
     let deeper = fork(&["Early", "--name", "Deeper"]);
     let late = fork(&["Root", "--name", "Late"]);
     insta::assert_snapshot!(lettered(home.ok(&["tree", "Early"]), &[&root, &early, &deeper, &late]), @r"
-    ○ AAAAAAAA  Root  2 turns, just now
-    ├─● BBBBBBBB  Early  1 turn, just now
-    │ └─○ CCCCCCCC  Deeper  1 turn, just now
-    └─○ DDDDDDDD  Late  2 turns, just now
+    ○ AAAAAAAA  Root  2 turns, 2026-03-01 14:05
+    ├─● BBBBBBBB  Early  1 turn, 2026-03-01 14:05
+    │ └─○ CCCCCCCC  Deeper  1 turn, 2026-03-01 14:05
+    └─○ DDDDDDDD  Late  2 turns, 2026-03-01 14:05
     ");
     home.fails(2, &["fork"]);
 }

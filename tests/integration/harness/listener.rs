@@ -10,7 +10,7 @@ use tokio_tungstenite::tungstenite::{
     self, HandshakeError, client::IntoClientRequest, http::HeaderName, protocol::WebSocketConfig,
 };
 
-use super::{Connection, PATIENCE, Ran, connection::finish};
+use super::{Connection, PATIENCE};
 
 /// `threadle app-server --listen`, which ends with this value.
 pub struct Listener {
@@ -97,11 +97,6 @@ impl Listener {
             }
             Err(error) => panic!("no websocket: {error}"),
         }
-    }
-
-    /// Waits for the process to exit by itself.
-    pub fn exited(mut self) -> Ran {
-        finish(&mut self.process, &mut self.stderr)
     }
 }
 

@@ -75,8 +75,8 @@ fn a_migration_that_is_killed_in_each_step_goes_on() {
                  FROM threadle_store store";
     for (obstacle, reached) in [
         ("LOCK threadle_nodes IN ROW EXCLUSIVE MODE", "1||"),
-        ("LOCK threadle_journal IN ROW EXCLUSIVE MODE", "2|1|f"),
-        ("SELECT FROM threadle_journal WHERE number = 15000 FOR UPDATE", "2|2|t"),
+        ("LOCK threadle_journal IN ROW EXCLUSIVE MODE", "3|1|f"),
+        ("SELECT FROM threadle_journal WHERE number = 15000 FOR UPDATE", "3|2|t"),
     ] {
         let mut session = Session::new(&database.url);
         session.run(&format!("BEGIN; {obstacle}"));
@@ -88,7 +88,7 @@ fn a_migration_that_is_killed_in_each_step_goes_on() {
         assert_eq!(database.sql(state), reached);
     }
     assert_whole(&home);
-    assert_eq!(database.sql(state), "2|3|t");
+    assert_eq!(database.sql(state), "3|5|t");
 }
 
 #[test]
