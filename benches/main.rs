@@ -10,6 +10,7 @@ mod access;
 mod appends;
 mod bridge;
 mod compaction;
+mod context;
 mod filters;
 mod formats;
 mod hooks;
@@ -38,6 +39,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("compaction-retention", compaction::retention),
     ("compaction-sessions", sessions::run),
     ("compaction-speed", compaction::speed),
+    ("context", context::run),
     ("hooks", hooks::run),
     ("import", import::run),
     ("filters", filters::run),

@@ -3,13 +3,14 @@
 use std::io;
 
 use anyhow::{Context as _, Result, bail};
+use futures_util::FutureExt;
 use serde_json::json;
 
 use super::{Context, WrongCall, output};
 use crate::{
     client,
     model::Json,
-    protocol::{InitializeParams, Request, unknown_members},
+    protocol::{InitializeParams, Request, WarningNotification, unknown_members},
 };
 
 #[derive(Debug, clap::Args)]
@@ -32,7 +33,13 @@ pub(super) async fn run(Args { method, mut params }: Args, context: &Context) ->
         return Ok(output::json(client.server())?);
     }
     unknown_members(&method, &params).inspect(|doubt| output::warn(doubt));
-    match client.call_raw(&method, params).await {
+    let mut events = client.events();
+    let outcome = client.call_raw(&method, params).await;
+    // A warning about a request comes before its reply.
+    while let Some(Ok(warning)) = events.wait_for::<WarningNotification>().now_or_never() {
+        output::warn(warning.message);
+    }
+    match outcome {
         Ok(result) => Ok(output::json(&result)?),
         Err(client::Error::Rpc(error)) => {
             if context.json {

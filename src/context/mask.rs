@@ -58,7 +58,7 @@ pub(super) fn altered(
             Part::Finish { begun, .. } => Part::Finish { begun, item },
         }
     });
-    Some(Arc::new(step.with_parts(parts.collect())))
+    Some(Arc::new(step.masked(parts.collect())))
 }
 
 fn mask_output(item: &ThreadItem) -> Option<ItemBody> {

@@ -25,10 +25,10 @@ pub(crate) use compact::{Compaction, Planner, Request, Target, Transcript, Unrea
 pub(crate) use content::{Content, item_text};
 pub(crate) use handover::{Dossier, is_restored_data, restored_items};
 pub(crate) use policy::Policy;
-pub(crate) use size::tokens;
+pub(crate) use size::{Tally, tokens};
 pub(crate) use text::within;
 pub(crate) use tokenizer::count;
-pub(crate) use view::{pending_calls, view};
+pub(crate) use view::{pending_calls, view, view_after};
 
 /// Declares a regular expression, written in parts and compiled on first use.
 macro_rules! pattern {

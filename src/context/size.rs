@@ -4,9 +4,9 @@ use std::{borrow::Cow, sync::Arc};
 
 use super::{
     content::{Content, json_words},
-    count,
+    count, view_after,
 };
-use crate::model::{ItemBody, Part, Step, View, Window};
+use crate::model::{Depth, ItemBody, Part, Step, View, Window};
 
 /// What an API wraps around a message.
 pub(super) const MESSAGE_TOKENS: u64 = 4;
@@ -15,14 +15,65 @@ const CALL_TOKENS: u64 = 8;
 /// An image or a recording. Providers charge by its dimensions, not by its bytes.
 const MEDIA_TOKENS: u64 = 1200;
 
+/// Our own count of a context.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Tally {
+    /// The depth that the path had reached.
+    head: Depth,
+    /// All of it, with the instructions.
+    counted: u64,
+    /// What came after the usage last reported.
+    since_usage: u64,
+}
+
 /// The size of the request that `view` makes: the usage last reported, and a count of what came
 /// after it. Without a report it is all counted, and the policy's overhead is added.
 pub(crate) fn tokens(window: &Window, view: &View) -> u64 {
-    let counted = counted(view);
-    reported(window, view, counted).unwrap_or_else(|| {
-        let scale = window.compaction.as_ref().and_then(|compaction| compaction.cut.scale);
-        scaled(counted, scale).saturating_add(overhead(window))
-    })
+    Tally::of(window, view).tokens(window)
+}
+
+impl Tally {
+    pub fn of(window: &Window, view: &View) -> Self {
+        tally(window, view, counted(view))
+    }
+
+    /// The count of `window`, which has only grown since this one. Nothing for a shorter one.
+    pub fn grown_to(self, window: &Window) -> Option<Self> {
+        let added = view_after(window, self.head);
+        let since_usage = match window.usage {
+            Some((depth, _)) if depth > self.head => tokens_after(&added, depth),
+            _ => self.since_usage + sum(&added.steps),
+        };
+        let counted = self.counted + sum(&added.steps);
+        (window.head >= self.head).then_some(Self { head: window.head, counted, since_usage })
+    }
+
+    /// See [`tokens`].
+    pub fn tokens(self, window: &Window) -> u64 {
+        self.reported(window).unwrap_or_else(|| {
+            let scale = window.compaction.as_ref().and_then(|compaction| compaction.cut.scale);
+            scaled(self.counted, scale).saturating_add(overhead(window))
+        })
+    }
+
+    fn reported(self, window: &Window) -> Option<u64> {
+        let compacted_at = window.compaction.as_ref().map_or(0, |compaction| compaction.depth);
+        let (_, usage) = window.usage.filter(|(depth, _)| *depth > compacted_at)?;
+        let used = usage.input_tokens.saturating_add(usage.output_tokens).max(usage.total_tokens);
+        // Tokenizers do not differ by half: such a report is of some other request.
+        (used >= self.counted.saturating_sub(self.since_usage).div_ceil(2))
+            .then(|| used.saturating_add(self.since_usage))
+    }
+}
+
+fn tally(window: &Window, view: &View, counted: u64) -> Tally {
+    let since_usage = window.usage.map_or(0, |(depth, _)| tokens_after(view, depth));
+    Tally { head: window.head, counted, since_usage }
+}
+
+/// Our own count of the steps past `depth`.
+fn tokens_after(view: &View, depth: Depth) -> u64 {
+    sum(view.steps.iter().rev().take_while(|step| step.depth > depth))
 }
 
 /// The size by our own tokenizer alone.
@@ -45,11 +96,7 @@ pub(super) fn scaled(counted: u64, scale: Option<u64>) -> u64 {
 
 /// The size by the usage last reported, if that describes this context.
 pub(super) fn reported(window: &Window, view: &View, counted: u64) -> Option<u64> {
-    let (depth, usage) = window.usage.filter(|(depth, _)| *depth > view.compacted_at)?;
-    let used = usage.input_tokens.saturating_add(usage.output_tokens).max(usage.total_tokens);
-    let since = sum(view.steps.iter().filter(|step| step.depth > depth));
-    // Tokenizers do not differ by half: such a report is of some other request.
-    (used >= (counted - since).div_ceil(2)).then(|| used.saturating_add(since))
+    tally(window, view, counted).reported(window)
 }
 
 pub(super) fn sum<'a>(steps: impl IntoIterator<Item = &'a Arc<Step>>) -> u64 {

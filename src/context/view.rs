@@ -28,6 +28,23 @@ pub(crate) fn view(window: &Window) -> View {
     }
 }
 
+/// The steps of the context past `depth`, which is not before the compaction. It has no instructions.
+pub(crate) fn view_after(window: &Window, depth: Depth) -> View {
+    let whole = Cut::default();
+    let compaction = window.compaction.as_deref();
+    let steps = &window.steps[window.steps.partition_point(|step| step.depth <= depth)..];
+    View {
+        instructions: None,
+        steps: apply(
+            compaction.map_or(&whole, |compaction| &compaction.cut),
+            steps,
+            &Pins::of(window),
+        ),
+        compacted_at: compaction.map_or(0, |compaction| compaction.depth),
+        preamble_at: window.preamble_at,
+    }
+}
+
 fn instructions(window: &Window) -> Option<String> {
     let settings = &window.settings;
     let goal =

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ItemBody, ItemId, Json, ToolOutput};
+use super::{ItemBody, ItemId, ItemStatus, Json, ToolOutput};
 
 /// The shape that messages are written or read in.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -45,10 +45,16 @@ pub(crate) enum Projected {
 pub(crate) struct ToolResult {
     pub call_id: ItemId,
     pub content: Vec<ToolOutput>,
-    pub is_error: bool,
+    /// `inProgress` for a result that leaves its call open to more.
+    pub status: ItemStatus,
 }
 
 impl ToolResult {
+    /// A result that only says what went wrong.
+    pub fn failure(call_id: ItemId, text: &str) -> Self {
+        Self { call_id, content: vec![ToolOutput::text(text)], status: ItemStatus::Failed }
+    }
+
     /// The text parts, a line apart.
     pub fn text(&self) -> String {
         self.content.iter().filter_map(ToolOutput::as_text).collect::<Vec<_>>().join("\n")

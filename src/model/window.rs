@@ -13,12 +13,31 @@ pub(crate) struct Step {
     pub parts: Vec<Part>,
     /// The provider's message that the parts are a projection of.
     pub original: Option<Message>,
+    /// Whether the parts hold less of their tools' output and arguments than `original` does.
+    pub is_masked: bool,
     /// Counted when first needed.
     pub tokens: OnceLock<u64>,
+    /// Likewise.
+    pub media: OnceLock<MediaSize>,
     /// The step with its tool output masked, if it has any. Made when first needed.
     pub without_output: OnceLock<Option<Arc<Step>>>,
     /// Likewise for its calls' long arguments.
     pub without_calls: OnceLock<Option<Arc<Step>>>,
+}
+
+/// How many images and documents there are, and the bytes of those that are inline.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct MediaSize {
+    pub files: usize,
+    pub bytes: usize,
+}
+
+impl std::ops::Add for MediaSize {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { files: self.files + other.files, bytes: self.bytes + other.bytes }
+    }
 }
 
 /// What a step does to one item.
@@ -84,13 +103,29 @@ impl Step {
         parts: Vec<Part>,
         original: Option<Message>,
     ) -> Self {
-        let (tokens, without_output, without_calls) = Default::default();
-        Self { depth, turn_id, parts, original, tokens, without_output, without_calls }
+        let (is_masked, tokens, media, without_output, without_calls) = Default::default();
+        Self {
+            depth,
+            turn_id,
+            parts,
+            original,
+            is_masked,
+            tokens,
+            media,
+            without_output,
+            without_calls,
+        }
     }
 
     /// The step with other parts, which its original no longer describes.
     pub fn with_parts(&self, parts: Vec<Part>) -> Self {
         Self::new(self.depth, self.turn_id.clone(), parts, None)
+    }
+
+    /// The step with the same items, some of them shortened. It keeps its original, since an API
+    /// may need the reasoning and the signatures that only that holds.
+    pub fn masked(&self, parts: Vec<Part>) -> Self {
+        Self { original: self.original.clone(), is_masked: true, ..self.with_parts(parts) }
     }
 }
 

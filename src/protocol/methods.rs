@@ -57,6 +57,8 @@ macro_rules! for_each_method {
             "thread/turns/list" => thread_turns_list(ThreadTurnsListParams) -> ThreadTurnsListResponse, Read;
             /// Lists the items on a thread's path.
             "thread/items/list" => thread_items_list(ThreadItemsListParams) -> ThreadItemsListResponse, Read;
+            /// Lists the messages on a thread's path, whole and in the shape of a model's API.
+            "thread/messages/list" => thread_messages_list(ThreadMessagesListParams) -> ThreadMessagesListResponse, Read;
 
             /// Gives a thread its title.
             "thread/name/set" => thread_name_set(ThreadSetNameParams) -> ThreadSetNameResponse, Write;

@@ -19,6 +19,7 @@ mod list;
 mod live;
 mod manage;
 mod members;
+mod messages;
 mod methods;
 mod notifications;
 mod open;
@@ -43,8 +44,8 @@ use serde::{Deserialize, Deserializer};
 
 pub use self::{
     binding::*, brief::*, care::*, compact::*, continuity::*, environment::*, error::*,
-    extension::*, guard::*, handover::*, handshake::*, list::*, live::*, manage::*, methods::*,
-    notifications::*, open::*, owner::*, record::*, redact::*, relay::*, search::*,
+    extension::*, guard::*, handover::*, handshake::*, list::*, live::*, manage::*, messages::*,
+    methods::*, notifications::*, open::*, owner::*, record::*, redact::*, relay::*, search::*,
     server_requests::*, settings::*, stream::*, thread_events::*, token::*, transfer::*, tree::*,
     turn_events::*, usage::*,
 };

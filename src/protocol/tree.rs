@@ -93,6 +93,10 @@ pub struct ThreadCheckoutParamsExt {
     /// Default: they get those that they had at that point.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keep_pins: Option<bool>,
+    /// In place of `itemId`: the path ends just before this entry of `thread/messages/list`. That
+    /// can take back a result and leave its call open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before_message_id: Option<String>,
 }
 
 /// Result of `thread/checkout`.

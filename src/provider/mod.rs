@@ -1,6 +1,8 @@
 //! Model APIs: their message formats, and streaming calls to them.
 
 mod call;
+mod call_kind;
+mod guess;
 mod object;
 mod project;
 mod render;
@@ -10,7 +12,8 @@ mod usage;
 pub(crate) use self::call::read_in_pieces;
 pub(crate) use self::{
     call::{CallOptions, Channel, Delta, Model, ModelError, Progress, Reply, Tool, complete},
-    project::project,
-    render::{render, tool_name},
+    guess::guess_format,
+    project::{is_built_in, project, project_as_released},
+    render::{Bookmarks, Rendered, tool_name, translate},
     usage::usage,
 };

@@ -150,6 +150,20 @@ impl<'a> Object<'a> {
         self.edited |= self.members.shift_remove(name).is_some();
     }
 
+    /// Removes every member but these.
+    pub fn keep_only(&mut self, names: &[&str]) {
+        let count = self.members.len();
+        self.members.retain(|name, _| names.contains(&name.as_str()));
+        self.edited |= self.members.len() != count;
+    }
+
+    /// Sets a string, unless the member was read as that already.
+    pub fn correct(&mut self, name: &str, text: &str) {
+        if self.text(name) != text {
+            self.set(name, text);
+        }
+    }
+
     pub fn is_edited(&self) -> bool {
         self.edited
     }

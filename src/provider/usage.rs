@@ -7,10 +7,7 @@ use crate::model::{Format, InvalidJson, Json, TokenUsage};
 pub(crate) fn usage(format: Format, json: &Json) -> Result<TokenUsage, InvalidJson> {
     let report = Object::parse(json.as_str())?;
     let mut usage = match format {
-        Format::Items => {
-            expect_any(&report, &["inputTokens", "outputTokens", "totalTokens"])?;
-            json.parse()?
-        }
+        Format::Items => own(&report, json)?,
         Format::OpenaiResponses => openai(&report, "input_tokens", "output_tokens")?,
         Format::OpenaiChat => openai(&report, "prompt_tokens", "completion_tokens")?,
         Format::Anthropic => anthropic(&report)?,
@@ -19,6 +16,23 @@ pub(crate) fn usage(format: Format, json: &Json) -> Result<TokenUsage, InvalidJs
         usage.total_tokens = usage.input_tokens.saturating_add(usage.output_tokens);
     }
     Ok(usage)
+}
+
+/// Our own names. Vercel's AI SDK uses the same, and has its details in objects of their own.
+fn own(report: &Object, json: &Json) -> Result<TokenUsage, InvalidJson> {
+    expect_any(report, &["inputTokens", "outputTokens", "totalTokens"])?;
+    let usage: TokenUsage = json.parse()?;
+    let nested =
+        |details, name| report.get::<Object>(details).and_then(|details| details.get(name));
+    Ok(TokenUsage {
+        cached_input_tokens: nested("inputTokenDetails", "cacheReadTokens")
+            .unwrap_or(usage.cached_input_tokens),
+        cache_write_input_tokens: nested("inputTokenDetails", "cacheWriteTokens")
+            .unwrap_or(usage.cache_write_input_tokens),
+        reasoning_output_tokens: nested("outputTokenDetails", "reasoningTokens")
+            .unwrap_or(usage.reasoning_output_tokens),
+        ..usage
+    })
 }
 
 fn openai(report: &Object, input: &str, output: &str) -> Result<TokenUsage, InvalidJson> {

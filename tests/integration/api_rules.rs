@@ -27,6 +27,7 @@ pub fn check(format: &str, items: &Value) {
 
 fn verdict(format: &str, items: &Value) -> Verdict {
     require!(items.is_array(), "not a list");
+    require!(format == "items" || has_only_known_images(items), "an image of an unknown type");
     match format {
         "items" => typed(list(items)),
         "openaiResponses" => responses(list(items)),
@@ -47,6 +48,24 @@ fn text(value: &Value) -> &str {
 fn is_plain(value: &Value) -> bool {
     let plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     (1..=64).contains(&text(value).len()) && text(value).chars().all(plain)
+}
+
+fn is_json_object(value: &Value) -> bool {
+    serde_json::from_str::<Value>(text(value)).is_ok_and(|parsed| parsed.is_object())
+}
+
+fn says_something(content: &Value) -> bool {
+    !text(content).trim().is_empty() || !list(content).is_empty()
+}
+
+/// Whether every inline image is of a type that the APIs take.
+fn has_only_known_images(items: &Value) -> bool {
+    let is_known =
+        |rest: &str| ["png", "jpeg", "gif", "webp"].iter().any(|it| rest.starts_with(it));
+    let json = items.to_string();
+    ["\"data:image/", "\"media_type\":\"image/"]
+        .iter()
+        .all(|lead| json.split(lead).skip(1).all(is_known))
 }
 
 fn typed(items: &[Value]) -> Verdict {
@@ -70,7 +89,9 @@ fn responses(items: &[Value]) -> Verdict {
                 responses_message(item)?;
             }
             "reasoning" => {
-                require!(has_id("rs") && item["summary"].is_array(), "no id or summary: {item}");
+                let is_whole =
+                    has_id("rs") || (item["id"].is_null() && item["encrypted_content"].is_string());
+                require!(is_whole && item["summary"].is_array(), "no id or summary: {item}");
                 let next = items[index..].iter().find(|next| next["type"] != "reasoning");
                 let follows = |next: &Value| {
                     next["role"] == "assistant" || text(&next["type"]).ends_with("_call")
@@ -85,14 +106,20 @@ fn responses(items: &[Value]) -> Verdict {
                 );
                 require!((1..=64).contains(&call_id.len()), "bad call_id: {item}");
                 require!(is_plain(&item["name"]) && item[input].is_string(), "bad call: {item}");
+                require!(input == "input" || is_json_object(&item[input]), "bad arguments: {item}");
                 require!(open.insert((format!("{kind}_output"), call_id)), "id in use: {item}");
             }
             "function_call_output" | "custom_tool_call_output" => {
                 require!(open.remove(&(kind.to_owned(), call_id)), "no call for {item}");
-                require!(
-                    item["output"].is_string() || item["output"].is_array(),
-                    "bad output: {item}"
-                );
+                require!(says_something(&item["output"]), "bad output: {item}");
+            }
+            "shell_call" | "local_shell_call" | "apply_patch_call" | "computer_call"
+            | "tool_search_call" => {
+                let output = format!("{kind}_output").replace("search_call", "search");
+                require!(open.insert((output, call_id)), "id in use: {item}");
+            }
+            _ if kind.ends_with("_output") => {
+                require!(open.remove(&(kind.to_owned(), call_id)), "no call for {item}")
             }
             _ => {}
         }
@@ -123,7 +150,8 @@ fn chat(messages: &[Value]) -> Verdict {
         require!(only_text || message["role"] == "user", "only a user sends media: {message}");
         match text(&message["role"]) {
             "tool" => {
-                require!(open.remove(text(&message["tool_call_id"])), "no call for {message}")
+                require!(open.remove(text(&message["tool_call_id"])), "no call for {message}");
+                require!(says_something(&message["content"]), "blank result: {message}");
             }
             "user" | "assistant" | "system" | "developer" => {
                 require!(open.is_empty(), "{open:?} not answered before {message}");
@@ -135,7 +163,7 @@ fn chat(messages: &[Value]) -> Verdict {
             let (id, function) = (text(&call["id"]), &call["function"]);
             require!((1..=40).contains(&id.len()) && open.insert(id), "bad id: {call}");
             require!(call["type"] == "function" && is_plain(&function["name"]), "bad call: {call}");
-            require!(function["arguments"].is_string(), "bad arguments: {call}");
+            require!(is_json_object(&function["arguments"]), "bad arguments: {call}");
         }
     }
     require!(open.is_empty(), "{open:?} not answered");
@@ -159,6 +187,9 @@ fn anthropic(messages: &[Value]) -> Verdict {
         for result in &blocks[..results] {
             require!(message["role"] == "user", "a result from the assistant");
             require!(open.remove(text(&result["tool_use_id"])), "no call just before {result}");
+            let is_text = list(&result["content"]).iter().all(|block| block["type"] == "text");
+            let may_be_error = is_text && says_something(&result["content"]);
+            require!(result["is_error"] != true || may_be_error, "bad error: {result}");
             list(&result["content"]).iter().try_for_each(anthropic_block)?;
         }
         require!(open.is_empty(), "{open:?} not answered first in the next message");

@@ -5,87 +5,87 @@ use crate::{
     harness::*,
 };
 
-const RESPONSES: &str = "openaiResponses";
-const CHAT: &str = "openaiChat";
-const ANTHROPIC: &str = "anthropic";
+pub const RESPONSES: &str = "openaiResponses";
+pub const CHAT: &str = "openaiChat";
+pub const ANTHROPIC: &str = "anthropic";
 
 /// A thread, and the agent that records it.
-struct Agent {
-    connection: Connection,
+pub struct Agent {
+    pub connection: Connection,
     thread: String,
     _home: Home,
 }
 
 impl Agent {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let home = Home::new();
         let mut connection = home.connect();
         Self { thread: connection.start_thread(), connection, _home: home }
     }
 
     #[track_caller]
-    fn call(&mut self, method: &str, mut params: Value) -> Value {
+    pub fn call(&mut self, method: &str, mut params: Value) -> Value {
         params["threadId"] = json!(self.thread);
         self.connection.call(method, params)
     }
 
     #[track_caller]
-    fn record(&mut self, format: &str, items: &Value) -> Value {
+    pub fn record(&mut self, format: &str, items: &Value) -> Value {
         self.call("turn/record", json!({"format": format, "items": items}))
     }
 
     /// The context's items, which the API must accept.
     #[track_caller]
-    fn context(&mut self, format: &str) -> Value {
+    pub fn context(&mut self, format: &str) -> Value {
         let items = self.call("thread/context", json!({"format": format}))["items"].take();
         api_rules::check(format, &items);
         items
     }
 }
 
-fn says(role: &str, content: impl Into<Value>) -> Value {
+pub fn says(role: &str, content: impl Into<Value>) -> Value {
     json!({"role": role, "content": content.into()})
 }
 
-fn text_block(text: &str) -> Value {
+pub fn text_block(text: &str) -> Value {
     json!({"type": "text", "text": text})
 }
 
-fn thinking(signature: &str) -> Value {
+pub fn thinking(signature: &str) -> Value {
     json!({"type": "thinking", "thinking": "hm", "signature": signature})
 }
 
-fn tool_use(id: &str) -> Value {
+pub fn tool_use(id: &str) -> Value {
     json!({"type": "tool_use", "id": id, "name": "f", "input": {"a": 1}})
 }
 
-fn tool_result(id: &str) -> Value {
+pub fn tool_result(id: &str) -> Value {
     json!({"type": "tool_result", "tool_use_id": id, "content": format!("out {id}")})
 }
 
-fn reasoning() -> Value {
+pub fn reasoning() -> Value {
     json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"})
 }
 
-fn function_call(id: &str) -> Value {
+pub fn function_call(id: &str) -> Value {
     json!({"type": "function_call", "id": "fc_1", "call_id": id, "name": "f", "arguments": "{\n\"a\": 1}"})
 }
 
-fn function_output(id: &str) -> Value {
+pub fn function_output(id: &str) -> Value {
     json!({"type": "function_call_output", "call_id": id, "output": format!("out {id}")})
 }
 
-fn chat_calls(ids: &[&str]) -> Value {
+pub fn chat_calls(ids: &[&str]) -> Value {
     let call = |id| json!({"id": id, "type": "function", "function": {"name": "f", "arguments": "{\"a\":1}"}});
     json!({"role": "assistant", "content": null, "tool_calls": ids.iter().map(call).collect::<Value>()})
 }
 
-fn chat_result(id: &str) -> Value {
+pub fn chat_result(id: &str) -> Value {
     json!({"role": "tool", "tool_call_id": id, "content": format!("out {id}")})
 }
 
 /// A question, a call with this id, its result and an answer.
-fn exchange(format: &str, id: &str) -> Value {
+pub fn exchange(format: &str, id: &str) -> Value {
     let (question, answer) = (says("user", "Go"), says("assistant", "Done"));
     match format {
         RESPONSES => json!([question, reasoning(), function_call(id), function_output(id), answer]),

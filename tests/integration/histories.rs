@@ -27,6 +27,10 @@ enum Move {
     Compact,
     /// Removes the content of the item that is this far from the end.
     Redact(usize),
+    /// The thread gets these instructions and this model.
+    Settings(&'static str),
+    /// A model call is reported to have used this many tokens.
+    Usage(u64),
 }
 
 fn moves() -> impl Strategy<Value = Vec<Move>> {
@@ -41,6 +45,8 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
         1 => Just(Move::Fork),
         1 => Just(Move::Compact),
         1 => (0..4_usize).prop_map(Move::Redact),
+        1 => prop::sample::select(&["a", "b"][..]).prop_map(Move::Settings),
+        1 => (1..2000_u64).prop_map(Move::Usage),
     ];
     prop::collection::vec(one, 4..20)
 }
@@ -173,6 +179,19 @@ impl History<'_> {
                 self.call("thread/compact", json!({"keepRecentTokens": 60}));
                 self.results = None;
             }
+            Move::Settings(name) => {
+                self.call(
+                    "thread/settings/update",
+                    json!({"model": name, "baseInstructions": name}),
+                );
+            }
+            Move::Usage(tokens) => {
+                let (items, usage) = ([agent_says("so")], json!({"inputTokens": tokens}));
+                self.call(
+                    "item/append",
+                    json!({"turnId": self.turn, "items": items, "usage": usage}),
+                );
+            }
             Move::Redact(back) => {
                 let page = self.call("thread/items/list", json!({"sortDirection": "desc"}));
                 if let Some(found) = page["data"].get(back) {
@@ -186,28 +205,31 @@ impl History<'_> {
         }
     }
 
+    /// The agent reads only what is new, as it would in its loop. A fork, which remembers nothing,
+    /// gives the whole to compare with.
     fn check(&mut self, last: &Move) {
+        let params = json!({"ephemeral": true, "excludeTurns": true});
+        let fork = self.call("thread/fork", params)["thread"]["id"].take();
         for (index, format) in FORMATS.into_iter().enumerate() {
-            let now = self.call("thread/context", json!({"format": format}));
-            api_rules::check(format, &now["items"]);
-            let results = now["items"].to_string().matches("RESULT").count();
-            assert!(self.results.is_none_or(|count| count == results), "{now:#}");
-            let before = std::mem::replace(&mut self.contexts[index], now.clone());
-            let Some(known) = before["items"].as_array() else { continue };
+            let whole =
+                self.agent.call("thread/context", json!({"threadId": fork, "format": format}));
+            api_rules::check(format, &whole["items"]);
+            let results = whole["items"].to_string().matches("RESULT").count();
+            assert!(self.results.is_none_or(|count| count == results), "{whole:#}");
 
-            let news =
+            let before = self.contexts[index].take();
+            let mut now =
                 self.call("thread/context", json!({"format": format, "afterSeq": before["seq"]}));
-            let kept = if news["reset"] == true { &[][..] } else { known };
-            assert_eq!(
-                json!([kept, news["items"].as_array().unwrap()].concat()),
-                now["items"],
-                "{format}"
-            );
-            if before["pendingToolCalls"] == json!([])
-                && !matches!(last, Move::Compact | Move::Redact(_))
-            {
-                assert!(now["items"].as_array().unwrap().starts_with(known), "{before:#}\n{now:#}");
+            if before.is_object() && now["reset"] != true {
+                now["items"] = json!([list(&before["items"]), list(&now["items"])].concat());
             }
+            for member in ["items", "instructions", "tokens", "pendingToolCalls"] {
+                assert_eq!(now[member], whole[member], "{member} in {format}");
+            }
+            let rewrites = matches!(last, Move::Compact | Move::Redact(_) | Move::Settings(_));
+            let may_reset = rewrites || before["pendingToolCalls"] != json!([]);
+            assert!(may_reset || now["reset"] != true, "{before:#}\n{now:#}");
+            self.contexts[index] = now;
         }
     }
 }

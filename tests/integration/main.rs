@@ -32,6 +32,8 @@ mod hooks;
 mod import;
 mod layers;
 mod limits;
+mod mending;
+mod messages;
 mod model;
 mod model_errors;
 mod owners;

@@ -186,3 +186,38 @@ fn a_reply_that_hits_the_output_limit_keeps_its_text_and_runs_no_tool() {
     assert!(text(&editor.ask("Go")["error"]["message"]).contains("incomplete (length)"));
     assert_eq!(types(&editor.items()), ["userMessage", "agentMessage"]);
 }
+
+#[test]
+fn an_empty_reply_fails_the_turn_and_says_so() {
+    let home = Home::new();
+    for (api, ..) in APIS {
+        let turn = Editor::new(&home, api, [Act::Reply(vec![Say::Thought("hm")])]).ask("Go");
+        assert!(text(&turn["error"]["message"]).contains("empty"), "{turn}");
+    }
+}
+
+#[test]
+fn an_effort_of_none_is_sent_and_adaptive_thinking_gives_way() {
+    let home = Home::new();
+    let ask = |api, effort, script: Vec<Act>| {
+        let mut editor = Editor::new(&home, api, script);
+        editor.call("thread/settings/update", json!({"effort": effort}));
+        assert_eq!(editor.ask("Go")["status"], "completed");
+        editor.last_request()
+    };
+    let fine = || vec![Act::text("Fine")];
+    assert_eq!(ask("responses", "none", fine())["reasoning"]["effort"], "none");
+    assert_eq!(ask("chat", "none", fine())["reasoning_effort"], "none");
+    assert_eq!(ask("anthropic", "none", fine())["thinking"], json!({"type": "disabled"}));
+
+    let refusal = Act::error(
+        400,
+        "invalid_request_error",
+        "adaptive thinking is not supported on this model",
+    );
+    let second = ask("anthropic", "high", vec![refusal, Act::text("Fine")]);
+    assert_eq!(
+        (&second["thinking"], &second["output_config"]["effort"]),
+        (&Value::Null, &json!("high"))
+    );
+}

@@ -216,16 +216,20 @@ fn an_interrupt_ends_a_stream_or_a_tool_call_and_the_thread_goes_on() {
     for (api, format, list) in APIS {
         let script = [Act::Hang("Well"), Act::Reply(vec![add("c1", "add")]), Act::text("Fine")];
         let mut editor = Editor::new(&home, api, script);
-        for (awaited, count) in [("item/agentMessage/delta", 1), ("item/tool/call", 2)] {
+        for (awaited, member) in [("item/agentMessage/delta", "text"), ("item/tool/call", "tool")] {
             let turn = editor.start("Go");
             editor.connection.wait_for(awaited);
             editor.call("turn/interrupt", json!({"turnId": turn}));
             assert_eq!(editor.ended()["status"], "interrupted");
-            assert_eq!(editor.items().len(), count);
+            let items = editor.items();
+            assert!(items.len() == 2 && items[1][member].is_string(), "{items:?}");
         }
         assert_eq!(editor.items()[1]["status"], "failed");
         assert_eq!(editor.ask("Again")["status"], "completed");
         api_rules::check(format, &editor.last_request()[list]);
+        let first = editor.call("thread/items/list", json!({}))["data"][1]["item"].take();
+        assert_eq!((&first["text"], &first["phase"]), (&json!("Well"), &json!("partial_answer")));
+        assert!(editor.last_request()[list].to_string().contains("Well"));
     }
 }
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -89,3 +90,31 @@ def test_the_shell_agent_asks_first_and_streams(decision: str, model: Model) -> 
     assert (answer["id"], answer["text"]) == ("msg_1", "All set")
     assert Path("made").exists() == (decision == "accept")
     assert ("declined" in model.requests[1]["input"][-1]["output"]) == (decision == "decline")
+
+
+def test_the_chat_service_keeps_its_users_apart(model: Model) -> None:
+    def says(text: str) -> Any:
+        part = {"type": "output_text", "text": text, "annotations": []}
+        message = {"type": "message", "id": "msg_1", "role": "assistant", "content": [part]}
+        return {"output": [message], "usage": USAGE}
+
+    model.script = [says("Noted."), says("I cannot know.")]
+    listen = ["threadle", "app-server", "--listen", "ws://127.0.0.1:0"]
+    with subprocess.Popen(listen, stderr=subprocess.PIPE, text=True) as listener:
+        try:
+            addresses = (re.search(r"ws://[\d.]+:\d+", line) for line in listener.stderr or ())
+            url = next(filter(None, addresses))[0]
+            env = {**os.environ, "OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "none"}
+            command = [sys.executable, EXAMPLES / "chat_service.py", "m", url]
+            said = subprocess.check_output(command, env=env, text=True, timeout=120).splitlines()
+        finally:
+            listener.terminate()
+    assert said[1::2][:2] == ["assistant: Noted.", "assistant: I cannot know."]
+    assert "Bergen" not in json.dumps(model.requests[1])
+    assert sorted(said[4:]) == [
+        "ann used 15 tokens",
+        "ann's hits for Bergen: 1",
+        "bob opens ann's thread: notFound",
+        "bob used 15 tokens",
+        "bob's hits for Bergen: 0",
+    ]

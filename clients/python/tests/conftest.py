@@ -114,9 +114,11 @@ class StandInModel(HTTPServer):
         self.outputs = []
         self.inputs = []
 
+    def openai(self):
+        return AsyncOpenAI(base_url=f"http://127.0.0.1:{self.server_port}/v1", api_key="unused")
+
     def sdk_model(self):
-        url = f"http://127.0.0.1:{self.server_port}/v1"
-        return OpenAIResponsesModel("stand-in", AsyncOpenAI(base_url=url, api_key="unused"))
+        return OpenAIResponsesModel("stand-in", self.openai())
 
     def will_say(self, text):
         part = {"type": "output_text", "text": text, "annotations": []}
@@ -140,11 +142,33 @@ class StandInModel(HTTPServer):
         self.outputs.append([{**reasoning, "encrypted_content": "sealed"}, *calls])
 
 
+USAGE = {
+    "input_tokens": 100,
+    "input_tokens_details": {"cached_tokens": 60},
+    "output_tokens": 10,
+    "output_tokens_details": {"reasoning_tokens": 4},
+    "total_tokens": 110,
+}
+
+
+def _as_chat(output):
+    said = [item["content"][0]["text"] for item in output if item["type"] == "message"]
+    calls = [
+        {"type": "function", "id": item["call_id"], "function": item}
+        for item in output
+        if item["type"] == "function_call"
+    ]
+    return {"role": "assistant", "content": "".join(said) or None, "tool_calls": calls or None}
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.inputs.append(request["input"])
-        response = {"id": "resp_1", "object": "response", "output": self.server.outputs.pop(0)}
+        self.server.inputs.append(request.get("input") or request["messages"])
+        output = self.server.outputs.pop(0)
+        response = {"id": "resp_1", "object": "response", "output": output, "usage": USAGE}
+        if self.path.endswith("/chat/completions"):
+            response = {"id": "chat_1", "choices": [{"index": 0, "message": _as_chat(output)}]}
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.end_headers()

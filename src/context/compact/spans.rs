@@ -2,14 +2,15 @@
 
 use std::{ops::Range, sync::Arc};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Deserialize;
 
 use crate::{
     context::{
         mask, size,
         view::{self, Pins, place},
     },
-    model::{Clip, Depth, ItemBody, Part, Step, request_in},
+    model::{Clip, Depth, ItemBody, Part, Step, ThreadItem, request_in},
 };
 
 /// A call that takes more steps than this to finish ran in the background, and holds up no cut.
@@ -95,7 +96,7 @@ impl Span {
 pub(super) fn spans(steps: &[Arc<Step>], from: Depth, pins: &Pins) -> Vec<Span> {
     let anchors = anchors(steps, pins);
     let mut ranges: Vec<Range<usize>> = Vec::new();
-    let mut reasoning = None;
+    let (mut reasoning, mut hosted_calls) = (None, FxHashMap::default());
     for (at, step) in steps.iter().enumerate() {
         let goes_on = at > 0 && steps[at - 1].turn_id == step.turn_id;
         if !goes_on
@@ -115,7 +116,13 @@ pub(super) fn spans(steps: &[Arc<Step>], from: Depth, pins: &Pins) -> Vec<Span> 
                 }
                 // An API ties a call to the reasoning of the same response, across any message.
                 Part::Begin(item) if step.original.is_some() && item.is_in_progress() => reasoning,
-                Part::Begin(_) => None,
+                Part::Begin(item) => hosted_link(step, item).and_then(|link| match link {
+                    Link::Call(id) => {
+                        hosted_calls.insert(id, at);
+                        reasoning
+                    }
+                    Link::Output(id) => hosted_calls.get(&id).copied(),
+                }),
             };
             start = start.min(needs.filter(|needed| at - needed <= LONGEST_CALL).unwrap_or(at));
         }
@@ -135,6 +142,31 @@ pub(super) fn spans(steps: &[Arc<Step>], from: Depth, pins: &Pins) -> Vec<Span> 
         steps: steps[range].to_vec(),
     };
     ranges.into_iter().map(span).collect()
+}
+
+/// One half of an exchange with a tool that OpenAI runs, and the id that joins it to the other.
+enum Link {
+    Call(Option<String>),
+    Output(Option<String>),
+}
+
+/// Such halves are `custom` items, and the API refuses either without the other.
+fn hosted_link(step: &Step, item: &ThreadItem) -> Option<Link> {
+    #[derive(Deserialize)]
+    struct Ids {
+        id: Option<String>,
+        call_id: Option<String>,
+        approval_request_id: Option<String>,
+    }
+    let ItemBody::Custom(custom) = item.body() else { return None };
+    let r#type = custom.kind.strip_prefix("openai/").filter(|_| step.original.is_some())?;
+    let Ids { id, call_id, approval_request_id } = custom.data.parse().ok()?;
+    match r#type {
+        "mcp_approval_request" => Some(Link::Call(id)),
+        _ if approval_request_id.is_some() => Some(Link::Output(approval_request_id)),
+        _ if r#type.ends_with("_output") => Some(Link::Output(call_id)),
+        _ => (call_id.is_some() || r#type.ends_with("_call")).then_some(Link::Call(call_id)),
+    }
 }
 
 /// For each step, why it must stay.

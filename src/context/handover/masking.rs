@@ -22,7 +22,9 @@ pub(super) fn without_secrets(step: &Arc<Step>) -> Arc<Step> {
         };
         Some(body)
     };
-    mask::altered(step, masked).unwrap_or_else(|| Arc::clone(step))
+    // The provider's own message would still hold them.
+    let without_original = |masked: Arc<Step>| Arc::new(masked.with_parts(masked.parts.clone()));
+    mask::altered(step, masked).map_or_else(|| Arc::clone(step), without_original)
 }
 
 fn changed(text: &str) -> Option<String> {

@@ -90,16 +90,16 @@ impl ThreadItem {
             .map_or_else(|_| Vec::new(), |it: Answered| it.content_items)
     }
 
-    /// A call, finished by its result.
+    /// A call with its result.
     pub(crate) fn with_result(&self, result: &ToolResult) -> Result<Self, InvalidJson> {
         use serde_json::json;
-        let status = if result.is_error { ItemStatus::Failed } else { ItemStatus::Completed };
+        let status = result.status;
         self.patched(&match self.body() {
             ItemBody::CommandExecution(_) => json!({"status": status, "aggregatedOutput": result.text()}),
             ItemBody::McpToolCall(_) => {
                 json!({"status": status, "result": {"content": [{"type": "text", "text": result.text()}]}})
             }
-            _ => json!({"status": status, "contentItems": result.content, "success": !result.is_error}),
+            _ => json!({"status": status, "contentItems": result.content, "success": status != ItemStatus::Failed}),
         })
     }
 }

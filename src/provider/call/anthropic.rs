@@ -18,7 +18,7 @@ use crate::{
 const OUTPUT_TOKENS: u64 = 16_384;
 
 pub(super) fn body(
-    Request { model, instructions, mut items, options, .. }: Request,
+    Request { model, instructions, mut items, options, thinks_adaptively, .. }: Request,
 ) -> Object<'static> {
     // Most models refuse a request that does not end with the user.
     let last = items.last().and_then(|message| Object::parse(message.as_str()).ok());
@@ -32,10 +32,15 @@ pub(super) fn body(
             .with("input_schema", &tool.parameters)
     };
     let tools: Vec<_> = options.tools.iter().map(tool).collect();
-    let effort = options.effort.map(|effort| if effort == "minimal" { "low" } else { effort });
+    let adaptive = || Object::of_type("adaptive").with("display", "summarized");
+    let (effort, thinking) = match options.effort {
+        None => (None, None),
+        Some("none") => (None, Some(Object::of_type("disabled"))),
+        Some("minimal") => (Some("low"), thinks_adaptively.then(adaptive)),
+        effort => (effort, thinks_adaptively.then(adaptive)),
+    };
     let format = options.output_schema.map(|it| Object::of_type("json_schema").with("schema", it));
     let output = Object::default().with_some("effort", effort).with_some("format", format);
-    let thinking = effort.map(|_| Object::of_type("adaptive").with("display", "summarized"));
     Object::default()
         .with("model", model)
         .with("max_tokens", &options.max_output_tokens.unwrap_or(OUTPUT_TOKENS).max(1))
@@ -132,9 +137,11 @@ impl Message {
                 "the model's reply filled its context window",
             ));
         }
-        let early = matches!(self.stop_reason.as_str(), "max_tokens" | "refusal");
+        // What broke its schema is no answer, and no call to run.
+        let is_void = self.stop_reason == "schema_enforcement_failed";
+        let early = is_void || matches!(self.stop_reason.as_str(), "max_tokens" | "refusal");
         let mut content = Vec::new();
-        for block in self.blocks.values() {
+        for block in self.blocks.values().filter(|_| !is_void) {
             content.extend(block.whole(early)?);
         }
         let message = Object::default().with("role", "assistant").with("content", &content);

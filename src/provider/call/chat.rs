@@ -1,21 +1,21 @@
 //! Requests and streams of the Chat Completions API.
 
-use std::collections::BTreeMap;
+use serde_json::{Map, Value};
 
 use super::{
-    Channel, Delta, ModelError, Reply, Request, Tool,
+    Cause, Channel, Delta, ModelError, Reply, Request, Tool,
     stream::{Decoder, OnDelta, cut_short},
 };
 use crate::{
     model::{Format, Json, TokenUsage},
-    provider::{object::Object, usage},
+    provider::{object::Object, project::texts_in, usage},
 };
 
 /// The data of a stream's last event.
 pub(super) const DONE: &str = "[DONE]";
 
 pub(super) fn body(
-    Request { model, instructions, mut items, options, is_loopback }: Request,
+    Request { model, instructions, mut items, options, is_loopback, .. }: Request,
 ) -> Object<'static> {
     if let Some(text) = instructions {
         items.insert(0, Json::of(&Object::default().with("role", "system").with("content", text)));
@@ -52,13 +52,16 @@ pub(super) struct Message {
     content: String,
     /// The thinking, and the name that this server gives it.
     reasoning: Option<(&'static str, String)>,
-    calls: BTreeMap<u64, Call>,
+    /// OpenRouter's signed or encrypted reasoning, which it wants back.
+    details: Vec<Map<String, Value>>,
+    calls: Vec<Call>,
     finish_reason: String,
     usage: Option<TokenUsage>,
 }
 
 #[derive(Default)]
 struct Call {
+    index: Option<u64>,
     id: String,
     name: String,
     arguments: String,
@@ -84,8 +87,21 @@ impl Decoder for Message {
             if let Some(reason) = choice.get("finish_reason") {
                 self.finish_reason = reason;
             }
+            if let Some(error) = choice.raw("error") {
+                return Err(ModelError::reported(None, error));
+            }
         }
-        Ok(None)
+        match self.finish_reason.as_str() {
+            reason @ ("error" | "insufficient_system_resource") => Err(ModelError::new(
+                Cause::Server,
+                format!("the model's server failed in the middle of its reply ({reason})"),
+            )),
+            _ => Ok(None),
+        }
+    }
+
+    fn end(&mut self) -> Option<Reply> {
+        (!self.finish_reason.is_empty()).then(|| std::mem::take(self).reply())
     }
 }
 
@@ -93,25 +109,63 @@ impl Message {
     fn add(&mut self, delta: &Object, on_delta: &mut OnDelta) {
         let names = ["reasoning_content", "reasoning"];
         if let Some(name) = names.into_iter().find(|name| !delta.text(name).is_empty()) {
-            let text = delta.text(name);
-            self.reasoning.get_or_insert((name, String::new())).1.push_str(&text);
-            on_delta(Delta { channel: Channel::Thinking(0), item: 0, text: &text });
+            self.think(name, &delta.text(name), on_delta);
         }
-        for text in [delta.text("content"), delta.text("refusal")] {
+        delta
+            .get::<Vec<_>>("reasoning_details")
+            .into_iter()
+            .flatten()
+            .for_each(|it| self.add_detail(it));
+        // Mistral's content is a list, with the thinking among its parts.
+        let parts = delta.parts("content");
+        for part in parts.iter().filter(|part| part.text("type") == "thinking") {
+            self.think("reasoning_content", &texts_in(part, "thinking", ""), on_delta);
+        }
+        for text in [texts_in(delta, "content", "").into(), delta.text("refusal")] {
             self.content.push_str(&text);
             on_delta(Delta { channel: Channel::Text, item: 0, text: &text });
         }
         delta.parts("tool_calls").iter().for_each(|fragment| self.add_to_call(fragment));
     }
 
+    fn think(&mut self, name: &'static str, text: &str, on_delta: &mut OnDelta) {
+        self.reasoning.get_or_insert((name, String::new())).1.push_str(text);
+        on_delta(Delta { channel: Channel::Thinking(0), item: 0, text });
+    }
+
+    /// Text and summaries come in pieces, and the signature in the last. Encrypted data comes whole.
+    fn add_detail(&mut self, piece: Map<String, Value>) {
+        let continues = |last: &&mut Map<String, Value>| {
+            ["type", "index"].iter().all(|name| last.get(*name) == piece.get(*name))
+                && !piece.contains_key("data")
+        };
+        let Some(last) = self.details.last_mut().filter(continues) else {
+            return self.details.push(piece);
+        };
+        for (name, value) in piece {
+            match (name.as_str(), last.get_mut(&name), value) {
+                ("text" | "summary", Some(Value::String(text)), Value::String(more)) => {
+                    text.push_str(&more)
+                }
+                (_, Some(_), value) if value.is_null() || value == "" => {}
+                (.., value) => drop(last.insert(name, value)),
+            }
+        }
+    }
+
     fn add_to_call(&mut self, fragment: &Object) {
-        let id = fragment.text("id");
-        // A server that gives no index starts each call with a new id.
-        let index = fragment.get("index").unwrap_or_else(|| match self.calls.last_key_value() {
-            Some((index, last)) => index.saturating_add(u64::from(!id.is_empty() && id != last.id)),
-            None => 0,
+        let (id, index) = (fragment.text("id"), fragment.get("index"));
+        // Some servers give no index, or give every call the same. A new id starts a new call then.
+        let is_named = !fragment.get::<Object>("function").unwrap_or_default().is_blank("name");
+        let is_its = |call: &Call| {
+            (index.is_none() || call.index == index)
+                && (id.is_empty() || call.id.is_empty() || call.id == id || !is_named)
+        };
+        let at = self.calls.iter().rposition(is_its).unwrap_or_else(|| {
+            self.calls.push(Call { index, ..Call::default() });
+            self.calls.len() - 1
         });
-        let call = self.calls.entry(index).or_default();
+        let call = &mut self.calls[at];
         let function: Object = fragment.get("function").unwrap_or_default();
         if call.id.is_empty() {
             call.id = id.into();
@@ -127,16 +181,20 @@ impl Message {
         call.extra_content = call.extra_content.take().or_else(|| fragment.get("extra_content"));
     }
 
-    fn reply(self) -> Reply {
+    fn reply(mut self) -> Reply {
+        self.calls.sort_by_key(|call| call.index);
         let early = matches!(self.finish_reason.as_str(), "length" | "content_filter");
-        let calls: Vec<_> = self.calls.into_values().filter(|_| !early).map(Call::whole).collect();
+        let calls: Vec<_> = self.calls.into_iter().filter(|_| !early).map(Call::whole).collect();
         let is_empty = self.content.is_empty() && calls.is_empty() && self.reasoning.is_none();
         let content = (calls.is_empty() || !self.content.is_empty()).then_some(self.content);
         let mut message = Object::default().with("role", "assistant").with("content", &content);
         if let Some((name, text)) = &self.reasoning {
             message.set(name, text);
         }
-        let message = message.with_some("tool_calls", (!calls.is_empty()).then_some(calls));
+        let details = (!self.details.is_empty()).then_some(self.details);
+        let message = message
+            .with_some("reasoning_details", details)
+            .with_some("tool_calls", (!calls.is_empty()).then_some(calls));
         Reply {
             messages: if is_empty { Vec::new() } else { vec![Json::of(&message)] },
             usage: self.usage,

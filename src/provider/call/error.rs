@@ -14,7 +14,7 @@ use crate::{
 const MAX_MESSAGE_CHARS: usize = 1000;
 
 /// The APIs have no common code for these, so their wording has to do.
-const OVERFLOW_SIGNS: [&str; 8] = [
+const OVERFLOW_SIGNS: &[&str] = &[
     "context_length_exceeded",
     "request_too_large",
     "exceed_context_size",
@@ -23,6 +23,16 @@ const OVERFLOW_SIGNS: [&str; 8] = [
     "prompt is too long",
     "exceed context limit",
     "exceeds the available context",
+    "context window exceeds limit",
+    "exceeds the maximum number of tokens",   // Gemini
+    "maximum prompt length",                  // xAI
+    "input is too long",                      // Bedrock
+    "prompt too long",                        // Ollama
+    "exceeded max context length",            // Ollama
+    "longer than the model's context length", // Together
+    "greater than the context length",        // LM Studio
+    "exceeded model token limit",             // Kimi
+    "reduce the length of the messages",      // Groq
 ];
 const REFUSED_REASONING_SIGNS: [&str; 7] = [
     "invalid_encrypted_content",
@@ -59,6 +69,8 @@ pub(crate) enum Cause {
     Overflow,
     /// The API will not take back some reasoning.
     RefusedReasoning,
+    /// The model has no adaptive thinking.
+    RefusedThinking,
     BadRequest,
     /// The model stopped before its reply was whole.
     CutShort,
@@ -80,6 +92,11 @@ impl ModelError {
         Self { cause, message: message.into(), status: None, retry }
     }
 
+    /// The error for a reply that has neither text nor a call.
+    pub fn empty_reply() -> Self {
+        Self::new(Cause::CutShort, "the model's reply was empty; send a message to try again")
+    }
+
     pub(super) fn for_good(self) -> Self {
         Self { retry: Retry::Never, ..self }
     }
@@ -91,7 +108,9 @@ impl ModelError {
 
     /// An error that the API reported, as a response's body or as an event of its stream.
     pub(super) fn reported(status: Option<u16>, body: &str) -> Self {
-        let outer = Object::parse(body).unwrap_or_default();
+        // Gemini wraps its error in a list.
+        let listed = || serde_json::from_str::<Vec<Object>>(body).ok()?.into_iter().next();
+        let outer = Object::parse(body).ok().or_else(listed).unwrap_or_default();
         let error = outer.get::<Object>("error").unwrap_or_else(|| outer.clone());
         let said = [error.text("message"), outer.text("error"), outer.text("detail"), body.into()];
         let said = said.into_iter().find(|text| !text.is_empty()).unwrap_or_default();
@@ -131,10 +150,11 @@ fn classify(status: Option<u16>, signs: &str) -> Cause {
         Some(429) => Cause::RateLimit,
         _ if shows(&["rate_limit"]) => Cause::RateLimit,
         Some(413) => Cause::Overflow,
-        _ if shows(&OVERFLOW_SIGNS) => Cause::Overflow,
+        _ if shows(OVERFLOW_SIGNS) => Cause::Overflow,
         Some(401 | 403) => Cause::Unauthorized,
         Some(408 | 409 | 500..) => Cause::Server,
         _ if shows(&REFUSED_REASONING_SIGNS) => Cause::RefusedReasoning,
+        _ if shows(&["adaptive thinking is not supported"]) => Cause::RefusedThinking,
         None if shows(&["authentication_error", "invalid_api_key"]) => Cause::Unauthorized,
         None if shows(&["server_error", "overloaded", "api_error", "timeout"]) => Cause::Server,
         _ => Cause::BadRequest,
@@ -184,7 +204,9 @@ impl From<&ModelError> for TurnError {
             Cause::Server if matches!(error.status, Some(503 | 529)) => json!("serverOverloaded"),
             Cause::Server => json!("internalServerError"),
             Cause::Overflow => json!("contextWindowExceeded"),
-            Cause::RefusedReasoning | Cause::BadRequest => json!("badRequest"),
+            Cause::RefusedReasoning | Cause::RefusedThinking | Cause::BadRequest => {
+                json!("badRequest")
+            }
             Cause::Settings | Cause::CutShort => json!("other"),
         };
         let message = error.message.clone();

@@ -29,7 +29,7 @@ use self::{
 };
 use super::{
     project,
-    render::{Replay, render_with},
+    render::{Replay, render},
 };
 use crate::{
     config::{ModelApi, ModelConfig},
@@ -82,6 +82,7 @@ struct Request<'a> {
     items: Vec<Json>,
     options: CallOptions<'a>,
     is_loopback: bool,
+    thinks_adaptively: bool,
 }
 
 /// A model that can be called. Dropping a call's future cancels it.
@@ -89,6 +90,8 @@ pub(crate) struct Model<'a> {
     config: &'a ModelConfig,
     endpoint: Endpoint,
     replay: Replay,
+    /// Whether an effort turns on Anthropic's adaptive thinking. Older models refuse that.
+    thinks_adaptively: bool,
     patience: Duration,
 }
 
@@ -96,7 +99,13 @@ impl<'a> Model<'a> {
     /// Fails if the settings could never make a call.
     pub fn new(config: &'a ModelConfig) -> Result<Self, ModelError> {
         let endpoint = Endpoint::new(config)?;
-        Ok(Self { config, endpoint, replay: Replay::SelfContained, patience: PATIENCE })
+        Ok(Self {
+            config,
+            endpoint,
+            replay: Replay::SelfContained,
+            thinks_adaptively: true,
+            patience: PATIENCE,
+        })
     }
 
     /// Asks for the model's next reply to `view`.
@@ -119,6 +128,11 @@ impl<'a> Model<'a> {
                     body = self.body(view, options);
                     Duration::ZERO
                 }
+                _ if error.cause == Cause::RefusedThinking && self.thinks_adaptively => {
+                    self.thinks_adaptively = false;
+                    body = self.body(view, options);
+                    Duration::ZERO
+                }
                 Retry::Soon if retries < MAX_RETRIES => backoff(retries),
                 Retry::After(wait) if retries < MAX_RETRIES && wait <= MAX_WAIT => wait,
                 _ => return Err(error),
@@ -131,15 +145,13 @@ impl<'a> Model<'a> {
 
     fn body(&self, view: &View, options: CallOptions) -> Bytes {
         let ModelConfig { model, api, .. } = self.config;
-        let context = render_with(api.format(), view, Some(model), self.replay);
+        let context = render(api.format(), view, Some(model), self.replay);
         let request = Request {
             model,
             instructions: context.instructions.as_deref().filter(|text| !text.trim().is_empty()),
             items: context.items,
-            options: CallOptions {
-                effort: options.effort.filter(|effort| *effort != "none"),
-                ..options
-            },
+            options,
+            thinks_adaptively: self.thinks_adaptively,
             is_loopback: self.endpoint.is_loopback,
         };
         let body = match api {

@@ -58,6 +58,11 @@ pub(super) trait Decoder: Send {
         data: &Object,
         on_delta: &mut OnDelta,
     ) -> Result<Option<Reply>, ModelError>;
+
+    /// The reply of a stream that ended without its last event, if it is whole all the same.
+    fn end(&mut self) -> Option<Reply> {
+        None
+    }
 }
 
 /// Reads a stream of server-sent events, in whatever pieces it comes, until its reply is whole.
@@ -77,7 +82,11 @@ pub(super) async fn read_reply(
         }
     }
     // Some servers close without the blank line that ends the last event.
-    reader.feed(b"\n\n", &mut on_delta)?.ok_or_else(|| {
+    if let Some(reply) = reader.feed(b"\n\n", &mut on_delta)? {
+        return Ok(reply);
+    }
+    let reply = reader.decoder.end();
+    reader.checked(reply)?.ok_or_else(|| {
         let message = if reader.events == 0 && bytes > 0 {
             "the model's server did not answer with a stream of events; \
              check THREADLE_MODEL_URL and THREADLE_MODEL_API"
@@ -169,6 +178,10 @@ impl Reader {
         } else {
             None
         };
+        self.checked(reply)
+    }
+
+    fn checked(&self, reply: Option<Reply>) -> Result<Option<Reply>, ModelError> {
         for message in reply.iter().flat_map(|reply| &reply.messages) {
             project(self.api.format(), message.as_str())?;
         }

@@ -226,3 +226,67 @@ async fn a_model_that_falls_silent_times_out() {
     let (_socket, reply) = tokio::join!(server, call);
     assert!(reply.unwrap_err().to_string().contains("timed out"));
 }
+
+/// A Chat stream of these choices, with no `[DONE]`.
+fn read_chat(choices: &[Value]) -> Result<Value, ModelError> {
+    let event = |choice| format!("data: {}\n\n", json!({"choices": [choice]}));
+    let stream: String = choices.iter().map(event).collect();
+    Ok(read(ModelApi::Chat, stream.as_bytes(), WHOLE)?.0.messages[0].parse().unwrap())
+}
+
+#[test]
+fn a_compatible_servers_ways_lose_nothing() {
+    let detail = |members: Value| json!({"delta": {"reasoning_details": [members]}});
+    let call = |id| json!({"delta": {"tool_calls": [{"index": 0, "id": id, "function": {"name": "f", "arguments": "{}"}}]}});
+    let thought = json!({"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]});
+    let message = read_chat(&[
+        detail(json!({"type": "reasoning.text", "index": 0, "text": "a", "signature": null})),
+        detail(json!({"type": "reasoning.text", "index": 0, "text": "b", "signature": "s"})),
+        detail(json!({"type": "reasoning.encrypted", "index": 0, "data": "e"})),
+        json!({"delta": {"content": [thought, {"type": "text", "text": "Hi"}]}}),
+        call("a"),
+        call("b"),
+        json!({"finish_reason": "tool_calls"}),
+    ])
+    .unwrap();
+    let details = json!([
+        {"type": "reasoning.text", "index": 0, "text": "ab", "signature": "s"},
+        {"type": "reasoning.encrypted", "index": 0, "data": "e"},
+    ]);
+    assert_eq!(message["reasoning_details"], details);
+    assert_eq!([&message["reasoning_content"], &message["content"]], ["hm", "Hi"]);
+    assert_eq!([0, 1].map(|at| &message["tool_calls"][at]["id"]), ["a", "b"]);
+}
+
+#[test]
+fn a_reply_that_its_server_gave_up_on_is_no_answer() {
+    for reason in ["error", "insufficient_system_resource"] {
+        let error = read_chat(&[json!({"delta": {"content": "Half"}, "finish_reason": reason})])
+            .unwrap_err();
+        assert_eq!((error.cause, error.retry), (Cause::Server, Retry::Soon));
+    }
+    let stop =
+        json!({"type": "message_delta", "delta": {"stop_reason": "schema_enforcement_failed"}});
+    let stream = format!("data: {stop}\n\n{}", sample(ModelApi::Anthropic));
+    let (reply, _) = read(ModelApi::Anthropic, stream.as_bytes(), WHOLE).unwrap();
+    assert!(reply.messages.is_empty() && reply.cut_short.is_some());
+}
+
+#[test]
+fn each_providers_wording_of_an_overflow_is_known() {
+    let overflows = [
+        "The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)",
+        "This model's maximum prompt length is 131072 but the request contains 537812 tokens",
+        "Input is too long for requested model.",
+        "prompt too long; exceeded max context length by 12 tokens",
+        "The input (9000 tokens) is longer than the model's context length (8192 tokens).",
+        "The number of tokens to keep from the initial prompt is greater than the context length",
+        "Invalid request: Your request exceeded model token limit: 262144",
+    ];
+    let is_overflow = |message| {
+        ModelError::reported(Some(400), &json!([{"error": {"message": message}}]).to_string())
+            .is_overflow()
+    };
+    assert!(overflows.into_iter().all(is_overflow));
+    assert!(!is_overflow("Too many tokens, please wait before trying again."));
+}

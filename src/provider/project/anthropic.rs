@@ -78,17 +78,27 @@ fn tool_use(block: &Object) -> Result<Projected> {
 fn tool_result(block: &Object) -> Result<Projected> {
     let id = call_id(block, "tool_use_id")?;
     let content = block.content("content")?.map(|content| inputs(content, part)).transpose()?;
-    Ok(result(id, content.unwrap_or_default(), block.optional("is_error")?.unwrap_or(false)))
+    let status = match (block.optional("is_error")?, block.text("status").as_ref()) {
+        (Some(true), _) | (_, "failed") => ItemStatus::Failed,
+        (_, "running") => ItemStatus::InProgress,
+        _ => ItemStatus::Completed,
+    };
+    Ok(result(id, content.unwrap_or_default(), status))
 }
 
 fn part(block: &Object) -> Result<UserInput> {
     Ok(match block.required::<String>("type")?.as_str() {
         "text" => UserInput::text(block.required::<String>("text")?),
         "image" => image(&block.object("source")?)?,
+        "search_result" => {
+            let (title, source) = (block.text("title"), block.text("source"));
+            UserInput::text(format!("{title} ({source})\n{}", texts_in(block, "content", "\n")))
+        }
         other => {
             let source: Object = block.get("source").unwrap_or_default();
             match source.text("type").as_ref() {
                 "text" => UserInput::text(source.text("data")),
+                "content" => UserInput::text(texts_in(&source, "content", "\n")),
                 _ => placeholder(other, &block.text("title")),
             }
         }

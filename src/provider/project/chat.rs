@@ -7,10 +7,14 @@ pub(super) fn project(message: &Object) -> Result<Vec<Projected>> {
     let role: String = message.required("role")?;
     let content = || inputs(message.required_content("content")?, part);
     Ok(vec![match role.as_str() {
-        "assistant" => return assistant(message),
+        "assistant" => {
+            let mut thoughts = message.parts("content");
+            thoughts.retain(|part| part.text("type") == "thinking");
+            return assistant(message, &thoughts);
+        }
         "user" => begin(None, user_message(content()?)),
         "system" | "developer" => begin(None, instructions(&role, &content()?)),
-        "tool" => result(call_id(message, "tool_call_id")?, content()?, false),
+        "tool" => result(call_id(message, "tool_call_id")?, content()?, ItemStatus::Completed),
         "function" => foreign("openai", &role, message),
         _ => {
             return Err(unknown_role(message, &role, "user, assistant, tool, system or developer"));
@@ -18,7 +22,8 @@ pub(super) fn project(message: &Object) -> Result<Vec<Projected>> {
     }])
 }
 
-fn assistant(message: &Object) -> Result<Vec<Projected>> {
+/// `thoughts` are those of the message's parts that are read as reasoning, as Mistral writes it.
+pub(super) fn assistant(message: &Object, thoughts: &[Object]) -> Result<Vec<Projected>> {
     let mut projected = Vec::new();
     // Compatible servers put the model's thinking under one of these names.
     let thinking = ["reasoning_content", "reasoning"].map(|name| message.text(name));
@@ -26,7 +31,13 @@ fn assistant(message: &Object) -> Result<Vec<Projected>> {
         let reasoning = Reasoning { content: vec![text.into()], ..Default::default() };
         projected.push(begin(None, reasoning));
     }
-    let content = message.content("content")?.map(|content| inputs(content, part)).transpose()?;
+    let mut content = message.content("content")?;
+    if let (Some(Content::Parts(parts)), [_, ..]) = (&mut content, thoughts) {
+        parts.retain(|part| part.text("type") != "thinking");
+        let content = thoughts.iter().map(|part| texts_in(part, "thinking", "")).collect();
+        projected.push(begin(None, Reasoning { content, ..Default::default() }));
+    }
+    let content = content.map(|content| inputs(content, part)).transpose()?;
     let text = joined_text(&content.unwrap_or_default()) + message.text("refusal").as_ref();
     let calls = message.list("tool_calls")?;
     if !text.is_empty() || (calls.is_empty() && projected.is_empty()) {
@@ -60,8 +71,6 @@ fn part(part: &Object) -> Result<UserInput> {
             UserInput::Image { url, file_id: None, detail }
         }
         "input_audio" => audio(part)?,
-        other => {
-            placeholder(other, &part.get::<Object>("file").unwrap_or_default().text("filename"))
-        }
+        _ => UserInput::text(file_placeholder(part)),
     })
 }

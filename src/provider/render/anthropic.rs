@@ -8,26 +8,19 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::{
-    Answer, Call, Content, IdRules, Object, Recorded, Rendered, Writer, neutral, read,
-    walk::is_result,
+    Answer, Call, CallKind, Content, IdRules, NameCall, Object, Recorded, Rendered, Writer, media,
+    neutral, read, recorded::mend_name, walk::is_result,
 };
 use crate::model::{Depth, Format, Json, MessagePhase, Step};
 
-/// Members of a response that are refused in a request.
-const RESPONSE_ONLY: [&str; 9] = [
-    "id",
-    "type",
-    "model",
-    "stop_reason",
-    "stop_sequence",
-    "stop_details",
-    "usage",
-    "container",
-    "context_management",
-];
+/// A recorded response has more members, and a request is refused with any of them.
+const REQUEST_MEMBERS: [&str; 2] = ["role", "content"];
+const TOOL_NAME_BYTES: usize = 128;
 
 #[derive(Default)]
 pub(super) struct Anthropic<'a> {
+    /// Whether other messages come before those that this writes.
+    continues: bool,
     system: Vec<String>,
     messages: Vec<Json>,
     /// Recorded messages of nothing but thinking, which a reply may not end with.
@@ -55,6 +48,10 @@ enum Block<'a> {
     Image {
         source: Source,
     },
+    Document {
+        source: Source,
+        title: String,
+    },
     ToolUse {
         id: String,
         name: String,
@@ -78,12 +75,20 @@ enum Source {
 }
 
 impl Anthropic<'_> {
+    pub fn new(continues: bool) -> Self {
+        Self { continues, ..Self::default() }
+    }
+
+    fn has_begun(&self) -> bool {
+        self.continues || !self.messages.is_empty()
+    }
+
     fn push_user(&mut self, content: &[Block]) {
         self.messages.push(Json::of(&Message { role: "user", content }));
     }
 
     fn push_assistant(&mut self, message: Json) {
-        if self.messages.is_empty() {
+        if !self.has_begun() {
             self.push_user(&[Block::Text { text: "(The conversation begins.)".into() }]);
         }
         self.messages.append(&mut self.held);
@@ -104,14 +109,17 @@ impl Anthropic<'_> {
         let in_place = !says_more || reached.is_some_and(|reached| reached.depth == step.depth);
         let complete = step.parts.iter().filter(|part| is_result(part)).count() == answers.len()
             && answers.iter().all(|answer| answer.outcome.step.depth == step.depth);
-        let json = answers.first().filter(|_| in_place && complete)?.recorded(Format::Anthropic)?;
-        let mut blocks = read(&json).parts("content");
+        let is_fit = in_place && complete && answers.iter().all(|answer| !needs_rewriting(answer));
+        let json = answers.first().filter(|_| is_fit)?.recorded(Format::Anthropic)?;
+        let mut message = read(&json);
+        message.keep_only(&REQUEST_MEMBERS);
+        let mut blocks = message.parts("content");
         let leads = |(block, answer): (&Object, &Answer)| block.text("tool_use_id") == answer.id;
         if !blocks.iter().zip(answers).all(leads) || remove_blanks(&mut blocks) {
             return None;
         }
         self.sent_whole = Some(step.depth);
-        self.messages.push(json);
+        self.messages.push(message.or_unedited(&json));
         Some(())
     }
 }
@@ -120,7 +128,7 @@ impl<'a> Writer<'a> for Anthropic<'a> {
     const FORMAT: Format = Format::Anthropic;
     const IDS: IdRules = IdRules { max_bytes: 64, plain: true };
 
-    fn recorded(&mut self, recorded: &Recorded, name_call: &mut dyn FnMut(&str, bool) -> String) {
+    fn recorded(&mut self, recorded: &Recorded, name_call: &mut NameCall) {
         if self.sent_whole == Some(recorded.step.depth) {
             return;
         }
@@ -139,9 +147,11 @@ impl<'a> Writer<'a> for Anthropic<'a> {
             _ => !is_blank_text(block),
         });
         for call in blocks.iter_mut().filter(|block| block.text("type") == "tool_use") {
-            let id = name_call(&call.text("id"), false);
-            if id != call.text("id") {
-                call.set("id", &id);
+            let named = name_call(&call.text("id"), CallKind::Function);
+            call.correct("id", &named.id);
+            mend_name(call, TOOL_NAME_BYTES);
+            if let Some(arguments) = &named.arguments {
+                call.set("input", arguments);
             }
         }
         if blocks.is_empty() && message.is_blank("content") {
@@ -150,9 +160,7 @@ impl<'a> Writer<'a> for Anthropic<'a> {
         if blocks.len() != recorded_blocks || blocks.iter().any(Object::is_edited) {
             message.set("content", &blocks);
         }
-        if message.text("type") == "message" {
-            RESPONSE_ONLY.into_iter().for_each(|name| message.remove(name));
-        }
+        message.keep_only(&REQUEST_MEMBERS);
         let json = message.or_unedited(&recorded.json);
         self.hold_thinking();
         if role == "user" {
@@ -169,7 +177,7 @@ impl<'a> Writer<'a> for Anthropic<'a> {
     }
 
     fn system(&mut self, _: &str, text: String) {
-        match (text.trim().is_empty(), self.messages.is_empty()) {
+        match (text.trim().is_empty(), !self.has_begun()) {
             (true, _) => {}
             (false, true) => self.system.push(text),
             (false, false) => self.user(vec![neutral::text(text)]),
@@ -186,8 +194,12 @@ impl<'a> Writer<'a> for Anthropic<'a> {
 
     fn results(&mut self, answers: Vec<Answer>, step: Option<&Step>) {
         if self.send_whole(&answers, step).is_none() {
-            let results = answers.iter().map(|a| recorded_result(a).unwrap_or_else(|| result(a)));
-            self.push_user(&results.collect::<Vec<_>>());
+            let mut files = Vec::new();
+            let block =
+                |answer| recorded_result(answer).unwrap_or_else(|| result(answer, &mut files));
+            let mut results: Vec<_> = answers.iter().map(block).collect();
+            results.append(&mut files);
+            self.push_user(&results);
         }
     }
 
@@ -218,6 +230,10 @@ impl<'a> Writer<'a> for Anthropic<'a> {
         content.append(&mut self.texts);
         content.append(&mut self.calls);
         self.push_assistant(Json::of(&Message { role: "assistant", content: &content }));
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.has_begun() && self.held.is_empty() && self.thinking.is_empty()
     }
 
     fn finish(self, into: &mut Rendered) {
@@ -256,8 +272,18 @@ fn remove_blanks(blocks: &mut Vec<Object>) -> bool {
     blocks.len() != count || blocks.iter().any(Object::is_edited)
 }
 
+/// An error must say something, and in text alone.
+fn needs_rewriting(answer: &Answer) -> bool {
+    let is_error_with_files = || {
+        let output = answer.output();
+        output.is_error && neutral::only_text(&output.content).is_none()
+    };
+    neutral::is_blank(answer.outcome.item)
+        || (media::size(answer.outcome.step).files > 0 && is_error_with_files())
+}
+
 fn recorded_result<'a>(answer: &Answer) -> Option<Block<'a>> {
-    let json = answer.recorded(Format::Anthropic)?;
+    let json = answer.recorded(Format::Anthropic).filter(|_| !needs_rewriting(answer))?;
     let mut results = read(&json).parts("content");
     results.retain(|block| block.text("type") == "tool_result");
     remove_blanks(&mut results);
@@ -267,8 +293,12 @@ fn recorded_result<'a>(answer: &Answer) -> Option<Block<'a>> {
     Some(Block::Recorded(Json::of(block)))
 }
 
-fn result<'a>(answer: &'a Answer) -> Block<'a> {
-    let neutral::Output { content, is_error } = neutral::output(answer.outcome.item);
+/// The files of an error go to `after`, to follow the results.
+fn result<'a>(answer: &'a Answer, after: &mut Vec<Block<'a>>) -> Block<'a> {
+    let neutral::Output { mut content, is_error } = answer.output();
+    for file in content.iter_mut().filter(|part| is_error && !matches!(part, Content::Text(_))) {
+        after.extend(blocks(vec![std::mem::replace(file, neutral::text("[file: see below]"))]));
+    }
     Block::ToolResult { tool_use_id: &answer.id, content: blocks(content), is_error }
 }
 
@@ -279,6 +309,10 @@ fn blocks(content: Vec<Content<'_>>) -> Vec<Block<'_>> {
             Some(source) => Block::Image { source },
             None => Block::Text { text: "[image]".into() },
         },
+        Content::Document { name, url } => match source(&url) {
+            Some(source) => Block::Document { source, title: name },
+            None => Block::Text { text: "[document]".into() },
+        },
     };
     content.into_iter().map(block).collect()
 }
@@ -288,6 +322,5 @@ fn source(url: &str) -> Option<Source> {
         return Some(Source::Url { url: url.to_owned() });
     };
     let (media_type, data) = inline.split_once(";base64,")?;
-    let supported = ["image/jpeg", "image/png", "image/gif", "image/webp"].contains(&media_type);
-    supported.then(|| Source::Base64 { media_type: media_type.to_owned(), data: data.to_owned() })
+    Some(Source::Base64 { media_type: media_type.to_owned(), data: data.to_owned() })
 }

@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Answer, Call, Content, IdRules, Object, Recorded, Rendered, Writer, neutral, read};
+use super::{
+    Answer, Call, CallKind, Content, IdRules, NameCall, Object, Recorded, Rendered, Writer, media,
+    neutral, read, recorded::mend_name,
+};
 use crate::model::{Format, Json, MessagePhase, Step};
 
 #[derive(Default)]
@@ -29,6 +32,13 @@ type Body<'a> = neutral::Body<'a, Part<'a>>;
 enum Part<'a> {
     Text { text: &'a str },
     ImageUrl { image_url: Image<'a> },
+    File { file: File<'a> },
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    filename: &'a str,
+    file_data: &'a str,
 }
 
 #[derive(Serialize)]
@@ -63,7 +73,7 @@ impl<'a> Writer<'a> for Chat<'a> {
     const FORMAT: Format = Format::OpenaiChat;
     const IDS: IdRules = IdRules { max_bytes: 40, plain: false };
 
-    fn recorded(&mut self, recorded: &Recorded, name_call: &mut dyn FnMut(&str, bool) -> String) {
+    fn recorded(&mut self, recorded: &Recorded, name_call: &mut NameCall) {
         let mut message = read(&recorded.json);
         if message.text("role") == "assistant" {
             mend_assistant(&mut message, name_call);
@@ -93,25 +103,31 @@ impl<'a> Writer<'a> for Chat<'a> {
     }
 
     fn results(&mut self, answers: Vec<Answer>, _: Option<&Step>) {
-        let mut images = Vec::new();
+        let mut files = Vec::new();
         for answer in &answers {
-            if let Some(json) = answer.recorded(Self::FORMAT) {
+            if let Some(json) = answer
+                .recorded(Self::FORMAT)
+                .filter(|_| media::size(answer.outcome.step).files == 0)
+            {
                 let mut message = read(&json);
-                if message.text("tool_call_id") != answer.id {
-                    message.set("tool_call_id", &answer.id);
-                }
+                message.correct("tool_call_id", &answer.id);
                 self.messages.push(message.or_unedited(&json));
                 continue;
             }
-            let mut content = neutral::output(answer.outcome.item).content;
-            for image in content.iter_mut().filter(|part| matches!(part, Content::Image { .. })) {
-                images.push(std::mem::replace(image, neutral::text("[image: see below]")));
+            let mut content = answer.output().content;
+            for part in &mut content {
+                let note = match part {
+                    Content::Text(_) => continue,
+                    Content::Image { .. } => "[image: see below]",
+                    Content::Document { .. } => "[document: see below]",
+                };
+                files.push(std::mem::replace(part, neutral::text(note)));
             }
             self.say("tool", &content, Some(&answer.id));
         }
-        // Only a user's message can hold an image.
-        if !images.is_empty() {
-            self.say("user", &images, None);
+        // Only a user's message can hold a file.
+        if !files.is_empty() {
+            self.say("user", &files, None);
         }
     }
 
@@ -132,17 +148,33 @@ impl<'a> Writer<'a> for Chat<'a> {
         }));
     }
 
+    fn is_at_rest(&self) -> bool {
+        true
+    }
+
     fn finish(self, into: &mut Rendered) {
         into.items = self.messages;
     }
 }
 
-fn mend_assistant(message: &mut Object, name_call: &mut dyn FnMut(&str, bool) -> String) {
+fn mend_assistant(message: &mut Object, name_call: &mut NameCall) {
     let mut calls = message.parts("tool_calls");
     for call in &mut calls {
-        let id = name_call(&call.text("id"), false);
-        if id != call.text("id") {
-            call.set("id", &id);
+        let (member, kind) = match call.raw("custom") {
+            Some(_) => ("custom", CallKind::Custom),
+            None => ("function", CallKind::Function),
+        };
+        let named = name_call(&call.text("id"), kind);
+        call.correct("id", &named.id);
+        let mut tool: Object = call.get(member).unwrap_or_default();
+        mend_name(&mut tool, 64);
+        match (kind, &named.arguments) {
+            (CallKind::Function, _) => named.mend_arguments(&mut tool),
+            (_, Some(masked)) => tool.set("input", masked.as_str()),
+            _ => {}
+        }
+        if tool.is_edited() {
+            call.set(member, &tool);
         }
         if call.raw("type").is_none() {
             call.set("type", "function");
@@ -167,6 +199,11 @@ fn body<'a>(content: &'a [Content]) -> Body<'a> {
         Content::Image { url, detail } => {
             let detail = detail.filter(|detail| ["auto", "low", "high"].contains(detail));
             Part::ImageUrl { image_url: Image { url, detail } }
+        }
+        // This API takes no link to a file.
+        Content::Document { url, .. } if media::is_remote(url) => Part::Text { text: url },
+        Content::Document { name, url } => {
+            Part::File { file: File { filename: name, file_data: url } }
         }
     };
     let parts = || Body::Parts(content.iter().map(part).collect());

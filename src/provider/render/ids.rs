@@ -1,6 +1,7 @@
 //! Call ids and tool names that the APIs accept.
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 /// The length that every API allows in a call's id.
 const PORTABLE_ID_BYTES: usize = 40;
@@ -14,11 +15,18 @@ pub(super) struct IdRules {
     pub plain: bool,
 }
 
+impl IdRules {
+    /// The rules for `id` where its reasoning is wanted: LiteLLM keeps Gemini's signature in it.
+    pub fn keeping_signature(self, id: &str) -> Self {
+        if id.contains("__thought__") { Self { max_bytes: usize::MAX, plain: false } } else { self }
+    }
+}
+
 /// Hands out the ids of one request. An id depends only on the calls before it, so it stays the
 /// same as the context grows.
 #[derive(Default)]
 pub(super) struct CallIds {
-    used: FxHashSet<String>,
+    used: IndexSet<String, FxBuildHasher>,
 }
 
 impl CallIds {
@@ -31,6 +39,15 @@ impl CallIds {
     /// The id for a call that comes from another format.
     pub fn converted(&mut self, id: &str) -> String {
         self.recorded(id, IdRules { max_bytes: PORTABLE_ID_BYTES, plain: true })
+    }
+
+    pub fn len(&self) -> usize {
+        self.used.len()
+    }
+
+    /// Forgets all but the first `count` ids.
+    pub fn truncate(&mut self, count: usize) {
+        self.used.truncate(count);
     }
 
     fn derive(&mut self, id: &str) -> String {

@@ -3,12 +3,17 @@
 use serde_json::json;
 
 use super::{
+    Ledger,
     neutral::NO_RESULT,
     outcomes::{Outcomes, is_pending},
 };
-use crate::model::{ItemBody, ItemStatus, Json, ThreadItem, ToolOutput, ToolResult, View};
+use crate::model::{ItemBody, ItemStatus, Json, ThreadItem, ToolResult, View};
 
-pub(super) fn render<'a>(view: &'a View, outcomes: &Outcomes<'a>) -> Vec<Json> {
+pub(super) fn render<'a>(
+    view: &'a View,
+    outcomes: &Outcomes<'a>,
+    ledger: &mut Ledger,
+) -> Vec<Json> {
     let shown = |item: &&ThreadItem| match item.body() {
         ItemBody::Custom(custom) => custom.in_context == Some(true),
         _ => true,
@@ -17,14 +22,19 @@ pub(super) fn render<'a>(view: &'a View, outcomes: &Outcomes<'a>) -> Vec<Json> {
         let failed = is_pending(item).then(|| failed(item)).flatten();
         failed.as_ref().unwrap_or(item).json().clone()
     };
-    outcomes.items(view).filter(shown).map(json).collect()
+    let mut items = Vec::new();
+    for step in &view.steps {
+        items.extend(outcomes.items(step).filter(shown).map(json));
+        ledger.note_pending(step, outcomes);
+        ledger.mark(step.depth);
+    }
+    items
 }
 
 fn failed(call: &ThreadItem) -> Option<ThreadItem> {
     match call.body() {
         ItemBody::CommandExecution(_) | ItemBody::DynamicToolCall(_) => {
-            let content = vec![ToolOutput::text(NO_RESULT)];
-            call.with_result(&ToolResult { call_id: call.id().clone(), content, is_error: true })
+            call.with_result(&ToolResult::failure(call.id().clone(), NO_RESULT))
         }
         ItemBody::McpToolCall(_) => {
             call.patched(&json!({"status": ItemStatus::Failed, "error": {"message": NO_RESULT}}))

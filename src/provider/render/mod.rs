@@ -5,26 +5,29 @@
 //! calls meet their results, and a [`Writer`] for each API decides the spelling.
 
 mod anthropic;
+mod bookmarks;
 mod chat;
 mod ids;
 mod items;
+mod media;
 mod neutral;
 mod outcomes;
+mod recorded;
 mod responses;
+mod translate;
 mod walk;
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
-
-pub(crate) use self::ids::tool_name;
+pub(crate) use self::{bookmarks::Bookmarks, ids::tool_name, translate::translate};
 use self::{
+    bookmarks::Ledger,
     ids::IdRules,
+    media::MediaCut,
     neutral::{Call, Content},
     outcomes::Outcomes,
+    recorded::{NameCall, Recorded},
     walk::{Answer, walk},
 };
-use super::object::Object;
+use super::{call_kind::CallKind, object::Object};
 use crate::model::{Depth, Format, ItemId, Json, MessagePhase, Step, View};
 
 /// A context in one format.
@@ -49,63 +52,70 @@ pub(crate) enum Replay {
 }
 
 /// The context of `view` in `format`. Reasoning that a model other than `model` issued is left out.
-pub(crate) fn render(format: Format, view: &View, model: Option<&str>) -> Rendered {
-    render_with(format, view, model, Replay::All)
+pub(super) fn render(format: Format, view: &View, model: Option<&str>, replay: Replay) -> Rendered {
+    render_whole(format, view, Audience::new(model, replay), &mut Ledger::default())
 }
 
-pub(super) fn render_with(
-    format: Format,
-    view: &View,
-    model: Option<&str>,
-    replay: Replay,
-) -> Rendered {
+fn render_whole(format: Format, view: &View, audience: Audience, ledger: &mut Ledger) -> Rendered {
     let outcomes = Outcomes::of(view);
-    let audience = Audience { model, replay, valid_from: 0 };
-    let mut rendered = Rendered {
-        instructions: view.instructions.clone(),
-        items: Vec::new(),
-        pending_tool_calls: outcomes.pending(view),
+    let media = if format == Format::Items { MediaCut::default() } else { MediaCut::of(view) };
+    let rewritten_at = media.made_at.max(outcomes.rewritten_at(format));
+    ledger.marks_from = rewritten_at.max(view.compacted_at + 1);
+    let audience = Audience { valid_from: rewritten_at, media_from: media.from, ..audience };
+    write(format, view, &outcomes, audience, ledger)
+}
+
+/// Writes `view`, which follows whatever `ledger` has counted.
+fn write<'a>(
+    format: Format,
+    view: &'a View,
+    outcomes: &Outcomes<'a>,
+    mut audience: Audience<'a>,
+    ledger: &mut Ledger,
+) -> Rendered {
+    // Anthropic's signature binds thinking to everything before it.
+    audience.valid_from = match format {
+        Format::Anthropic => audience.valid_from.max(view.compacted_at).max(view.preamble_at),
+        _ => 0,
     };
+    let mut rendered = Rendered { instructions: view.instructions.clone(), ..Rendered::default() };
     match format {
-        Format::Items => rendered.items = items::render(view, &outcomes),
+        Format::Items => rendered.items = items::render(view, outcomes, ledger),
         Format::OpenaiResponses => {
-            walk(view, &outcomes, audience, responses::Responses::new(replay))
-                .finish(&mut rendered);
+            let writer = responses::Responses::new(audience.replay);
+            walk(view, outcomes, audience, ledger, writer).finish(&mut rendered);
         }
         Format::OpenaiChat => {
-            walk(view, &outcomes, audience, chat::Chat::default()).finish(&mut rendered);
+            walk(view, outcomes, audience, ledger, chat::Chat::default()).finish(&mut rendered);
         }
         Format::Anthropic => {
-            // A signature binds thinking to everything before it.
-            let valid_from =
-                view.compacted_at.max(view.preamble_at).max(outcomes.last_result_behind_reasoning);
-            let audience = Audience { valid_from, ..audience };
-            walk(view, &outcomes, audience, anthropic::Anthropic::default()).finish(&mut rendered);
+            let writer = anthropic::Anthropic::new(ledger.has_marks());
+            walk(view, outcomes, audience, ledger, writer).finish(&mut rendered);
         }
     }
-    rendered
+    Rendered { pending_tool_calls: ledger.pending.clone(), ..rendered }
 }
 
-/// Who the context is for, as far as reasoning is concerned.
+/// Who the context is for, and what they can no longer be sent.
 #[derive(Clone, Copy)]
 struct Audience<'a> {
     model: Option<&'a str>,
     replay: Replay,
+    /// Reasoning from before this depth is left out.
     valid_from: Depth,
+    /// So are the images and documents from before this one.
+    media_from: Depth,
 }
 
-impl Audience<'_> {
+impl<'a> Audience<'a> {
+    fn new(model: Option<&'a str>, replay: Replay) -> Self {
+        Self { model, replay, valid_from: 0, media_from: 0 }
+    }
+
     fn takes_reasoning(&self, step: &Step, issuer: Option<&str>) -> bool {
         let same_model = self.model.zip(issuer).is_none_or(|(ours, theirs)| ours == theirs);
         same_model && self.replay != Replay::Nothing && step.depth >= self.valid_from
     }
-}
-
-/// A message that was recorded in the format being written.
-struct Recorded<'a> {
-    step: &'a Step,
-    json: Json,
-    takes_reasoning: bool,
 }
 
 /// Spells a conversation for one API. Calls arrive in an order that the API accepts.
@@ -115,9 +125,8 @@ trait Writer<'a> {
     /// Whether calls and results are items of their own, rather than parts of adjacent messages.
     const FLAT: bool = false;
 
-    /// Writes a recorded message, less its results. `name_call` takes the id that each of its calls
-    /// was recorded with and whether its input is free text, and gives the id to send.
-    fn recorded(&mut self, message: &Recorded<'a>, name_call: &mut dyn FnMut(&str, bool) -> String);
+    /// Writes a recorded message, less its results. Each of its calls goes through `name_call`.
+    fn recorded(&mut self, message: &Recorded<'a>, name_call: &mut NameCall);
     fn user(&mut self, content: Vec<Content<'a>>);
     fn system(&mut self, role: &'a str, text: String);
     fn text(&mut self, text: &'a str, phase: Option<MessagePhase>);
@@ -134,31 +143,9 @@ trait Writer<'a> {
     }
     /// Ends the assistant message that `text` and `call` have been adding to.
     fn end_reply(&mut self) {}
+    /// Whether all so far is written, and has no bearing on how the rest will be.
+    fn is_at_rest(&self) -> bool;
     fn finish(self, into: &mut Rendered);
-}
-
-/// A recorded message less its cache marks: an API allows few, and callers place their own.
-fn without_cache_marks(json: &Json) -> Json {
-    static MARK: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"cache_control\""));
-    if MARK.find(json.as_str().as_bytes()).is_none() {
-        return json.clone();
-    }
-    let mut message = read(json);
-    remove_cache_marks(&mut message, 3);
-    message.or_unedited(json)
-}
-
-/// Looks only where marks belong, since a tool's input may use the same name.
-fn remove_cache_marks(object: &mut Object, levels: u8) {
-    object.remove("cache_control");
-    let Some(levels) = levels.checked_sub(1) else { return };
-    for name in ["content", "output", "tool_calls"] {
-        let mut parts = object.parts(name);
-        parts.iter_mut().for_each(|part| remove_cache_marks(part, levels));
-        if parts.iter().any(Object::is_edited) {
-            object.set(name, &parts);
-        }
-    }
 }
 
 /// Anything but an object reads as an empty one, which no writer sends.

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{
     ids::tool_name,
+    media,
     outcomes::{is_left_running, is_pending},
     read,
 };
@@ -30,7 +31,15 @@ pub(super) enum Piece<'a> {
 
 pub(super) enum Content<'a> {
     Text(Cow<'a, str>),
-    Image { url: Cow<'a, str>, detail: Option<&'a str> },
+    Image {
+        url: Cow<'a, str>,
+        detail: Option<&'a str>,
+    },
+    /// A PDF, inline or linked.
+    Document {
+        name: String,
+        url: String,
+    },
 }
 
 /// Content as OpenAI's APIs take it.
@@ -69,12 +78,14 @@ pub(super) fn piece(item: &ThreadItem) -> Piece<'_> {
             note(format!("Summary of a branch that was left:\n\n{}", branch.summary))
         }
         B::ContextCompaction(compaction) => Piece::Summary {
-            text: (compaction.summary.as_ref().filter(|summary| !summary.trim().is_empty()))
-                .map(|summary| format!("Summary of the earlier conversation:\n\n{summary}")),
+            text: compaction.summary.as_deref().and_then(summary),
             opaque: compaction.opaque.as_ref(),
         },
         B::Custom(custom) if custom.in_context == Some(true) => {
             note(format!("[{}] {}", custom.kind, plain(&custom.data)))
+        }
+        B::Custom(custom) if custom.kind == "anthropic/compaction" => {
+            user(summary(&read(&custom.data).text("content")).map(text))
         }
         B::Custom(_) | B::Unknown { .. } => Piece::Nothing,
         B::CommandExecution(run) => call("shell", "command", &run.command),
@@ -112,6 +123,10 @@ pub(super) fn output(item: &ThreadItem) -> Output<'_> {
             edit.status,
         ),
         B::McpToolCall(mcp) => (mcp_output(mcp), mcp.status),
+        B::DynamicToolCall(own) if is_left_running(item) => {
+            let said = own.content_items.iter().flatten().filter_map(tool_output);
+            (said.chain([text("The tool was still running.")]).collect(), done)
+        }
         B::DynamicToolCall(own) => (
             own.content_items.iter().flatten().filter_map(tool_output).collect(),
             if own.success == Some(false) && own.status == done {
@@ -140,17 +155,24 @@ pub(super) fn output(item: &ThreadItem) -> Output<'_> {
     Output { content, is_error: status != done }
 }
 
+/// Whether a tool answered with nothing, or with nothing but white space.
+pub(super) fn is_blank(item: &ThreadItem) -> bool {
+    let ItemBody::DynamicToolCall(call) = item.body() else { return false };
+    let mut content = call.content_items.iter().flatten();
+    content.all(|part| part.as_text().is_some_and(|text| text.trim().is_empty()))
+}
+
 impl Content<'_> {
     fn says_something(&self) -> bool {
         !matches!(self, Self::Text(text) if text.trim().is_empty())
     }
 }
 
-/// The parts as one text, if none is an image.
+/// The parts as one text, if none is a file.
 pub(super) fn only_text<'a>(content: &'a [Content]) -> Option<Cow<'a, str>> {
     let texts = content.iter().map(|part| match part {
         Content::Text(text) => Some(text.as_ref()),
-        Content::Image { .. } => None,
+        Content::Image { .. } | Content::Document { .. } => None,
     });
     Some(match texts.collect::<Option<Vec<_>>>()?.as_slice() {
         [only] => Cow::Borrowed(*only),
@@ -173,15 +195,16 @@ fn plain(json: &Json) -> String {
 
 fn image<'a>(url: impl Into<Cow<'a, str>>, detail: Option<&'a str>) -> Content<'a> {
     let url = url.into();
-    // Redaction, for one, leaves an address that no API could fetch.
-    let fetchable =
-        ["data:image/", "http://", "https://"].iter().any(|start| url.starts_with(start));
-    if fetchable { Content::Image { url, detail } } else { text("[image]") }
+    if media::is_image(&url) { Content::Image { url, detail } } else { text("[image]") }
 }
 
 fn user<'a>(content: impl IntoIterator<Item = Content<'a>>) -> Piece<'a> {
     let content: Vec<_> = content.into_iter().filter(Content::says_something).collect();
     if content.is_empty() { Piece::Nothing } else { Piece::User(content) }
+}
+
+fn summary(text: &str) -> Option<String> {
+    (!text.trim().is_empty()).then(|| format!("Summary of the earlier conversation:\n\n{text}"))
 }
 
 fn note<'a>(note: String) -> Piece<'a> {

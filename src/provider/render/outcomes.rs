@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Depth, ItemBody, ItemId, Part, Step, ThreadItem, View};
+use crate::model::{Depth, Format, ItemBody, ItemId, Part, Step, ThreadItem, View};
 
 /// An item's last state in the view, and the part that gave it.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub(super) struct Outcomes<'a> {
     finished: FxHashMap<(Depth, &'a ItemId), Outcome<'a>>,
     begun: FxHashSet<(Depth, &'a ItemId)>,
     /// The depth of the last result that moves up to its call past some reasoning, or 0.
-    pub last_result_behind_reasoning: Depth,
+    last_result_behind_reasoning: Depth,
 }
 
 impl<'a> Outcomes<'a> {
@@ -60,13 +60,16 @@ impl<'a> Outcomes<'a> {
         }
     }
 
-    /// Every item of the view in its last state, in order.
-    pub fn items(&self, view: &'a View) -> impl Iterator<Item = &'a ThreadItem> {
-        parts(view).filter_map(|(step, part, _)| self.at(step, part)).map(|outcome| outcome.item)
+    /// The items that stand at a step, in their last state.
+    pub fn items(&self, step: &'a Step) -> impl Iterator<Item = &'a ThreadItem> {
+        (0..step.parts.len())
+            .filter_map(move |part| self.at(step, part))
+            .map(|outcome| outcome.item)
     }
 
-    pub fn pending(&self, view: &'a View) -> Vec<ItemId> {
-        self.items(view).filter(|item| is_pending(item)).map(|item| item.id().clone()).collect()
+    /// The depth of the last step that voids the reasoning before it in `format`, or 0.
+    pub fn rewritten_at(&self, format: Format) -> Depth {
+        if format == Format::Anthropic { self.last_result_behind_reasoning } else { 0 }
     }
 }
 
@@ -75,11 +78,16 @@ pub(super) fn is_pending(item: &ThreadItem) -> bool {
     item.body().is_call() && item.is_in_progress() && !is_left_running(item)
 }
 
-/// Whether this is a command that went on after its call had returned.
+/// Whether this is a command or a tool that went on after its call had returned.
 pub(super) fn is_left_running(item: &ThreadItem) -> bool {
-    matches!(item.body(), ItemBody::CommandExecution(run) if run.aggregated_output.is_some())
-        && item.is_in_progress()
-        && item.process_id().is_some()
+    item.is_in_progress()
+        && match item.body() {
+            ItemBody::CommandExecution(run) => {
+                run.aggregated_output.is_some() && item.process_id().is_some()
+            }
+            ItemBody::DynamicToolCall(call) => call.success == Some(true),
+            _ => false,
+        }
 }
 
 fn parts(view: &View) -> impl Iterator<Item = (&Step, usize, &Part)> {

@@ -1,30 +1,40 @@
 //! The order of a request: every call is answered before the conversation moves on.
 
 use super::{
-    Audience, Recorded, Writer,
-    ids::CallIds,
-    neutral::{self, Piece},
+    Audience, CallKind, Ledger, Recorded, Writer, media,
+    neutral::{self, Output, Piece},
     outcomes::{Outcome, Outcomes, is_pending},
-    without_cache_marks,
+    recorded::Named,
 };
-use crate::model::{Depth, Format, ItemBody, Json, Message, Part, Step, TurnId, View};
+use crate::model::{Depth, Format, ItemBody, Json, Part, Step, ThreadItem, TurnId, View};
 
 /// A call that has been written, and what is to answer it.
 pub(super) struct Answer<'a> {
     /// The id that the call was sent with.
     pub id: String,
-    /// Whether the call's input was free text rather than JSON.
-    pub freeform: bool,
+    pub kind: CallKind,
     pub outcome: Outcome<'a>,
+    pub audience: Audience<'a>,
 }
 
-impl Answer<'_> {
-    /// The message that delivered the result, if it was recorded in `format`.
+impl<'a> Answer<'a> {
+    /// The message that delivered the result, if it was recorded in `format`. Some servers refuse a
+    /// blank result, so that is written anew.
     pub fn recorded(&self, format: Format) -> Option<Json> {
-        let Outcome { step, part, .. } = self.outcome;
+        let Outcome { item, step, part } = self.outcome;
         let delivered = matches!(step.parts.get(part), Some(Part::Finish { .. }));
-        let message = recorded_in(format, step).filter(|_| delivered)?;
-        Some(without_cache_marks(&message.json))
+        if !delivered || (!self.kind.is_built_in() && neutral::is_blank(item)) {
+            return None;
+        }
+        Recorded::of(step, format, self.audience).map(|message| message.json)
+    }
+
+    /// The result, in no API's spelling.
+    pub fn output(&self) -> Output<'a> {
+        let Outcome { item, step, part } = self.outcome;
+        let Output { content, is_error } = neutral::output(item);
+        let has_room = step.depth >= self.audience.media_from;
+        Output { content: media::with_files(content, step, part, has_room), is_error }
     }
 
     /// Where the result is in the view. A missing one comes last.
@@ -38,28 +48,25 @@ impl Answer<'_> {
 pub(super) fn walk<'a, W: Writer<'a>>(
     view: &'a View,
     outcomes: &Outcomes<'a>,
-    audience: Audience,
+    audience: Audience<'a>,
+    ledger: &mut Ledger,
     writer: W,
 ) -> W {
-    let mut walk = Walk {
-        outcomes,
-        audience,
-        writer,
-        ids: CallIds::default(),
-        open: Vec::new(),
-        turn: None,
-        reply: None,
-    };
-    view.steps.iter().for_each(|step| walk.step(step));
+    let mut walk =
+        Walk { outcomes, audience, ledger, writer, open: Vec::new(), turn: None, reply: None };
+    for step in &view.steps {
+        walk.step(step);
+        walk.account_for(step);
+    }
     walk.answer_all(None);
     walk.writer
 }
 
 struct Walk<'a, 'b, W> {
     outcomes: &'b Outcomes<'a>,
-    audience: Audience<'b>,
+    audience: Audience<'a>,
+    ledger: &'b mut Ledger,
     writer: W,
-    ids: CallIds,
     /// Calls that have been written and not yet answered.
     open: Vec<Answer<'a>>,
     turn: Option<&'a TurnId>,
@@ -74,39 +81,54 @@ impl<'a, W: Writer<'a>> Walk<'a, '_, W> {
             self.turn = step.turn_id.as_ref();
         }
         self.answer_due(step);
-        let recorded = recorded_in(W::FORMAT, step);
+        let says_more = !step.parts.iter().all(is_result);
+        let recorded = says_more.then(|| Recorded::of(step, W::FORMAT, self.audience)).flatten();
         let mut own = Vec::new();
         for (index, part) in step.parts.iter().enumerate() {
             let Some(outcome) = self.outcomes.at(step, index) else { continue };
             if recorded.is_some() && !is_result(part) {
-                own.push(outcome);
+                own.push((part.item(), outcome));
             } else {
                 self.convert(step, part, outcome);
             }
         }
         if let Some(message) = recorded.filter(|_| !own.is_empty()) {
-            self.recorded(step, message, &own);
+            self.recorded(&message, &own);
         }
         self.answer_due(step);
     }
 
-    fn recorded(&mut self, step: &'a Step, message: &'a Message, items: &[Outcome<'a>]) {
-        let from_user = |outcome: &Outcome| {
-            matches!(outcome.item.body(), ItemBody::UserMessage(_) | ItemBody::HookPrompt(_))
+    fn account_for(&mut self, step: &'a Step) {
+        self.ledger.note_pending(step, self.outcomes);
+        if step.depth >= self.audience.media_from {
+            self.ledger.media = self.ledger.media + media::size(step);
+        }
+        if self.open.is_empty() {
+            self.answer_all(None);
+            if self.writer.is_at_rest() {
+                self.ledger.mark(step.depth);
+            }
+        }
+    }
+
+    /// `items` are those of the message, each with its last state.
+    fn recorded(&mut self, message: &Recorded<'a>, items: &[(&ThreadItem, Outcome<'a>)]) {
+        let step = message.step;
+        let from_user = |item: &ThreadItem| {
+            matches!(item.body(), ItemBody::UserMessage(_) | ItemBody::HookPrompt(_))
         };
-        let mut calls = items.iter().filter(|outcome| outcome.item.body().is_call()).peekable();
-        if items.iter().any(from_user) {
+        let mut calls = items.iter().filter(|(item, _)| item.body().is_call()).peekable();
+        if items.iter().any(|(item, _)| from_user(item)) {
             self.leave_model(Some(step));
         } else if !W::FLAT || (calls.peek().is_none() && !self.awaits_result()) {
             self.answer_all(Some(step));
         }
-        let takes_reasoning = self.audience.takes_reasoning(step, message.model.as_deref());
-        let recorded = Recorded { step, json: without_cache_marks(&message.json), takes_reasoning };
-        self.writer.recorded(&recorded, &mut |id, freeform| {
-            let id = self.ids.recorded(id, W::IDS);
-            let answer = |&outcome| Answer { id: id.clone(), freeform, outcome };
-            self.open.extend(calls.next().map(answer));
-            id
+        self.writer.recorded(message, &mut |id, kind| {
+            let rules = if message.takes_reasoning { W::IDS.keeping_signature(id) } else { W::IDS };
+            let id = self.ledger.ids.recorded(id, rules);
+            let Some(&(call, outcome)) = calls.next() else { return Named { id, arguments: None } };
+            self.open.push(Answer { id: id.clone(), kind, outcome, audience: self.audience });
+            Named { id, arguments: other_arguments(step, call, kind) }
         });
     }
 
@@ -115,7 +137,8 @@ impl<'a, W: Writer<'a>> Walk<'a, '_, W> {
             Piece::Nothing => {}
             Piece::User(content) => {
                 self.leave_model(Some(step));
-                self.writer.user(content);
+                let has_room = step.depth >= self.audience.media_from;
+                self.writer.user(media::with_files(content, outcome.step, outcome.part, has_room));
             }
             Piece::System { role, text } => {
                 self.leave_model(Some(step));
@@ -146,9 +169,14 @@ impl<'a, W: Writer<'a>> Walk<'a, '_, W> {
             }
             Piece::Call(call) => {
                 self.enter_reply(step, part.item().is_in_progress());
-                let id = self.ids.converted(outcome.item.id().as_str());
+                let id = self.ledger.ids.converted(outcome.item.id().as_str());
                 self.writer.call(&id, call);
-                self.open.push(Answer { id, freeform: false, outcome });
+                self.open.push(Answer {
+                    id,
+                    kind: CallKind::Function,
+                    outcome,
+                    audience: self.audience,
+                });
             }
         }
     }
@@ -199,8 +227,15 @@ impl<'a, W: Writer<'a>> Walk<'a, '_, W> {
     }
 }
 
-fn recorded_in(format: Format, step: &Step) -> Option<&Message> {
-    step.original.as_ref().filter(|message| message.format == format)
+/// The arguments to send for a recorded call, where its own will not do.
+fn other_arguments(step: &Step, item: &ThreadItem, kind: CallKind) -> Option<Json> {
+    let ItemBody::DynamicToolCall(call) = item.body() else { return None };
+    let is_object = call.arguments.as_str().starts_with('{');
+    let is_needed = if is_object { step.is_masked } else { kind == CallKind::Function };
+    match is_needed.then(|| neutral::piece(item))? {
+        Piece::Call(call) => Some(call.arguments),
+        _ => None,
+    }
 }
 
 /// Whether a part of a recorded message came from a result, with or without a call.

@@ -23,7 +23,7 @@ use crate::{
     service::{
         connections::Caller,
         error::conflict,
-        tasks::{Tasks, crashed, off_thread},
+        tasks::{Tasks, crashed},
         thread::LoadedThread,
     },
 };
@@ -148,9 +148,7 @@ impl Compactor {
             let Some(trigger) = trigger.filter(|_| !is_held) else {
                 return Ok(false);
             };
-            let window = snapshot.window().await?;
-            let measure = move || context::tokens(&window, &context::view(&window));
-            if off_thread(measure).await? <= trigger {
+            if snapshot.context_tokens().await? <= trigger {
                 return Ok(false);
             }
             // When what must stay is itself too large, a compaction at every write would not help.

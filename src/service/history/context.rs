@@ -1,13 +1,10 @@
 //! What a model should be sent.
 
-use std::sync::Arc;
-
-use super::snapshot::ThreadSnapshot;
+use super::{memo::Known, snapshot::ThreadSnapshot};
 use crate::{
-    context::{self, Policy},
-    model::{Depth, Format, Json, Seq, ThreadItem, View, Window},
+    context::Policy,
+    model::{Depth, Format, Seq, ThreadItem},
     protocol::{Result, ThreadContextParams, ThreadContextResponse},
-    provider,
     service::{connections::Peer, tasks::off_thread},
     store::Change,
 };
@@ -22,9 +19,9 @@ impl ThreadSnapshot {
         params: ThreadContextParams,
         peer: &Peer,
     ) -> Result<ThreadContextResponse> {
-        let window = self.window().await?;
+        let (window, memo) = self.window_and_memo().await?;
         let known = match params.after_seq {
-            Some(after) => depth_at(self, after).await?,
+            Some(after) => self.known_at(after).await?,
             None => None,
         };
         let (format, extended) = (params.format.unwrap_or_default(), peer.extended_items());
@@ -32,11 +29,8 @@ impl ThreadSnapshot {
         let (seq, asked_for_extension) = (self.seq(), params.after_seq.is_some());
         // Counting and rendering a large context is too slow for an async thread.
         let respond = move || {
-            let view = context::view(&window);
-            let mut rendered = provider::render(format, &view, window.settings.model.as_deref());
-            let kept = known
-                .and_then(|depth| shared_prefix(&window, &view, depth, format, &rendered.items));
-            let mut items = rendered.items.split_off(kept.unwrap_or(0));
+            let (rendered, is_extension) = memo.render(&window, format, known.as_ref());
+            let mut items = rendered.items;
             if format == Format::Items && !extended {
                 items.retain(|item| {
                     !ThreadItem::try_from(item.clone()).is_ok_and(|item| item.body().is_extended())
@@ -45,14 +39,32 @@ impl ThreadSnapshot {
             ThreadContextResponse {
                 items,
                 instructions: rendered.instructions,
-                tokens: context::tokens(&window, &view),
+                tokens: memo.tokens(&window),
                 context_window,
                 pending_tool_calls: rendered.pending_tool_calls,
                 seq,
-                reset: asked_for_extension && kept.is_none(),
+                reset: asked_for_extension && !is_extension,
             }
         };
         off_thread(respond).await
+    }
+
+    /// The size of the context.
+    pub async fn context_tokens(&self) -> Result<u64> {
+        let (window, memo) = self.window_and_memo().await?;
+        off_thread(move || memo.tokens(&window)).await
+    }
+
+    /// What the context was made from at `seq`, if the path has only grown since.
+    async fn known_at(&self, seq: Seq) -> Result<Option<Known>> {
+        let Some(depth) = depth_at(self, seq).await? else { return Ok(None) };
+        let (mut preamble, mut model) = (self.history.marks.preamble, self.settings.model.clone());
+        if self.history.marks.settings.max(preamble) > depth {
+            let earlier = self.history.up_to(depth).await?;
+            (preamble, model) = (earlier.marks.preamble, earlier.read_settings().await?.model);
+        }
+        let preamble_at = preamble.max(self.record.info.redactions.depth + 1);
+        Ok(Some(Known { depth, preamble_at, model }))
     }
 }
 
@@ -80,22 +92,4 @@ async fn depth_at(snapshot: &ThreadSnapshot, seq: Seq) -> Result<Option<Depth>> 
         && snapshot.history.up_to(depth).await?.pinned().await?
             != snapshot.history.pinned().await?;
     Ok((marks.compaction <= depth && !repinned).then_some(depth))
-}
-
-/// How many of `items` the context had when the path ended at `depth`, if it has only grown.
-fn shared_prefix(
-    window: &Window,
-    view: &View,
-    depth: Depth,
-    format: Format,
-    items: &[Json],
-) -> Option<usize> {
-    let steps: Vec<_> =
-        view.steps.iter().filter(|step| step.depth <= depth).map(Arc::clone).collect();
-    if steps.len() == view.steps.len() {
-        return Some(items.len());
-    }
-    let earlier =
-        provider::render(format, &View { steps, ..view.clone() }, window.settings.model.as_deref());
-    items.starts_with(&earlier.items).then_some(earlier.items.len())
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{History, snapshot::ThreadSnapshot};
+use super::{Cursor, History, snapshot::ThreadSnapshot};
 use crate::{
     model::{Depth, ThreadItem, TurnId},
     protocol::{Result, ThreadCheckoutParams, ThreadForkParams},
@@ -72,10 +72,11 @@ impl History {
     /// The history up to the message at `depth`, without it. That leaves no turn empty.
     pub async fn before_message(&self, depth: Depth) -> Result<Self> {
         let before = self.up_to(depth - 1).await?;
-        if before.marks.item > before.marks.turn {
+        if before.marks.item > before.marks.turn || self.ancestry.entry(depth).await?.is_injected()
+        {
             Ok(before)
         } else {
-            self.up_to(before.marks.turn - 1).await
+            self.up_to(before.marks.turn.checked_sub(1).unwrap_or(before.depth())).await
         }
     }
 
@@ -112,11 +113,21 @@ impl History {
 
 impl ThreadSnapshot {
     /// Where a checkout takes this thread.
-    pub async fn checkout_point(&self, params: &ThreadCheckoutParams) -> Result<CutPoint> {
-        let (item, included) = match (&params.item_id, &params.before_item_id) {
-            (Some(item), None) => (item, true),
-            (None, Some(item)) => (item, false),
-            _ => return Err(invalid("give either itemId or beforeItemId")),
+    pub async fn checkout_point(
+        &self,
+        params: &ThreadCheckoutParams,
+        before_message: Option<&str>,
+    ) -> Result<CutPoint> {
+        let (item, included) = match (&params.item_id, &params.before_item_id, before_message) {
+            (Some(item), None, None) => (item, true),
+            (None, Some(item), None) => (item, false),
+            (None, None, Some(id)) => {
+                let depth = Cursor::item(id, self).await?.depth;
+                return Ok(self.history.before_message(depth).await?.into());
+            }
+            _ => {
+                return Err(invalid("give either itemId or beforeItemId, or else beforeMessageId"));
+            }
         };
         let (found, branch) = self.find_item_anywhere(item, params.turn_id.as_ref()).await?;
         match found.spot.depth {

@@ -2,9 +2,12 @@
 
 use crate::{
     model::*,
-    protocol::{Error, ErrorKind, Result},
+    protocol::{Error, ErrorKind, Result, WarningNotification},
     provider,
-    service::{connections::Peer, error::invalid},
+    service::{
+        connections::{Notice, Peer},
+        error::invalid,
+    },
     store::{Entry, EntryKind, ItemRole},
 };
 
@@ -56,9 +59,53 @@ impl Incoming {
     }
 
     fn from_input(input: &ItemInput, cwd: &str, extended: bool) -> Result<Self> {
-        let (item, named) = input.complete(cwd)?;
-        check_visible(&item, extended)?;
-        Ok(Self::Item { item, named })
+        let checked = input.complete(cwd).map_err(Error::from).and_then(|(item, named)| {
+            check_visible(&item, extended).map(|()| Self::Item { item, named })
+        });
+        checked.map_err(|error| match missing_format(&input.0) {
+            Some(advice) => Error::new(error.kind, format!("{}; {advice}", error.message)),
+            None => error,
+        })
+    }
+
+    /// Warns `peer` if a typed item in `batch` is really a provider's, and so would be lost on a model.
+    pub fn warn_of_missing_format(batch: &[Self], thread: ThreadId, peer: &Peer) {
+        let message = batch.iter().enumerate().find_map(|(index, message)| {
+            let Self::Item { item, .. } = message else { return None };
+            if !matches!(item.body(), ItemBody::Unknown { .. } | ItemBody::Reasoning(_)) {
+                return None;
+            }
+            let advice = missing_format(item.json())?;
+            Some(format!(
+                "items[{index}] is left out of the context in every provider's format: {advice}"
+            ))
+        });
+        if let Some(message) = message {
+            peer.send(&Notice::new(&WarningNotification { thread_id: Some(thread), message }));
+        }
+    }
+
+    /// A message of an export, as the items that `ids` name. Version 0.1.0 may have made others of it.
+    pub fn from_export(message: Message, ids: &[ItemId]) -> Result<Self> {
+        let (format, json) = (message.format, message.json.as_str());
+        let current = Self::from_message(message.clone())?;
+        let Self::Provider { projected, .. } = &current else { return Ok(current) };
+        let is_own =
+            |id: &ItemId| current.own_id().is_some_and(|own| id.as_str().starts_with(own.as_str()));
+        let is_unpaired = || {
+            format == Format::OpenaiResponses
+                && !ids.iter().any(is_own)
+                && provider::is_built_in(json)
+        };
+        if ids.is_empty() || (ids.len() == projected.len() && !is_unpaired()) {
+            return Ok(current);
+        }
+        let projected = provider::project_as_released(format, json)?;
+        Ok(if projected.len() == ids.len() {
+            Self::Provider { message, projected }
+        } else {
+            current
+        })
     }
 
     pub fn from_message(message: Message) -> Result<Self> {
@@ -116,6 +163,12 @@ impl From<ThreadItem> for Incoming {
     fn from(item: ThreadItem) -> Self {
         Self::Item { item, named: true }
     }
+}
+
+/// What to tell the sender of a typed item that looks like a provider's message.
+fn missing_format(json: &Json) -> Option<String> {
+    let format = Json::of(&provider::guess_format(json)?);
+    Some(format!("it looks like a provider's message, so send it with format: {format}"))
 }
 
 /// Whether a provider's id was drawn at random. Some number their calls from 0 in every response,

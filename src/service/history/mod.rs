@@ -9,6 +9,8 @@ mod cursor;
 mod cuts;
 mod incoming;
 mod items;
+mod memo;
+mod messages;
 mod pages;
 mod retries;
 mod settings;

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A page ends early once it holds this much. It always holds one element.
-const PAGE_BYTES: usize = 16 << 20;
+pub(super) const PAGE_BYTES: usize = 16 << 20;
 
 const MAX_NEIGHBOURS: u32 = 100;
 

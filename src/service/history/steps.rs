@@ -4,13 +4,16 @@ use std::{ops::RangeInclusive, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::History;
+use super::{History, incoming::role_of};
 use crate::{
     model::*,
     protocol::Result,
     provider,
-    store::{Direction, Entry, EntryKind, ItemEffect, StoreError},
+    store::{Direction, Entry, EntryKind, ItemEffect, ItemRole, StoreError},
 };
+
+/// How many entries back the call is looked for, where the store does not link an output to it.
+const UNPAIRED_REACH: Depth = 256;
 
 /// The body of a compaction's entry.
 #[derive(Serialize, Deserialize)]
@@ -64,22 +67,35 @@ impl History {
         let (mut steps, mut turns) = (Vec::new(), TurnIds::default());
         let mut scan = self.ancestry.scan(depths, Direction::Forward);
         while let Some((depth, entry)) = scan.next().await? {
-            turns.note(depth, &entry);
-            let EntryKind::Message(head) = &entry.kind else { continue };
-            let json = entry.body.text()?;
-            let parts = self.join(&entry, &json).await?;
-            let turn_id =
-                if head.injected { None } else { Some(turns.get(self, entry.marks.turn).await?) };
-            let original = match head.format {
-                Format::Items => None,
-                format => {
-                    let json = json.try_into().map_err(StoreError::damaged)?;
-                    Some(Message { format, json, model: head.model.clone() })
-                }
-            };
-            steps.push(Arc::new(Step::new(depth, turn_id, parts, original)));
+            steps.extend(self.step(depth, &entry, &mut turns).await?.map(Arc::new));
         }
         Ok(steps)
+    }
+
+    /// The entry at `depth` decoded, if it is a message.
+    pub(super) async fn step(
+        &self,
+        depth: Depth,
+        entry: &Entry,
+        turns: &mut TurnIds,
+    ) -> Result<Option<Step>> {
+        turns.note(depth, entry);
+        let EntryKind::Message(head) = &entry.kind else { return Ok(None) };
+        let json = entry.body.text()?;
+        let mut parts = self.join(entry, &json).await?;
+        if let (Format::OpenaiResponses, [part]) = (head.format, parts.as_mut_slice()) {
+            self.pair_built_in(depth, part, &json).await?;
+        }
+        let turn_id =
+            if head.injected { None } else { Some(turns.get(self, entry.marks.turn).await?) };
+        let original = match head.format {
+            Format::Items => None,
+            format => {
+                let json = json.try_into().map_err(StoreError::damaged)?;
+                Some(Message { format, json, model: head.model.clone() })
+            }
+        };
+        Ok(Some(Step::new(depth, turn_id, parts, original)))
     }
 
     /// The latest compaction on the path.
@@ -96,7 +112,7 @@ impl History {
             parts.push(match (loose, reference.finishes) {
                 (Loose::Item(item), None) => Part::Begin(item),
                 (Loose::Item(item), Some(origin)) => Part::Finish { begun: origin.depth, item },
-                (Loose::Result(result), None) => Part::Begin(orphan(reference, &result)),
+                (Loose::Result(result), None) => Part::Begin(orphan(&reference.id, &result)),
                 (Loose::Result(result), Some(origin)) => {
                     let call = self.call(origin.depth, &reference.id).await?;
                     Part::Finish {
@@ -107,6 +123,46 @@ impl History {
             });
         }
         Ok(parts)
+    }
+
+    /// Version 0.1.0 stored a built-in tool's call and its output as two `custom` items, and so
+    /// they stay in the history. A context needs them as a call and its result.
+    async fn pair_built_in(&self, depth: Depth, part: &mut Part, json: &str) -> Result<()> {
+        let is_unpaired =
+            matches!(part.item().body(), ItemBody::Custom(_) | ItemBody::FunctionCallOutput(_));
+        if !is_unpaired || !provider::is_built_in(json) {
+            return Ok(());
+        }
+        let read = |json: &str| {
+            let projected = provider::project(Format::OpenaiResponses, json);
+            projected.map(|mut projected| projected.pop()).map_err(StoreError::damaged)
+        };
+        let id = part.item().id().clone();
+        let result = match read(json)? {
+            Some(Projected::Result(result)) => result,
+            Some(Projected::Item { body, .. }) => {
+                *part = Part::Begin(ThreadItem::new(id, *body));
+                return Ok(());
+            }
+            None => return Ok(()),
+        };
+        *part = Part::Begin(orphan(&id, &result));
+        let mut scan = self
+            .ancestry
+            .scan(depth.saturating_sub(UNPAIRED_REACH)..=depth - 1, Direction::Backward);
+        while let Some((begun, entry)) = scan.next().await? {
+            if let EntryKind::Message(head) = &entry.kind
+                && let (Format::OpenaiResponses, [stored]) = (head.format, head.items.as_slice())
+                && stored.role == ItemRole::Extended
+                && let Some(Projected::Item { id: Some(id), body }) = read(&entry.body.text()?)?
+                && id == result.call_id
+            {
+                let item = ThreadItem::new(stored.id.clone(), *body).with_result(&result);
+                *part = Part::Finish { begun, item: item.map_err(StoreError::damaged)? };
+                break;
+            }
+        }
+        Ok(())
     }
 
     async fn call(&self, depth: Depth, id: &ItemId) -> Result<ThreadItem> {
@@ -134,23 +190,35 @@ fn project(entry: &Entry, json: &str) -> Result<Vec<Loose>, StoreError> {
         let item = |reference: &ItemEffect| ThreadItem::stored(reference.id.clone(), json.clone());
         return Ok(head.items.iter().map(item).map(Loose::Item).collect());
     }
-    let projected = provider::project(head.format, json).map_err(StoreError::damaged)?;
+    let mut projected = provider::project(head.format, json).map_err(StoreError::damaged)?;
+    let roles = projected.iter().map(|projected| match projected {
+        Projected::Item { body, .. } => role_of(body),
+        Projected::Result(_) => ItemRole::Other,
+    });
+    if !roles.eq(head.items.iter().map(|item| item.role)) {
+        projected =
+            provider::project_as_released(head.format, json).map_err(StoreError::damaged)?;
+    }
     if projected.len() != head.items.len() {
         return Err(StoreError::damaged("a message does not hold the items that its entry lists"));
     }
     let loose = |(projected, reference): (Projected, &ItemEffect)| match projected {
         Projected::Item { body, .. } => Loose::Item(ThreadItem::new(reference.id.clone(), *body)),
+        // The entry decides whether a result left its call open.
+        Projected::Result(result) if result.status == ItemStatus::InProgress && !reference.open => {
+            Loose::Result(ToolResult { status: ItemStatus::Completed, ..result })
+        }
         Projected::Result(result) => Loose::Result(result),
     };
     Ok(projected.into_iter().zip(&head.items).map(loose).collect())
 }
 
 /// A result whose call is not on the path stands as an item of its own.
-fn orphan(reference: &ItemEffect, result: &ToolResult) -> ThreadItem {
+fn orphan(id: &ItemId, result: &ToolResult) -> ThreadItem {
     let output = FunctionCallOutput {
         name: result.call_id.to_string(),
         namespace: None,
         output: Json::of(&result.text()),
     };
-    ThreadItem::new(reference.id.clone(), output)
+    ThreadItem::new(id.clone(), output)
 }

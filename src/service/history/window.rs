@@ -4,9 +4,9 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use parking_lot::Mutex;
 
-use super::snapshot::ThreadSnapshot;
+use super::{memo::Memo, snapshot::ThreadSnapshot};
 use crate::{
-    model::{Compacted, Depth, ItemId, Step, Window},
+    model::{Compacted, Depth, ItemId, Step, TokenUsage, Window},
     protocol::Result,
     store::{Key, Marks, Position},
 };
@@ -20,13 +20,16 @@ struct Cached {
     head: Position,
     marks: Marks,
     window: Arc<Window>,
+    /// Shared by the windows that grew from one another, and by no other.
+    memo: Arc<Memo>,
 }
 
 impl WindowCache {
     /// A cache that starts as this one and then goes its own way, for a path that may never be
     /// committed.
     pub fn detached(&self) -> Self {
-        Self(Arc::new(Mutex::new(self.0.lock().clone())))
+        let cached = self.0.lock().clone().map(|cached| Cached { memo: Arc::default(), ..cached });
+        Self(Arc::new(Mutex::new(cached)))
     }
 
     pub fn clear(&self) {
@@ -37,19 +40,62 @@ impl WindowCache {
 impl ThreadSnapshot {
     /// Everything that the context is made from.
     pub async fn window(&self) -> Result<Arc<Window>> {
+        Ok(self.window_and_memo().await?.0)
+    }
+
+    /// The same, with what has been worked out about it and the windows that it grew from.
+    pub(super) async fn window_and_memo(&self) -> Result<(Arc<Window>, Arc<Memo>)> {
         let cached = self.window.0.lock().clone();
         let earlier = match cached {
-            Some(cached) if cached.head == self.history.head() => return Ok(cached.window),
+            Some(cached) if cached.head == self.history.head() => {
+                return Ok((cached.window, cached.memo));
+            }
             Some(cached) if self.history.ancestry.contains(cached.head).await? => Some(cached),
             _ => None,
         };
-        let window = Arc::new(self.gather(earlier).await?);
+        let basis = |marks: &Marks| {
+            [marks.compaction, marks.annotation, marks.settings, marks.preamble, marks.goal]
+        };
+        let earlier = match earlier {
+            Some(earlier) if basis(&earlier.marks) == basis(&self.history.marks) => {
+                match self.grow(earlier).await? {
+                    Some(grown) => return Ok(grown),
+                    None => return Box::pin(self.window_and_memo()).await,
+                }
+            }
+            other => other,
+        };
+        let (window, memo) = (Arc::new(self.gather(earlier).await?), Arc::<Memo>::default());
         *self.window.0.lock() = Some(Cached {
             head: self.history.head(),
             marks: self.history.marks,
             window: Arc::clone(&window),
+            memo: Arc::clone(&memo),
         });
-        Ok(window)
+        Ok((window, memo))
+    }
+
+    /// Adds the new steps to the cached window in place, unless another reader has changed it meanwhile.
+    async fn grow(&self, earlier: Cached) -> Result<Option<(Arc<Window>, Arc<Memo>)>> {
+        let Cached { head, memo, window, .. } = earlier;
+        drop(window);
+        let steps = self.history.steps(head.depth + 1..=self.history.depth()).await?;
+        let (goal, usage) = (self.goal().await?, self.last_usage().await?);
+        let mut cache = self.window.0.lock();
+        let is_same =
+            |cached: &&mut Cached| cached.head == head && Arc::ptr_eq(&cached.memo, &memo);
+        let Some(cached) = cache.as_mut().filter(is_same) else { return Ok(None) };
+        (cached.head, cached.marks) = (self.history.head(), self.history.marks);
+        let window = Arc::make_mut(&mut cached.window);
+        (window.head, window.goal, window.usage) = (self.history.depth(), goal, usage);
+        window.steps.extend(steps);
+        Ok(Some((Arc::clone(&cached.window), memo)))
+    }
+
+    /// An import reports a turn's tokens, and no call's.
+    async fn last_usage(&self) -> Result<Option<(Depth, TokenUsage)>> {
+        let usage = self.history.usage().await?.map(|usage| (usage.depth, usage.last));
+        Ok(usage.filter(|(_, last)| *last != TokenUsage::default()))
     }
 
     /// Builds on `earlier`, the window of a shorter stretch of this path.
@@ -75,9 +121,7 @@ impl ThreadSnapshot {
             settings: Arc::clone(&self.settings),
             goal: self.goal().await?,
             preamble_at: self.history.marks.preamble.max(self.record.info.redactions.depth + 1),
-            // An import reports a turn's tokens, and no call's.
-            usage: (self.history.usage().await?.map(|usage| (usage.depth, usage.last)))
-                .filter(|(_, last)| *last != Default::default()),
+            usage: self.last_usage().await?,
             pinned,
             compaction,
             steps,

@@ -25,6 +25,7 @@ pub(crate) async fn turn_record(
     let usage = reported_usage(format, params.usage.as_ref())?;
     let mut draft = service.threads.edit(params.thread_id).await?;
     let batch = Incoming::from_client(params.items, format, draft.settings(), caller.peer())?;
+    Incoming::warn_of_missing_format(&batch, params.thread_id, caller.peer());
     let extended = caller.peer().extended_items();
 
     if let Some(id) = &params.turn_id
@@ -90,6 +91,7 @@ pub(crate) async fn item_append(
     let usage = reported_usage(format, params.usage.as_ref())?;
     let mut draft = service.threads.edit(params.thread_id).await?;
     let batch = Incoming::from_client(params.items, format, draft.settings(), caller.peer())?;
+    Incoming::warn_of_missing_format(&batch, params.thread_id, caller.peer());
     let opened = draft.snapshot().opening_of(&params.turn_id).await?;
     let receipt = params.append_id.map(|id| append_key(&params.turn_id, &id));
     if let Some(item_ids) = draft.history().repeated_append(&batch, opened, receipt).await? {

@@ -63,6 +63,10 @@ class Methods(ABC):
         """Lists the items on a thread's path."""
         return cast(t.ThreadItemsListResponse, await self.call("thread/items/list", params))
 
+    async def thread_messages_list(self, **params: Unpack[t.ThreadMessagesListParams]) -> t.ThreadMessagesListResponse:
+        """Lists the messages on a thread's path, whole and in the shape of a model's API."""
+        return cast(t.ThreadMessagesListResponse, await self.call("thread/messages/list", params))
+
     async def thread_name_set(self, **params: Unpack[t.ThreadSetNameParams]) -> t.ThreadSetNameResponse:
         """Gives a thread its title."""
         return cast(t.ThreadSetNameResponse, await self.call("thread/name/set", params))

@@ -2076,6 +2076,8 @@ class ThreadCheckoutParams(TypedDict):
     """Refuse with `conflict` unless the thread is at this `seq`."""
     keepPins: NotRequired["bool | None"]
     """Whether the items that stay on the path keep the pins and labels that they have now. Default: they get those that they had at that point."""
+    beforeMessageId: NotRequired["str | None"]
+    """In place of `itemId`: the path ends just before this entry of `thread/messages/list`. That can take back a result and leave its call open."""
 
 
 class ThreadCheckoutResponse(TypedDict):
@@ -2696,6 +2698,44 @@ class ThreadLoadedListResponse(TypedDict):
     """The threads' ids."""
     nextCursor: "str | None"
     """The cursor of the next page, or null at the end."""
+
+
+class ThreadMessageEntry(TypedDict):
+    """One stored message or typed item."""
+    id: "str"
+    """Names it while it is on the thread's path: as a `cursor`, or as a checkout's `beforeMessageId`."""
+    turnId: "TurnId | None"
+    """Its turn, or null if it was injected."""
+    itemIds: "list[ItemId]"
+    """The items that it begins or finishes."""
+    messages: "list[Any]"
+    """The message as it was recorded, if that was in the format asked for. Otherwise what it converts to: none for reasoning, and two for a finished call. Nothing is mended, so only `thread/context` gives a request that an API is sure to accept."""
+
+
+class ThreadMessagesListParams(TypedDict):
+    """Params of `thread/messages/list`."""
+    threadId: "ThreadId"
+    """The thread."""
+    format: NotRequired["Format | None"]
+    """The shape of the messages. Default: `items`."""
+    cursor: NotRequired["str | None"]
+    """Where to start: the `nextCursor` of an earlier page, or the `id` of an entry."""
+    limit: NotRequired["int | None"]
+    """The size of the page, from 1 to 1,000. Default: 100."""
+    sortDirection: NotRequired["SortDirection | None"]
+    """Default: `asc`."""
+
+
+class ThreadMessagesListResponse(TypedDict):
+    """Result of `thread/messages/list`."""
+    data: "list[ThreadMessageEntry]"
+    """The stored messages."""
+    nextCursor: "str | None"
+    """The cursor of the next page, or null at the end."""
+    compacted: "bool"
+    """Whether the path has a compaction, so that `thread/context` gives less than this history."""
+    seq: "int"
+    """The thread's `seq` when it was read."""
 
 
 class ThreadMetadataUpdateParams(TypedDict):

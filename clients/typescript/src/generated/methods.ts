@@ -28,6 +28,8 @@ export interface ClientRequests {
   "thread/turns/list": { params: T.ThreadTurnsListParams; result: T.ThreadTurnsListResponse };
   /** Lists the items on a thread's path. */
   "thread/items/list": { params: T.ThreadItemsListParams; result: T.ThreadItemsListResponse };
+  /** Lists the messages on a thread's path, whole and in the shape of a model's API. */
+  "thread/messages/list": { params: T.ThreadMessagesListParams; result: T.ThreadMessagesListResponse };
   /** Gives a thread its title. */
   "thread/name/set": { params: T.ThreadSetNameParams; result: T.ThreadSetNameResponse };
   /** Changes a thread's `metadata`, `gitInfo` or project. */

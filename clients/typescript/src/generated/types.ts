@@ -2296,6 +2296,8 @@ export interface ThreadCheckoutParams {
   expectedSeq?: number | null;
   /** Whether the items that stay on the path keep the pins and labels that they have now. Default: they get those that they had at that point. */
   keepPins?: boolean | null;
+  /** In place of `itemId`: the path ends just before this entry of `thread/messages/list`. That can take back a result and leave its call open. */
+  beforeMessageId?: string | null;
 }
 
 /** Result of `thread/checkout`. */
@@ -2941,6 +2943,44 @@ export interface ThreadLoadedListResponse {
   data: ThreadId[];
   /** The cursor of the next page, or null at the end. */
   nextCursor: string | null;
+}
+
+/** One stored message or typed item. */
+export interface ThreadMessageEntry {
+  /** Names it while it is on the thread's path: as a `cursor`, or as a checkout's `beforeMessageId`. */
+  id: string;
+  /** Its turn, or null if it was injected. */
+  turnId: TurnId | null;
+  /** The items that it begins or finishes. */
+  itemIds: ItemId[];
+  /** The message as it was recorded, if that was in the format asked for. Otherwise what it converts to: none for reasoning, and two for a finished call. Nothing is mended, so only `thread/context` gives a request that an API is sure to accept. */
+  messages: unknown[];
+}
+
+/** Params of `thread/messages/list`. */
+export interface ThreadMessagesListParams {
+  /** The thread. */
+  threadId: ThreadId;
+  /** The shape of the messages. Default: `items`. */
+  format?: Format | null;
+  /** Where to start: the `nextCursor` of an earlier page, or the `id` of an entry. */
+  cursor?: string | null;
+  /** The size of the page, from 1 to 1,000. Default: 100. */
+  limit?: number | null;
+  /** Default: `asc`. */
+  sortDirection?: SortDirection | null;
+}
+
+/** Result of `thread/messages/list`. */
+export interface ThreadMessagesListResponse {
+  /** The stored messages. */
+  data: ThreadMessageEntry[];
+  /** The cursor of the next page, or null at the end. */
+  nextCursor: string | null;
+  /** Whether the path has a compaction, so that `thread/context` gives less than this history. */
+  compacted: boolean;
+  /** The thread's `seq` when it was read. */
+  seq: number;
 }
 
 /** Params of `thread/metadata/update`. What is left out stays as it is. */

@@ -84,3 +84,12 @@ pub(crate) async fn thread_items_list(
     let snapshot = service.threads.snapshot(params.thread_id).await?;
     snapshot.items_page(params, caller.peer().extended_items()).await
 }
+
+pub(crate) async fn thread_messages_list(
+    service: &Service,
+    caller: &Caller,
+    params: ThreadMessagesListParams,
+) -> Result<ThreadMessagesListResponse> {
+    let snapshot = service.threads.snapshot(params.thread_id).await?;
+    snapshot.messages_page(params, caller.peer().extended_items()).await
+}

@@ -47,14 +47,14 @@ pub(crate) async fn thread_checkout(
     let loaded = service.threads.load(params.thread_id).await?;
     let mut summary = params.branch_summary.clone();
     if let Some(from) = loaded.snapshot_for_guards(params.expected_seq).await? {
-        let target = from.checkout_point(&params).await?.history;
+        let target = from.checkout_point(&params, ext.before_message_id.as_deref()).await?.history;
         summary = loaded
             .consult_on_branch(caller, ThreadOperation::Checkout, &from, &target, summary)
             .await?;
     }
     let mut draft = loaded.edit().await?;
     draft.expect_active(params.expected_seq)?;
-    let point = draft.snapshot().checkout_point(&params).await?;
+    let point = draft.snapshot().checkout_point(&params, ext.before_message_id.as_deref()).await?;
     let left = draft.history().clone();
     let summary = branch_summary(&left, &point.history, summary.as_ref()).await?;
     if point.history.head() == draft.history().head() {

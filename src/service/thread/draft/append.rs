@@ -2,13 +2,13 @@
 
 use super::Draft;
 use crate::{
-    model::{Format, ItemBody, ItemId, ItemStatus, Json, Projected, ThreadItem},
+    model::{Format, ItemBody, ItemId, ItemStatus, Json, Projected, ThreadItem, ToolResult},
     protocol::{Error, Result},
     service::{
         error::conflict,
         history::{Incoming, Latest, aliases, ids_of, is_unique, role_of},
     },
-    store::{EntryKind, ItemEffect, ItemRole, Key, MessageHead, Receipt},
+    store::{Beginning, EntryKind, ItemEffect, ItemRole, Key, MessageHead, Receipt},
 };
 
 /// What it means when a provider's message uses an id that its turn already has.
@@ -94,7 +94,7 @@ impl Draft {
         for projected in projected {
             items.push(match projected {
                 Projected::Item { id, body } => self.beginning(id, &body, repeats, &items).await?,
-                Projected::Result(result) => self.answer(&result.call_id, repeats, &items).await?,
+                Projected::Result(result) => self.answer(&result, repeats, &items).await?,
             });
         }
         Ok((
@@ -154,11 +154,15 @@ impl Draft {
 
     async fn answer(
         &self,
-        call: &ItemId,
+        result: &ToolResult,
         repeats: Repeats,
         siblings: &[ItemEffect],
     ) -> Result<ItemEffect> {
-        let answer = |id, finishes| ItemEffect { id, role: ItemRole::Other, open: false, finishes };
+        let (call, is_running) = (&result.call_id, result.status == ItemStatus::InProgress);
+        let answer = |id, finishes: Option<Beginning>| {
+            let open = is_running && finishes.is_some();
+            ItemEffect { id, role: ItemRole::Other, open, finishes }
+        };
         let unanswered = |id: &ItemId, latest: &Latest| {
             latest.open && siblings.iter().all(|sibling| sibling.id != *id)
         };

@@ -3,6 +3,7 @@
 
 mod append;
 mod commit;
+mod partial;
 mod replay;
 mod subscribe;
 mod turns;

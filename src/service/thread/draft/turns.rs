@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::Draft;
 use crate::{
     model::{
-        Json, ThreadItem, TokenUsage, ToolOutput, ToolResult, TurnError, TurnId, TurnItemsView,
-        TurnStatus,
+        Json, ThreadItem, TokenUsage, ToolResult, TurnError, TurnId, TurnItemsView, TurnStatus,
     },
     protocol::Result,
     service::{
@@ -72,17 +71,15 @@ impl Draft {
     /// fail, since nobody else would answer for them.
     pub async fn interrupt_turn(&mut self) -> Result<()> {
         let Some(turn) = self.snapshot.running_turn().cloned() else { return Ok(()) };
+        self.keep_partial_reply().await?;
         for call_id in self.thread.unanswered_runner_calls(&turn) {
             let Ok(call) = self.history().find_item(&call_id, Some(&turn)).await else { continue };
             if call.item.is_in_progress() {
-                let content =
-                    vec![ToolOutput::text("The turn was interrupted before the tool answered.")];
-                self.append_item(call.item.with_result(&ToolResult {
+                let result = ToolResult::failure(
                     call_id,
-                    content,
-                    is_error: true,
-                })?)
-                .await?;
+                    "The turn was interrupted before the tool answered.",
+                );
+                self.append_item(call.item.with_result(&result)?).await?;
             }
         }
         self.interrupts = true;

@@ -9,7 +9,9 @@ use serde::Deserialize;
 use super::{LoadedThread, State};
 use crate::{
     model::{ItemId, ItemInput, Json, JsonObject, ThreadId, ThreadItem, TurnId, now_ms},
-    protocol::{Error, ItemStartedNotification, Notification, Result},
+    protocol::{
+        AgentMessageDeltaNotification, Error, ItemStartedNotification, Notification, Result,
+    },
     service::{
         connections::{Live, Notice, PeerId},
         error::conflict,
@@ -139,6 +141,17 @@ impl LoadedThread {
         if let Err(error) = relayed {
             tracing::debug!(kind = ?error.kind, "progress came after its turn");
         }
+    }
+
+    /// The text so far of each agent message that is being streamed.
+    pub fn streamed_messages(&self) -> Vec<(ItemId, String)> {
+        let state = self.state.lock();
+        let items = state.turn.iter().flat_map(|turn| &turn.stream.items);
+        let said = items.filter_map(|(id, partial)| {
+            let latest = partial.progress.get(&(AgentMessageDeltaNotification::METHOD, 0))?;
+            id.clone().zip(latest.text.clone().filter(|text| !text.trim().is_empty()))
+        });
+        said.collect()
     }
 
     /// Forgets the progress of an item that will never be stored.

@@ -148,9 +148,10 @@ impl Runner<'_> {
         let before = draft.history().depth();
         draft.append(batch, Repeats::AreNew, None).await?;
         let mut calls = items_after(&draft, before).await?;
+        let is_empty = calls.iter().all(says_nothing);
         calls.retain(ThreadItem::is_in_progress);
         draft.record_usage(reply.usage).await?;
-        match &reply.cut_short {
+        match &reply.cut_short.or_else(|| is_empty.then(ModelError::empty_reply)) {
             Some(cause) => draft.close_turn(TurnStatus::Failed, Some(&cause.into())).await?,
             None if calls.is_empty() => draft.close_turn(TurnStatus::Completed, None).await?,
             None => {}
@@ -171,4 +172,11 @@ async fn items_after(draft: &Draft, depth: Depth) -> protocol::Result<Vec<Thread
 
 fn is_from_user(item: &ThreadItem) -> bool {
     matches!(item.body(), ItemBody::UserMessage(_))
+}
+
+fn says_nothing(item: &ThreadItem) -> bool {
+    match item.body() {
+        ItemBody::AgentMessage(message) => message.text.trim().is_empty(),
+        other => matches!(other, ItemBody::Reasoning(_)),
+    }
 }

@@ -140,7 +140,7 @@ impl Draft {
             return Err(invalid("a message needs an open turn; send `turnStarted` first"));
         }
         let (mut head, json) =
-            self.head_for(Incoming::from_message(message)?, Repeats::AreNew).await?;
+            self.head_for(Incoming::from_export(message, &ids)?, Repeats::AreNew).await?;
         for (item, id) in head.items.iter_mut().zip(ids).filter(|(item, _)| item.finishes.is_none())
         {
             item.id = id;
