@@ -57,8 +57,12 @@ class Turn:
         await self.record([item.to_dict() for item in response.output], usage)
         calls = [item for item in response.output if item.type == "function_call"]
         for call in calls:
-            result = {"call_id": call.call_id, "output": await self.shell(call)}
-            await self.record([{"type": "function_call_output", **result}])
+            # A typed item can say how a call ended, which the API's own output cannot.
+            status, output = await self.shell(call)
+            ended = {"id": call.call_id, "tool": call.name, "arguments": json.loads(call.arguments)}
+            result = {"status": status, "contentItems": [{"type": "inputText", "text": output}]}
+            item = {"type": "dynamicToolCall", **ended, **result}
+            await self.store.item_append(**self.ids, items=[item])
         return bool(calls) or self.steered
 
     async def stream_reply(self) -> Response:
@@ -86,14 +90,14 @@ class Turn:
                     return event.response
         raise RuntimeError("the model's reply is incomplete")
 
-    async def shell(self, call: ResponseFunctionToolCall) -> str:
+    async def shell(self, call: ResponseFunctionToolCall) -> tuple[str, str]:
         command = json.loads(call.arguments)["command"]
         answer = await self.store.call(
             "item/commandExecution/requestApproval",
             {**self.ids, "itemId": call.call_id, "command": command, "cwd": self.cwd},
         )
         if answer["decision"] not in ("accept", "acceptForSession"):
-            return "The user declined this command."
+            return "declined", "The user declined this command."
         process = await asyncio.create_subprocess_shell(
             command,
             cwd=self.cwd,
@@ -106,7 +110,8 @@ class Turn:
         except asyncio.CancelledError:
             process.kill()
             raise
-        return f"{output.decode(errors='replace')}\nExit code {process.returncode}"
+        status = "failed" if process.returncode else "completed"
+        return status, f"{output.decode(errors='replace')}\nExit code {process.returncode}"
 
     async def record(self, items: list[Any], usage: Any = None) -> None:
         await self.store.item_append(**self.ids, format="openaiResponses", items=items, usage=usage)

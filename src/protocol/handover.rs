@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::model::{CompactionStrategy, ItemId, Json, ThreadId};
+use crate::model::{CompactionStrategy, ItemId, Json, ThreadId, TurnId};
 
 /// The `version` of the handovers that this release writes, and the latest that it reads.
 pub const HANDOVER_VERSION: u32 = 1;
@@ -29,7 +29,14 @@ pub struct ThreadHandoverParams {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct ThreadHandoverParamsExt {}
+pub struct ThreadHandoverParamsExt {
+    /// Write up the branch that holds this item, to its end. Default: the thread's path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item_id: Option<ItemId>,
+    /// That item's turn, where its id alone is ambiguous.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<TurnId>,
+}
 
 /// The forms of a handover.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -56,7 +56,11 @@ holds_thread! {
     ThreadMetadataUpdateResponse + ThreadMetadataUpdateResponseExt {}
     ThreadMetadataUpdatedNotification + ThreadMetadataUpdatedNotificationExt {}
     ThreadReadResponse + ThreadReadResponseExt {}
-    ThreadResumeResponse + ThreadResumeResponseExt {}
+    ThreadResumeResponse + ThreadResumeResponseExt {
+        /// The agent that the thread has picked by name, if it has.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        agent: Option<String>,
+    }
     ThreadRevertResponse + ThreadRevertResponseExt {}
     ThreadSearchResult + ThreadSearchResultExt {}
     ThreadStartResponse + ThreadStartResponseExt {

@@ -187,7 +187,7 @@ impl Service {
             loaded.unsubscribe(id);
             loaded.unguard(id);
             if loaded.is_owned_by(id) {
-                loaded.interrupt_if(|| loaded.is_owned_by(id)).await;
+                loaded.interrupt_if(turns::AGENT_LEFT, || loaded.is_owned_by(id)).await;
             }
         }
         self.hub.leave(id);
@@ -217,7 +217,7 @@ impl Service {
         for loaded in self.threads.all_in_memory() {
             let is_owned = || loaded.turn_owner().is_some_and(|owner| owner.is_here());
             if is_owned() {
-                loaded.interrupt_if(is_owned).await;
+                loaded.interrupt_if("the server stopped before the turn had ended", is_owned).await;
             }
             if let Some(TurnOwner::Task(control)) = loaded.turn_owner() {
                 control.ended.cancel();

@@ -88,6 +88,8 @@ def test_the_shell_agent_asks_first_and_streams(decision: str, model: Model) -> 
     assert [(it["itemId"], it["delta"]) for it in deltas] == [("msg_1", "All "), ("msg_1", "set")]
     answer = [e.params["item"] for e in heard if e.method == "item/completed"][-1]
     assert (answer["id"], answer["text"]) == ("msg_1", "All set")
+    ended = [e.params["item"] for e in heard if e.method == "item/completed"][-2]
+    assert ended["status"] == {"accept": "completed", "decline": "declined"}[decision]
     assert Path("made").exists() == (decision == "accept")
     assert ("declined" in model.requests[1]["input"][-1]["output"]) == (decision == "decline")
 

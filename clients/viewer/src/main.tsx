@@ -5,5 +5,6 @@ import "./styles/text.css";
 import "./styles/shell.css";
 import "./styles/transcript.css";
 import "./styles/inspector.css";
+import "./styles/usage.css";
 
 render(<Gate />, document.body);

@@ -1,107 +1,160 @@
-/** Records a made-up project's threads in a scratch store, and photographs them for the docs. */
-import { join } from "node:path";
+/**
+ * Takes the docs' picture. The real Codex, from `tests/agents/install`, works on a small made-up
+ * project behind the viewer. Its commands and edits are real, and its model is a script.
+ */
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { agent, user } from "../../typescript/test/harness";
-import { launch, setUp } from "./browser";
+import { eventually, GONE, launch, setUp } from "./browser";
 
-const run = (command: string, aggregatedOutput: string, exitCode = 0) => ({
-  type: "commandExecution",
-  command,
-  aggregatedOutput,
-  exitCode,
-  status: exitCode === 0 ? "completed" : "failed",
+const ROOT = join(import.meta.dirname, "../../..");
+const PEERS = process.env.PEERS ?? join(ROOT, "tests/agents/.peers");
+const PROJECT = "/tmp/gateway";
+
+const FILES = {
+  "bucket.py": `class Bucket:
+    def __init__(self, rate, burst):
+        self.rate, self.burst, self.tokens, self.at = rate, burst, 0, 0
+
+    def refill(self, now):
+        self.tokens += self.rate * int(now - self.at)
+        self.at = now
+`,
+  "test_bucket.py": `import unittest
+from bucket import Bucket
+
+class Refill(unittest.TestCase):
+    def test_under_load(self):
+        bucket = Bucket(rate=20, burst=40)
+        for tick in range(1, 11):
+            bucket.refill(tick / 10)
+        self.assertAlmostEqual(bucket.tokens, 20)
+`,
+};
+
+const says = (text: string) => ({
+  type: "message",
+  role: "assistant",
+  content: [{ type: "output_text", text }],
 });
-const edit = (path: string, diff: string) => ({
-  type: "fileChange",
-  changes: [{ path, kind: { type: "update" }, diff }],
+const runs = (cmd: string) => ({
+  type: "function_call",
+  name: "exec_command",
+  call_id: crypto.randomUUID(),
+  arguments: JSON.stringify({ cmd }),
 });
-const log = (lines: number) =>
-  Array.from({ length: lines }, (_, n) => `test limiter::case_${n} ... ok`).join("\n");
+const SCRIPT = [
+  [says("I will start from the failing test."), runs("python3 -m unittest")],
+  [
+    runs(`apply_patch <<'END'
+*** Begin Patch
+*** Update File: bucket.py
+     def refill(self, now):
+-        self.tokens += self.rate * int(now - self.at)
++        earned = self.rate * (now - self.at)
++        self.tokens = min(self.tokens + earned, self.burst)
+*** End Patch
+END`),
+  ],
+  [runs("python3 -m unittest")],
+  [
+    says(
+      "The bucket counted **whole seconds**, so a client that called more than once a second never got a token back. It now refills continuously, up to `burst`, and the test passes.",
+    ),
+  ],
+  [runs("git commit -am 'Refill the bucket continuously'")],
+];
 
-const FIX = `@@ -41,3 +41,4 @@ impl Bucket {
-     fn refill(&mut self, now: Instant) {
--        self.tokens += self.rate * (now - self.at).as_secs() as f64;
-+        let elapsed = now.duration_since(self.at).as_secs_f64();
-+        self.tokens = (self.tokens + self.rate * elapsed).min(self.burst);
-         self.at = now;
-`;
+function write(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}
 
-const ANSWER = `The bucket counted **whole seconds**, so a client that called more than once a second never got a token back. It now refills continuously, up to \`burst\`:
-
-\`\`\`rust
-let limiter = Limiter::per_second(20).burst(40);
-assert!(limiter.check("client-7").is_ok());
-\`\`\``;
+const browser = await launch();
 
 test("docs/viewer.png", async (t) => {
-  const browser = await launch();
-  const { home, page, visit, transcript, tree } = await setUp(t, browser, {
-    viewport: { width: 1320, height: 800 },
+  const model = createServer((_, response) => {
+    const done = (SCRIPT.shift() ?? []).map((item) => ({
+      type: "response.output_item.done",
+      item,
+    }));
+    const events = [...done, { type: "response.completed", response: { id: "r" } }];
+    response.setHeader("content-type", "text/event-stream");
+    response.end(
+      events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""),
+    );
+  }).listen(0, "127.0.0.1");
+  t.after(() => model.close().closeAllConnections());
+  // It fails if the folder is there, and so removes nobody's files.
+  mkdirSync(PROJECT);
+  t.after(() => rmSync(PROJECT, { recursive: true }));
+  for (const [name, text] of Object.entries(FILES)) write(join(PROJECT, name), text);
+
+  const { home, page, visit, transcript, tree, send, button } = await setUp(t, browser, {
+    viewport: { width: 1320, height: 840 },
   });
-  t.after(() => browser.close());
+  write(
+    join(home.path, ".codex/config.toml"),
+    `model = "scripted"
+model_provider = "local"
+check_for_update_on_startup = false
+analytics.enabled = false
+features = { plugins = false, apps = false, shell_snapshot = false }
+[model_providers.local]
+name = "local"
+base_url = "http://127.0.0.1:${(model.address() as AddressInfo).port}/v1"
+wire_api = "responses"`,
+  );
+  // The agent gets this environment and no more.
+  Object.assign(home.env, { PATH: `${PEERS}/bin:/usr/bin:/bin` });
+  await home.serve(/codex/, "agent", "codex");
+
   const client = await home.spawn({ clientInfo: { name: "demo", version: "1" } });
-  const say = (threadId: string, ...items: object[]) =>
-    client.call("turn/record", { threadId, items });
-  const start = async (cwd: string, text: string) => {
-    const compaction = { contextWindow: 16_000, auto: false };
-    const { thread } = await client.call("thread/start", { cwd, compaction });
-    await say(thread.id, user(text), agent("I will read the code first."));
+  await eventually(async () => (await client.call("agent/list")).data.length);
+  const say = (threadId: string, asked: string, answer: string) =>
+    client.call("turn/record", { threadId, items: [user(asked), agent(answer)] });
+  const start = async (cwd: string, asked: string, answer: string) => {
+    const settings = {
+      agent: "codex",
+      approvalPolicy: "untrusted",
+      sandbox: "danger-full-access",
+    } as const;
+    const { thread } = await client.call("thread/start", { cwd, ...settings });
+    await say(thread.id, asked, answer);
     return thread.id;
   };
-  const fork = async (threadId: string, name: string) => {
-    const { thread } = await client.call("thread/fork", { threadId });
-    await client.call("thread/name/set", { threadId: thread.id, name });
-    await say(thread.id, user(name), agent("That works, and the tests pass."));
-    return thread.id;
-  };
-
-  await start("/projects/docs-site", "Find the broken links in the guide");
-  await start("/projects/ledger", "Why is the nightly export slow?");
-  await start("/projects/gateway", "Upgrade to the 2024 edition");
-  const threadId = await start("/projects/gateway", "Add rate limiting to the public API");
-  await say(
-    threadId,
-    user("Never limit /healthz. Keep the state in memory."),
-    run("cargo test", log(900)),
-    agent("A token bucket per client is in place."),
+  await start("/projects/docs-site", "Find the broken links in the guide", "There are three.");
+  await start("/projects/ledger", "Why is the nightly export slow?", "It sorts twice.");
+  const threadId = await start(
+    PROJECT,
+    "Add rate limiting to the public API",
+    "Each client has a token bucket.",
   );
-  await fork(
-    await fork(threadId, "Share the limits through Redis"),
-    "Fail open when Redis is down",
-  );
-
+  const { thread: fork } = await client.call("thread/fork", { threadId });
+  await client.call("thread/name/set", {
+    threadId: fork.id,
+    name: "Share the limits through Redis",
+  });
   const { turn } = await say(
     threadId,
-    user("Try a sliding window instead"),
-    agent("It needs ten times the memory."),
+    "Try a sliding window instead",
+    "It needs ten times the memory.",
   );
   await client.call("thread/revert", { threadId, beforeTurnId: turn.id });
-  await say(
-    threadId,
-    user("Answer 429 with a Retry-After header."),
-    run("cargo test", log(400)),
-    agent("Refusals now carry `Retry-After`."),
-  );
-  await client.call("thread/compact", { threadId, targetTokens: 6000 });
-  await say(
-    threadId,
-    user("Busy clients stay blocked for ever. Find out why."),
-    {
-      type: "reasoning",
-      summary: ["A busy client calls often, so each refill sees a very short interval."],
-    },
-    run("cargo test refill", "refill_under_load ... FAILED", 101),
-    edit("src/limiter/bucket.rs", FIX),
-    run("cargo test", log(600)),
-    agent(ANSWER),
-  );
 
   await visit({ thread: threadId });
-  await transcript.getByText(/\d kept/).waitFor();
-  await tree.getByText("A token bucket").first().waitFor();
-  await page.getByText("of 16k tokens").waitFor();
-  await page.screenshot({
-    path: join(import.meta.dirname, "../../../docs/viewer.png"),
-    animations: "disabled",
+  await send("Busy clients stay blocked for ever. Find out why.");
+  await eventually(async () => {
+    if (await button("Approve").isVisible()) await button("Approve").click();
+    return transcript.getByText("whole seconds").isVisible();
   });
+  await transcript.getByText("Working").waitFor(GONE);
+  await send("Commit it.");
+  await button("Approve").click({ trial: true });
+  await tree.getByText("Each client has").first().waitFor();
+  await page.mouse.move(0, 0);
+  await page.screenshot({ path: join(ROOT, "docs/viewer.png"), animations: "disabled" });
 });

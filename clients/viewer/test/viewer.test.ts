@@ -1,13 +1,10 @@
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { Channel } from "../../typescript/src/async";
 import { agent, record, user } from "../../typescript/test/harness";
-import { launch, setUp } from "./browser";
+import { GONE, IS_FIREFOX, launch, setUp } from "./browser";
 
 const browser = await launch();
-after(() => browser.close());
-
-const GONE = { state: "detached" } as const;
 
 test("an empty store shows how to import, and the list is live", async (t) => {
   const { client, page, visit, list } = await setUp(t, browser);
@@ -161,7 +158,7 @@ test("a branch that was left can be read and checked out", async (t) => {
 });
 
 test("pin, preview a compaction, compact, read its audit, and copy a handover", async (t) => {
-  const { client, page, visit, transcript, act, button } = await setUp(t, browser);
+  const { client, page, visit, transcript, act, button, copied } = await setUp(t, browser);
   const work = Array.from({ length: 8 }, (_, n) => [
     user(`Step ${n}: never edit the file ledger${n}.csv by hand.`),
     {
@@ -185,9 +182,9 @@ test("pin, preview a compaction, compact, read its audit, and copy a handover", 
   await button("Compact").click();
   await transcript.getByRole("button", { name: /Context compacted.*dropped/ }).click();
   await transcript.getByRole("link", { name: /dropped.*ledger2\.csv/i }).waitFor();
-  await transcript.locator("[data-left=true]", { hasText: "Finished part 2." }).waitFor();
+  await transcript.locator("[data-loss=folded]", { hasText: "Finished part 2." }).waitFor();
   assert.equal(
-    await transcript.locator("[data-left=true]", { hasText: "Finished part 1." }).count(),
+    await transcript.locator("[data-loss=folded]", { hasText: "Finished part 1." }).count(),
     0,
   );
   const { tokens, items } = await context();
@@ -197,7 +194,7 @@ test("pin, preview a compaction, compact, read its audit, and copy a handover", 
   await button("Handover…").click();
   await button("Copy as Markdown").click();
   await page.getByText("Handover copied").waitFor();
-  assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^#.*ledger0\.csv/s);
+  assert.match(await copied(), /^#.*ledger0\.csv/s);
 });
 
 test("search leads to an item deep in a long thread, which scrolls without holding it all", async (t) => {
@@ -290,7 +287,7 @@ test("hostile text stays text", async (t) => {
   );
   assert.doesNotMatch(await page.title(), /ran/);
   assert.deepEqual(
-    requests.filter((path) => path !== "/" && !path.startsWith("/assets/")),
+    requests.filter((path) => !/^\/($|rpc$|ws$|assets\/)/.test(path)),
     [],
   );
 });
@@ -303,6 +300,8 @@ test("a narrow, dark window works by keyboard", async (t) => {
   });
   await transcript.getByText("Wide").waitFor();
   assert.equal(await page.locator(".scroller").evaluate((element) => element.scrollWidth), 380);
+  // Firefox cannot be told to prefer a scheme.
+  if (IS_FIREFOX) await page.getByLabel("Light or dark").dispatchEvent("click");
   assert.match(
     await page.evaluate(() => getComputedStyle(document.body).backgroundColor),
     /^rgb\(\d\d, /,

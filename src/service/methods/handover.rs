@@ -9,6 +9,7 @@ use crate::{
         compaction::{HANDOVER_TOKENS, Summariser, read_handover},
         connections::Caller,
         error::invalid,
+        history::ThreadSnapshot,
         tasks::off_thread,
         thread::{NewThread, TurnOwner, fitting_name},
     },
@@ -41,7 +42,7 @@ pub(crate) async fn thread_brief(
 pub(crate) async fn thread_handover(
     service: &Service,
     caller: &Caller,
-    Extended { base: params, .. }: Extended<ThreadHandoverParams>,
+    Extended { base: params, ext }: Extended<ThreadHandoverParams>,
 ) -> Result<Extended<ThreadHandoverResponse>> {
     let (loaded, client) = (service.threads.load(params.thread_id).await?, caller.config());
     let summariser = match params.strategy.unwrap_or_default() {
@@ -51,7 +52,11 @@ pub(crate) async fn thread_handover(
             return Err(invalid("strategy: a handover is `extractive` or `model`"));
         }
     };
-    let snapshot = loaded.snapshot().await?;
+    let mut snapshot = loaded.snapshot().await?;
+    if let Some(item) = &ext.item_id {
+        let (_, branch) = snapshot.find_item_anywhere(item, ext.turn_id.as_ref()).await?;
+        snapshot = ThreadSnapshot::over(snapshot.record, branch).await?;
+    }
     let (thread, window, history) = (
         loaded.describe(&snapshot),
         snapshot.window().await?,

@@ -1,6 +1,7 @@
 //! Live turns: an editor asks, and an attached agent or the built-in runner answers.
 
 mod agents;
+mod answered;
 mod compact;
 mod nodes;
 mod prompt;
@@ -47,3 +48,6 @@ impl Broker {
         self.awaited.forget_agent(peer);
     }
 }
+
+/// Why a turn was interrupted, when its agent has gone.
+pub(super) const AGENT_LEFT: &str = "the agent disconnected before it had ended the turn";

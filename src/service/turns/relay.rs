@@ -1,12 +1,11 @@
-//! What passes between a turn's owner and its subscribers without being stored: progress,
-//! questions and their answers.
+//! What passes between a turn's owner and its subscribers: progress, questions and their answers.
 
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
 use serde::Deserialize;
 
-use super::Broker;
+use super::{Broker, answered};
 use crate::{
     model::{Json, JsonObject, ThreadId, TurnError, TurnId, TurnStatus, now_ms},
     protocol::{Error, ErrorKind, Result, ServerRequest, ToolRequestUserInputParams},
@@ -76,19 +75,26 @@ impl Broker {
         let question = Question {
             id,
             method,
-            params,
+            params: params.clone(),
             turn: turn_id,
             asker: Some(peer.id()),
             call: None,
             is_mirrored: false,
         };
-        tokio::select! {
+        let answer = tokio::select! {
             biased;
             answer = self.ask(&loaded, question, || caller.step_aside()) => answer?.map_err(|error| {
                 Error::new(ErrorKind::InvalidRequest, format!("the client refused {method}: {}", message_of(&error)))
             }),
             () = peer.closed() => Err(conflict("the connection closed before anyone answered")),
+        }?;
+        // The agent gets its answer even if it cannot be kept.
+        if method == <ToolRequestUserInputParams as ServerRequest>::METHOD
+            && let Err(error) = answered::keep(&loaded, &params, &answer).await
+        {
+            tracing::warn!(thread = %thread_id, kind = ?error.kind, "cannot store an answer");
         }
+        Ok(answer)
     }
 
     /// Asks, calls `asked` once the question is out, and waits for the answer.

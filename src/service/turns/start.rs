@@ -96,7 +96,7 @@ impl Broker {
         if matches!(&owner, TurnOwner::Agent(agent) if !self.agents.includes(agent.id())) {
             // The agent left while the turn was being stored, too early to be seen as its owner.
             loaded
-                .interrupt_if(|| {
+                .interrupt_if(super::AGENT_LEFT, || {
                     loaded.last_seen().is_some_and(|snapshot| snapshot.running_turn() == Some(&id))
                 })
                 .await;

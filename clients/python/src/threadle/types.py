@@ -2464,6 +2464,10 @@ class ThreadHandoverParams(TypedDict):
     """The most tokens that it may take. Default: 8,000."""
     strategy: NotRequired["CompactionStrategy | None"]
     """`model` adds a summary that the model writes. Default: `extractive`."""
+    itemId: NotRequired["ItemId | None"]
+    """Write up the branch that holds this item, to its end. Default: the thread's path."""
+    turnId: NotRequired["TurnId | None"]
+    """That item's turn, where its id alone is ambiguous."""
 
 
 class ThreadHandoverResponse(TypedDict):
@@ -2910,6 +2914,8 @@ class ThreadResumeResponse(TypedDict):
     """A cursor for `thread/items/list`, descending from the latest item."""
     resync: "bool"
     """The changes after `afterSeq` cannot be replayed: read the thread afresh."""
+    agent: NotRequired["str | None"]
+    """The agent that the thread has picked by name, if it has."""
 
 
 class ThreadRevertParams(TypedDict):

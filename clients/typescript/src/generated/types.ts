@@ -2694,6 +2694,10 @@ export interface ThreadHandoverParams {
   maxTokens?: number | null;
   /** `model` adds a summary that the model writes. Default: `extractive`. */
   strategy?: CompactionStrategy | null;
+  /** Write up the branch that holds this item, to its end. Default: the thread's path. */
+  itemId?: ItemId | null;
+  /** That item's turn, where its id alone is ambiguous. */
+  turnId?: TurnId | null;
 }
 
 /** Result of `thread/handover`. */
@@ -3162,6 +3166,8 @@ export interface ThreadResumeResponse {
   itemsBackwardsCursor: string | null;
   /** The changes after `afterSeq` cannot be replayed: read the thread afresh. */
   resync: boolean;
+  /** The agent that the thread has picked by name, if it has. */
+  agent?: string | null;
 }
 
 /** Params of `thread/revert`. */

@@ -9,6 +9,20 @@ export interface Server {
   slow: Client;
 }
 
+/** Whether the server takes this token. A browser does not say why a websocket was refused. */
+export async function probe(token: string): Promise<"accepted" | "refused" | "unreachable"> {
+  if (!/^[!-~]+$/.test(token)) return "refused";
+  const headers = { authorization: `Bearer ${token}` };
+  const body = JSON.stringify({ id: 1, method: "agent/list" });
+  const response = await fetch("/rpc", { method: "POST", headers, body }).catch(() => undefined);
+  if (response?.status === 401 || response?.status === 403) return "refused";
+  return response?.ok ? "accepted" : "unreachable";
+}
+
+export function mayWrite(client: Client): boolean {
+  return !client.server.token?.readOnly;
+}
+
 /** The connections last until `signal` aborts. */
 export async function connectToServer(token: string, signal: AbortSignal): Promise<Server> {
   const open = async () => {

@@ -1,23 +1,36 @@
 import { effect, type Signal, signal } from "@preact/signals";
 
-/** A value that outlives the page, where the browser allows that. */
+/** A value that outlives the page where the browser allows that, and that other tabs share. */
 export function stored(name: string): Signal<string | null> {
-  const key = `threadle.${name}`;
-  const value = signal(withStorage((storage) => storage.getItem(key)) ?? null);
-  effect(() => {
-    const text = value.value;
-    withStorage((storage) =>
-      text === null ? storage.removeItem(key) : storage.setItem(key, text),
-    );
+  const value = signal(recall("localStorage", name));
+  effect(() => remember("localStorage", name, value.value));
+  addEventListener("storage", ({ key, newValue }) => {
+    if (key === keyOf(name)) value.value = newValue;
   });
   return value;
 }
 
-function withStorage<T>(use: (storage: Storage) => T): T | undefined {
+type Place = "localStorage" | "sessionStorage";
+
+const keyOf = (name: string) => `threadle.${name}`;
+
+/** Where storage is blocked or full, a value lasts as long as the page. */
+const unstored = new Map<string, string | null>();
+
+export function recall(place: Place, name: string): string | null {
   try {
-    return use(localStorage);
+    return unstored.get(name) ?? window[place].getItem(keyOf(name));
   } catch {
-    // Storage is blocked or full, so the value lasts as long as the page.
-    return undefined;
+    return null;
+  }
+}
+
+export function remember(place: Place, name: string, text: string | null): void {
+  try {
+    unstored.delete(name);
+    if (text === null) window[place].removeItem(keyOf(name));
+    else window[place].setItem(keyOf(name), text);
+  } catch {
+    unstored.set(name, text);
   }
 }

@@ -2,14 +2,18 @@ import { useState } from "preact/hooks";
 import type { Params, Result } from "threadle";
 import { go } from "../app/route";
 import { Checkpoint, Facts } from "../items/Compaction";
-import { messageOf, short } from "../text/format";
+import { explain } from "../text/errors";
+import { short } from "../text/format";
 import type { OpenThread } from "../thread/openThread";
+import { connected } from "../ui/actions";
+import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { toast } from "../ui/toast";
 import { Pending, useRequest } from "../ui/useRequest";
 import { Gauge } from "./Meter";
 
 const TYPING_PAUSE_MS = 250;
+const MAX_TARGET = 1e9;
 
 /** Shows what a compaction would do, as a dry run, before doing it. */
 export function CompactDialog({ open, onClose }: { open: OpenThread; onClose: () => void }) {
@@ -20,51 +24,51 @@ export function CompactDialog({ open, onClose }: { open: OpenThread; onClose: ()
   const [failure, setFailure] = useState<string>();
   const params: Params<"thread/compact"> = {
     threadId,
-    targetTokens: target === "" ? undefined : Math.max(Math.round(Number(target)), 0),
+    targetTokens:
+      target === "" ? undefined : Math.min(Math.max(Math.round(Number(target)), 1), MAX_TARGET),
     // The deterministic strategy is the one whose preview is what will happen.
     ...(summary.trim() ? { summary } : { strategy: "extractive" }),
   };
-  const { value, error, loading } = useRequest(
-    (signal) => slow.call("thread/compact", { ...params, dryRun: true }, { signal }),
+  const {
+    value: preview,
+    error,
+    loading,
+  } = useRequest(
+    (signal) =>
+      Promise.all([
+        slow.call("thread/compact", { ...params, dryRun: true }, { signal }),
+        slow.call("thread/compact/preview", params, { signal }),
+      ]),
     [target, summary],
     TYPING_PAUSE_MS,
   );
-
-  // The server foresees what is lost only for the default target.
-  const plan = useRequest(
-    (signal) => slow.call("thread/compact/preview", { threadId }, { signal }),
-    [],
-  );
+  const [value, { dropped = [] } = {}] = preview ?? [];
   const item = value?.compaction;
   const checkpoint = item?.type === "contextCompaction" && item.summary;
-  const dropped = target === "" && !params.summary ? (plan.value?.dropped ?? []) : [];
 
   const compact = async () => {
     setWorking(true);
     try {
-      const { tokensBefore, tokensAfter } = await slow.call("thread/compact", params);
-      toast(`Compacted from ${short(tokensBefore)} to ${short(tokensAfter)} tokens`);
+      const { compaction, tokensBefore, tokensAfter } = await connected(slow).call(
+        "thread/compact",
+        params,
+      );
+      const saved = `Compacted from ${short(tokensBefore)} to ${short(tokensAfter)} tokens`;
+      toast(compaction ? saved : "Nothing was compacted: the context is small enough already.");
       onClose();
       go({ thread: threadId });
     } catch (cause) {
-      setFailure(messageOf(cause));
+      setFailure(explain(cause));
       setWorking(false);
     }
   };
 
   const actions = (
     <>
-      <button type="button" class="button" onClick={onClose}>
-        Cancel
-      </button>
-      <button
-        type="button"
-        class="button primary"
-        disabled={loading || working || !value?.compaction}
-        onClick={compact}
-      >
+      <Button onClick={onClose}>Cancel</Button>
+      <Button primary disabled={loading || working || !item} onClick={compact}>
         Compact
-      </button>
+      </Button>
     </>
   );
   return (
@@ -100,7 +104,7 @@ export function CompactDialog({ open, onClose }: { open: OpenThread; onClose: ()
         {dropped.length > 0 && (
           <Facts title="What it would drop" found={dropped} thread={threadId} />
         )}
-        {checkpoint && <Checkpoint summary={checkpoint} thread={threadId} />}
+        {checkpoint && <Checkpoint summary={checkpoint} open={open} />}
       </section>
       {failure && <Pending error={failure} />}
     </Dialog>

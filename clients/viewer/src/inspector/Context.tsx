@@ -4,9 +4,11 @@ import { RouteLink } from "../app/RouteLink";
 import { Tally } from "../items/Compaction";
 import { short } from "../text/format";
 import type { OpenThread } from "../thread/openThread";
+import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
 import { useRequest } from "../ui/useRequest";
 import { CompactDialog } from "./CompactDialog";
+import { ContinueIn } from "./ContinueIn";
 import { HandoverDialog } from "./HandoverDialog";
 import { type ContextSize, Meter } from "./Meter";
 
@@ -28,18 +30,23 @@ export function Context({ open, size }: { open: OpenThread; size?: ContextSize }
   const [dialog, setDialog] = useState<"compact" | "handover" | null>(null);
   const close = () => setDialog(null);
   const audits = open.compactions.audits.value ?? [];
+  const { onPath } = open.transcript.span.value;
+  const isCurrent = onPath && open.isWritable;
   return (
     <section aria-label="Context">
-      <h2>Context</h2>
+      <h2>{onPath ? "Context" : "Context of the current branch"}</h2>
       <Meter size={size} />
       <div class="row">
-        <button type="button" class="button grow" onClick={() => setDialog("compact")}>
-          <Icon of={FoldVertical} /> Compact…
-        </button>
-        <button type="button" class="button grow" onClick={() => setDialog("handover")}>
+        {isCurrent && (
+          <Button grow onClick={() => setDialog("compact")}>
+            <Icon of={FoldVertical} /> Compact…
+          </Button>
+        )}
+        <Button grow onClick={() => setDialog("handover")}>
           <Icon of={Send} /> Handover…
-        </button>
+        </Button>
       </div>
+      {isCurrent && <ContinueIn threadId={open.threadId} />}
       {audits.length > 0 && (
         <ul class="compactions">
           {[...audits.entries()].slice(-LATEST_COMPACTIONS).map(([at, audit]) => (

@@ -1,43 +1,43 @@
 import { Copy } from "lucide";
 import { Cited } from "../text/Markdown";
 import type { OpenThread } from "../thread/openThread";
+import { copy } from "../ui/actions";
+import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Icon } from "../ui/Icon";
-import { copy } from "../ui/toast";
 import { Pending, useRequest } from "../ui/useRequest";
 
-export function HandoverDialog({
-  open: { slow, threadId },
-  onClose,
-}: {
-  open: OpenThread;
-  onClose: () => void;
-}) {
+/** Writes up the branch that is being read. */
+export function HandoverDialog({ open, onClose }: { open: OpenThread; onClose: () => void }) {
+  const { slow, threadId, transcript } = open;
+  const { onPath, entries } = transcript.span.value;
+  const last = onPath ? undefined : entries.at(-1);
   const { value: text, error } = useRequest(async (signal) => {
-    const { handover } = await slow.call(
-      "thread/handover",
-      { threadId, format: "markdown" },
-      { signal },
-    );
-    return String(handover);
+    const params = {
+      threadId,
+      format: "markdown",
+      itemId: last?.item.id,
+      turnId: last?.turnId,
+    } as const;
+    return String((await slow.call("thread/handover", params, { signal })).handover);
   }, []);
   const copyAndClose = async () => {
     await copy(text ?? "", "Handover copied");
     onClose();
   };
   const actions = (
-    <button type="button" class="button primary" disabled={!text} onClick={copyAndClose}>
+    <Button primary disabled={!text} onClick={copyAndClose}>
       <Icon of={Copy} /> Copy as Markdown
-    </button>
+    </Button>
   );
   return (
-    <Dialog title="Handover" onClose={onClose} actions={actions}>
+    <Dialog
+      title={onPath ? "Handover" : "Handover of this branch"}
+      onClose={onClose}
+      actions={actions}
+    >
       <p class="hint">Paste this into another agent, and it can go on with the work.</p>
-      {text ? (
-        <Cited text={text.replace(/^# .*/, "")} thread={threadId} />
-      ) : (
-        <Pending error={error} />
-      )}
+      {text ? <Cited text={text.replace(/^# .*/, "")} of={open} /> : <Pending error={error} />}
     </Dialog>
   );
 }

@@ -3,8 +3,8 @@ import type { Thread } from "threadle";
 import { closeOverlays } from "../app/layout";
 import { RouteLink } from "../app/RouteLink";
 import type { OpenThread } from "../thread/openThread";
+import { copy } from "../ui/actions";
 import { IconButton } from "../ui/Icon";
-import { copy } from "../ui/toast";
 import { Context } from "./Context";
 import type { ContextSize } from "./Meter";
 import { Tree } from "./Tree";
@@ -35,6 +35,7 @@ function Details({ thread }: { thread: Thread }) {
     Branch: thread.gitInfo?.branch,
     Model: thread.model === "none" ? null : thread.model,
     From: thread.originator,
+    Owner: thread.owner,
     Parent: parentThreadId && (
       <RouteLink to={{ thread: parentThreadId }} class="link">
         The thread that started it

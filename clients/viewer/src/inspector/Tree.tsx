@@ -1,38 +1,37 @@
 import { GitFork, LocateFixed } from "lucide";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Thread, TreeBranch } from "threadle";
 import { RouteLink } from "../app/RouteLink";
 import { route } from "../app/route";
+import { mayWrite } from "../app/server";
 import { gist, plain } from "../items/describe";
 import { titleOf } from "../sidebar/ThreadRow";
 import { count } from "../text/format";
+import { checkOut, fork } from "../thread/changes";
 import { type ItemRef, type OpenThread, routeTo } from "../thread/openThread";
 import { Ago } from "../ui/Ago";
 import { IconButton } from "../ui/Icon";
+import { useEvents } from "../ui/useEvents";
 import { Pending, useRequest } from "../ui/useRequest";
 import { family, type TreeNode } from "./family";
 
 /** How many children of one node are drawn until more are asked for. */
 const BROOD = 25;
 
+/** Forks are announced to everyone, while a change of branches goes to subscribers. */
+const CHANGES = [
+  "thread/tree/changed",
+  "thread/started",
+  "thread/deleted",
+  "thread/archived",
+  "thread/unarchived",
+  "thread/name/updated",
+  "client/state",
+];
+
 export function Tree({ open, thread }: { open: OpenThread; thread: Thread }) {
   const { client, threadId } = open;
-  const [changes, setChanges] = useState(0);
-  useEffect(() => {
-    const changed = () => setChanges((before) => before + 1);
-    // Forks are announced to everyone, while a change of branches goes to subscribers.
-    const events = [
-      "thread/tree/changed",
-      "thread/started",
-      "thread/deleted",
-      "thread/name/updated",
-      "client/state",
-    ] as const;
-    const stops = events.map((event) => client.on(event, changed));
-    return () => {
-      for (const stop of stops) stop();
-    };
-  }, [client]);
+  const changes = useEvents(client, ({ method }) => CHANGES.includes(method));
   const { value, error } = useRequest(
     (signal) => client.call("thread/tree", { threadId }, { signal }),
     [threadId, changes, thread.turnCount],
@@ -46,7 +45,7 @@ export function Tree({ open, thread }: { open: OpenThread; thread: Thread }) {
       <div class="tree">
         {roots ? <Nodes nodes={roots} open={open} /> : <Pending error={error} />}
       </div>
-      {alone && (
+      {alone && open.isWritable && (
         <p class="hint">Fork from any item to try another way. Forks and branches appear here.</p>
       )}
     </section>
@@ -103,27 +102,29 @@ function Node({ node, open }: NodeProps) {
         {branch ? (
           <BranchLabel open={open} branch={branch} tip={tip} />
         ) : (
-          <ThreadLabel thread={thread} />
+          <ThreadLabel thread={thread} name={node.name} />
         )}
       </RouteLink>
       {from && <Parting open={open} at={{ threadId, ...from }} />}
-      <span class="node-actions">
-        <IconButton icon={GitFork} label="Fork" onClick={() => open.fork(tip ?? { threadId })} />
-        {tip && (
-          <IconButton icon={LocateFixed} label="Check out" onClick={() => open.checkOut(tip)} />
-        )}
-      </span>
+      {mayWrite(open.client) && !thread.archived && (
+        <span class="node-actions">
+          <IconButton icon={GitFork} label="Fork" onClick={() => fork(open, tip ?? { threadId })} />
+          {tip && (
+            <IconButton icon={LocateFixed} label="Check out" onClick={() => checkOut(open, tip)} />
+          )}
+        </span>
+      )}
     </div>
   );
 }
 
-function ThreadLabel({ thread }: { thread: Thread }) {
+function ThreadLabel({ thread, name }: Pick<TreeNode, "thread" | "name">) {
   return (
     <>
-      <span class="title one-line">{titleOf(thread)}</span>
+      <span class="title one-line">{titleOf({ ...thread, name })}</span>
       <span class="hint one-line">
         {thread.forkedFromId && "Fork · "}
-        {count(thread.turnCount, "turn")} · <Ago unixSeconds={thread.updatedAt} />
+        {count(thread.turnCount, "turn")} in all · <Ago unixSeconds={thread.updatedAt} />
       </span>
     </>
   );
@@ -160,7 +161,10 @@ function BranchLabel({
         {lastRequest ?? (plain(branch.preview) || "Nothing new yet")}
       </span>
       <span class="hint one-line">
-        {branch.active ? "Current branch" : "Other branch"} · {count(branch.itemCount, "item")}
+        {branch.active ? "Current branch" : "Other branch"} ·{" "}
+        {branch.branchPoint
+          ? count(branch.itemCount, "new item")
+          : `${count(branch.itemCount, "item")} in all`}
       </span>
     </>
   );

@@ -27,12 +27,12 @@ export function Tally({ audit }: { audit: CompactionAudit }) {
   });
 }
 
-export function Checkpoint({ summary, thread }: { summary: string; thread: string }) {
+export function Checkpoint({ summary, open }: { summary: string; open: OpenThread }) {
   return (
     <div>
       <h3 class="subhead">What the model reads instead</h3>
       <div class="checkpoint">
-        <Cited text={summary} thread={thread} />
+        <Cited text={summary} of={open} />
       </div>
     </div>
   );
@@ -84,7 +84,7 @@ export function Compaction({
               <Facts title="What the audit found" found={audit.facts} thread={open.threadId} />
             )}
             {!audits && <Pending error={open.compactions.failure.value} />}
-            {item.summary && <Checkpoint summary={item.summary} thread={open.threadId} />}
+            {item.summary && <Checkpoint summary={item.summary} open={open} />}
             {item.opaque && <p class="hint">The provider encrypted this summary.</p>}
           </>
         )}

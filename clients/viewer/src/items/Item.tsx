@@ -13,13 +13,13 @@ import {
 } from "lucide";
 import type { ThreadItem, UserInput } from "threadle";
 import { RouteLink } from "../app/RouteLink";
-import { Clipped } from "../text/Clipped";
 import { Code, Data } from "../text/Code";
 import { duration, oneLine } from "../text/format";
-import { Cited, Markdown } from "../text/Markdown";
+import { Cited, Markdown, Verbatim } from "../text/Markdown";
 import { Picture } from "../text/media";
 import type { OpenThread } from "../thread/openThread";
 import { Fold } from "../ui/Fold";
+import { Answers } from "./Answers";
 import { Compaction } from "./Compaction";
 import { gistOfArguments, kindOf, plain } from "./describe";
 import { Arguments, Command, Edits, Output, ToolCall } from "./tools";
@@ -40,7 +40,7 @@ export function Item({
     case "userMessage":
       return <div class="bubble stack">{item.content.map(userPart)}</div>;
     case "agentMessage":
-      return <Markdown text={item.text} />;
+      return <Markdown text={item.text} live={streaming} />;
     case "reasoning": {
       const text = [...item.summary, ...item.content].join("\n\n");
       return (
@@ -50,7 +50,7 @@ export function Item({
           detail={plain(text) || (streaming ? "" : "Not revealed")}
           open={streaming && text !== ""}
         >
-          {() => <Markdown text={text || "*The provider did not reveal it.*"} />}
+          {() => <Markdown text={text || "*The provider did not reveal it.*"} live={streaming} />}
         </Fold>
       );
     }
@@ -88,7 +88,7 @@ export function Item({
         <Fold icon={GitBranch} title={title} detail={plain(item.summary)}>
           {() => (
             <>
-              <Cited text={item.summary} thread={open.threadId} />
+              <Cited text={item.summary} of={open} />
               <RouteLink to={{ thread: open.threadId, item: item.fromItemId }} class="link">
                 Read that branch
               </RouteLink>
@@ -137,6 +137,7 @@ export function Item({
     case "sleep":
       return <RawItem item={item} icon={Timer} detail={duration(item.durationMs)} />;
     case "custom":
+      if (item.kind === "threadle/answers") return <Answers data={item.data} />;
       return (
         <Fold icon={Box} title={item.kind} detail={gistOfArguments(item.data)}>
           {() => <Arguments value={item.data} />}
@@ -175,15 +176,7 @@ function subAgentLink(thread: string) {
 function userPart(part: UserInput) {
   switch (part.type) {
     case "text":
-      // People paste logs and paths, which Markdown would mangle; a fence shows that they meant it.
-      if (/^```/m.test(part.text)) return <Markdown text={part.text} />;
-      return (
-        <Clipped
-          text={part.text}
-          limit={1500}
-          render={(text) => <p class="verbatim">{text.trim()}</p>}
-        />
-      );
+      return <Verbatim text={part.text} />;
     case "image":
       return <Picture url={part.url ?? ""} />;
     default:

@@ -32,7 +32,7 @@ export function kindOf(type: string): string {
 
 /** Markdown's first words, without their marks. */
 export function plain(markdown: string): string {
-  return oneLine(markdown.slice(0, 400).replace(/\*\*|`|^#+ /gm, ""));
+  return oneLine(markdown.slice(0, 400).replace(/(?<![\w/])\*\*(\w[^*\n]*)\*\*|`|^#+ /gm, "$1"));
 }
 
 export function gist(item: ThreadItem): string {

@@ -43,7 +43,7 @@ export function Command({
       {() => (
         <>
           <Code text={item.command} language="bash" />
-          {output && <Code text={output} />}
+          {output && <Code text={output} live={streaming} />}
         </>
       )}
     </Fold>
@@ -55,13 +55,17 @@ const SMALL_EDIT = 24;
 
 /** The diff of an added or deleted file may be just its content. */
 function diffOf({ kind, diff }: FileUpdateChange): string {
-  if (kind.type === "update" || /^(@@|--- |diff )/.test(diff)) return diff;
+  const wholeFile =
+    /^(?:(?:diff |index |new file |deleted file |--- |\+\+\+ ).*\n)*@@ (?:-0,0 \S+|\S+ \+0,0) @@/;
+  if (kind.type === "update" || wholeFile.test(diff)) return diff;
   return signed(kind.type === "add" ? "+" : "-", diff);
 }
 
 export function Edits({ item }: { item: ItemOf<"fileChange"> }) {
   const diffs = item.changes.map(diffOf).join("\n");
   const { added, removed } = diffStat(diffs);
+  // What the tool said of it, which for a failed edit is the reason.
+  const answer = fieldsOf(item).contentItems;
   const aside = (
     <>
       {added > 0 && <span class="stat good">+{added}</span>}
@@ -79,7 +83,12 @@ export function Edits({ item }: { item: ItemOf<"fileChange"> }) {
         item.status === "completed" && added + removed > 0 && diffs.split("\n").length <= SMALL_EDIT
       }
     >
-      {() => <Changes changes={item.changes} />}
+      {() => (
+        <>
+          {item.status !== "completed" && answer != null && <Output value={answer} />}
+          <Changes changes={item.changes} />
+        </>
+      )}
     </Fold>
   );
 }
@@ -105,7 +114,7 @@ export function Changes({ changes }: { changes: FileUpdateChange[] }) {
 export function ToolCall({ item }: { item: ItemOf<"mcpToolCall" | "dynamicToolCall"> }) {
   const mcp = item.type === "mcpToolCall";
   const group = mcp ? item.server : item.namespace;
-  const output = mcp ? (item.error?.message ?? item.result?.content) : item.contentItems;
+  const output = mcp ? (item.error?.message ?? contentOf(item.result)) : item.contentItems;
   const steps = stepsOf(item.arguments);
   const done = steps?.filter((step) => step.done).length;
   const failed = !mcp && item.success === false && item.status === "completed";
@@ -126,6 +135,10 @@ export function ToolCall({ item }: { item: ItemOf<"mcpToolCall" | "dynamicToolCa
       )}
     </Fold>
   );
+}
+
+function contentOf(result: ItemOf<"mcpToolCall">["result"]): unknown {
+  return result?.content.length ? result.content : result?.structuredContent;
 }
 
 function Checklist({ steps }: { steps: Step[] }) {

@@ -1,52 +1,54 @@
-import { useState } from "preact/hooks";
-import type { Client } from "threadle";
+import { useRef, useState } from "preact/hooks";
+import { type Client, type ItemSearchHit, type Thread, threadIdOf } from "threadle";
 import { RouteLink } from "../app/RouteLink";
 import { href, route } from "../app/route";
 import { kindOf } from "../items/describe";
+import { useEvents } from "../ui/useEvents";
 import { Pending, useRequest } from "../ui/useRequest";
+import type { Filters } from "./filters";
+import { search } from "./search";
 import { ThreadRow, titleOf } from "./ThreadRow";
 
+const FIRST_THREADS = 5;
 const PAGE = 30;
 const TYPING_PAUSE_MS = 150;
 
-interface Query {
+export function SearchResults({
+  client,
+  query,
+  filters,
+}: {
+  client: Client;
   query: string;
-  threadId?: string;
-  limit: number;
-}
-
-async function search(client: Client, { query, threadId, limit }: Query, signal: AbortSignal) {
-  const hits = [];
-  const params = { query, threadId, limit: Math.min(limit + 1, 100) };
-  for await (const hit of client.paginate("item/search", params, { signal })) {
-    if (hits.push(hit) > limit) break;
-  }
-  const ids = [...new Set(hits.map((hit) => hit.threadId))];
-  const [named, ...owners] = await Promise.all([
-    threadId
-      ? null
-      : client.call("thread/list", { searchTerm: query, sortKey: "updated_at", limit: 5 }),
-    ...ids.map((id) => client.call("thread/read", { threadId: id })),
-  ]);
-  const titles = new Map(owners.map(({ thread }) => [thread.id, titleOf(thread)]));
-  return {
-    threads: named?.data ?? [],
-    hits: hits.slice(0, limit),
-    more: hits.length > limit,
-    titles,
-  };
-}
-
-export function SearchResults({ client, query }: { client: Client; query: string }) {
+  filters: Filters;
+}) {
   const [here, setHere] = useState(false);
-  const [limit, setLimit] = useState(PAGE);
+  const [maxThreads, setMaxThreads] = useState(FIRST_THREADS);
+  const [maxHits, setMaxHits] = useState(PAGE);
   const threadId = here ? route.value.thread : undefined;
-  const { value, error } = useRequest(
-    (signal) => search(client, { query, threadId, limit }, signal),
-    [query, threadId, limit],
+
+  // What is shown of a thread must go when the thread does, or a text in it.
+  const shown = useRef(new Set<string | undefined>());
+  const changes = useEvents(client, (event) => {
+    const changed = event.method === "thread/updated" || event.method === "thread/deleted";
+    return event.method === "client/state" || (changed && shown.current.has(threadIdOf(event)));
+  });
+  const asked = { query, filters, threadId, maxThreads, maxHits };
+  const inputs = [...Object.values(asked), changes];
+  const { value, error, loading } = useRequest(
+    (signal) => search(client, asked, signal),
+    inputs,
     TYPING_PAUSE_MS,
   );
-  if (!value) return <Pending error={error} />;
+  if (!value)
+    return (
+      <div aria-busy={loading}>
+        <Pending error={error} />
+      </div>
+    );
+
+  const { threads, hits, spellings } = value;
+  shown.current = new Set([...threads, ...hits.map((hit) => hit.thread)].map(({ id }) => id));
   return (
     <>
       {route.value.thread && (
@@ -55,34 +57,27 @@ export function SearchResults({ client, query }: { client: Client; query: string
           Only this thread
         </label>
       )}
-      {value.threads.length > 0 && <h2>Threads</h2>}
-      <ul>
-        {value.threads.map((thread) => (
+      {threads.length > 0 && <h2>Threads</h2>}
+      <ul aria-label="Matching threads">
+        {threads.slice(0, maxThreads).map((thread) => (
           <ThreadRow key={thread.id} thread={thread} />
         ))}
       </ul>
+      {threads.length > maxThreads && (
+        <button type="button" class="show-more" onClick={() => setMaxThreads(maxThreads + PAGE)}>
+          Show more threads
+        </button>
+      )}
       <h2>Items</h2>
-      {value.hits.length === 0 && <p class="hint">No item matches.</p>}
-      <ul aria-label="Matching items">
-        {value.hits.map((hit) => {
-          const to = { thread: hit.threadId, turn: hit.turnId, item: hit.itemId };
-          return (
-            <li key={href(to)}>
-              <RouteLink to={to} current={href(to) === href(route.value)}>
-                <span class="snippet">{marked(hit.snippet, query)}</span>
-                <span class="line hint">
-                  <span class="one-line grow">
-                    {kindOf(hit.type)} · {value.titles.get(hit.threadId)}
-                  </span>
-                  {!hit.inContext && <span class="chip">Not in context</span>}
-                </span>
-              </RouteLink>
-            </li>
-          );
-        })}
+      {spellings.length > 0 && <p class="hint">Searched for {spellings.join(", ")} instead.</p>}
+      {hits.length === 0 && <p class="hint">No item matches.</p>}
+      <ul aria-label="Matching items" aria-busy={loading}>
+        {hits.slice(0, maxHits).map((hit) => (
+          <Hit key={`${hit.threadId} ${hit.turnId} ${hit.itemId}`} hit={hit} />
+        ))}
       </ul>
-      {value.more && (
-        <button type="button" class="show-more" onClick={() => setLimit(limit + PAGE)}>
+      {hits.length > maxHits && (
+        <button type="button" class="show-more" onClick={() => setMaxHits(maxHits + PAGE)}>
           Show more
         </button>
       )}
@@ -93,13 +88,30 @@ export function SearchResults({ client, query }: { client: Client; query: string
 /** Characters to keep before the first match, so that it shows within three lines. */
 const LEAD_IN = 40;
 
-function marked(snippet: string, query: string) {
-  const words = query.match(/[\p{L}\p{N}_]{2,}/gu);
-  if (!words) return snippet;
-  const [lead = "", ...rest] = snippet.split(new RegExp(`(${words.join("|")})`, "iu"));
-  const clip = rest.length > 0 && lead.length > LEAD_IN;
-  return [
-    clip ? `…${lead.slice(-LEAD_IN).replace(/^\S*\s/, "")}` : lead,
-    ...rest.map((part, at) => (at % 2 === 0 ? <mark>{part}</mark> : part)),
-  ];
+function Hit({ hit }: { hit: ItemSearchHit & { thread: Thread } }) {
+  const characters = [...hit.snippet];
+  const edges = [0, ...(hit.highlights ?? []).flatMap(({ start, end }) => [start, end])];
+  const [lead = "", ...rest] = edges.map((edge, at) =>
+    characters.slice(edge, edges[at + 1]).join(""),
+  );
+  const find = [...new Set(rest.filter((_, at) => at % 2 === 0))].join(" ");
+  const to = { thread: hit.threadId, turn: hit.turnId, item: hit.itemId, find };
+  return (
+    <li>
+      <RouteLink to={to} current={href(to) === href(route.value)}>
+        <span class="snippet">
+          {rest.length > 0 && lead.length > LEAD_IN
+            ? `…${lead.slice(-LEAD_IN).replace(/^\S*\s/, "")}`
+            : lead}
+          {rest.map((part, at) => (at % 2 === 0 ? <mark>{part}</mark> : part))}
+        </span>
+        <span class="line hint">
+          <span class="one-line grow">
+            {kindOf(hit.type)} · {titleOf(hit.thread)}
+          </span>
+          {!hit.inContext && <span class="chip">Not in context</span>}
+        </span>
+      </RouteLink>
+    </li>
+  );
 }

@@ -26,6 +26,7 @@ export function ThreadRow({ thread }: { thread: Thread }) {
         <span class="line">
           <span class="title one-line grow">{titleOf(thread)}</span>
           <Status thread={thread} />
+          {thread.archived && <span class="chip">Archived</span>}
         </span>
         <span class="line hint">
           {thread.forkedFromId && <Icon of={GitFork} />}

@@ -2,26 +2,49 @@
  * Markdown, from the lexer's tokens straight to elements. No HTML string is ever made, so raw HTML
  * in a transcript can only be shown as text.
  */
+import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
-import { href } from "../app/route";
+import { useRef } from "preact/hooks";
+import type { Client } from "threadle";
+import { Cites, Citing } from "./Citation";
 import { Clipped } from "./Clipped";
 import { Code } from "./Code";
 import { Diff } from "./Diff";
 import { Link, Picture } from "./media";
 
-export function Markdown({ text }: { text: string }) {
+const LIMIT = 12_000;
+/** A reply that is read as it is written goes on for longer than any model writes. */
+const LIVE_LIMIT = 250_000;
+
+export function Markdown({ text, live }: { text: string; live?: boolean }) {
+  const wasLive = useRef(live);
   return (
     <div class="prose">
-      <Clipped text={text} limit={12_000} render={renderDocument} />
+      <Clipped text={text} limit={wasLive.current ? LIVE_LIMIT : LIMIT} render={renderDocument} />
     </div>
   );
 }
 
-/** A checkpoint or a handover, with a link in place of each item id that ends a line. */
-export function Cited({ text, thread }: { text: string; thread: string }) {
-  const link = (_: string, item: string) => ` [source](<${href({ thread, item })}>)`;
-  return <Markdown text={text.replace(/ \[([^\s[\]]{2,256})\]$/gm, link)} />;
+/** A summary or a handover, with a link in place of each item's id. */
+export function Cited({ text, of }: { text: string; of: { client: Client; threadId: string } }) {
+  return (
+    <Cites.Provider value={of}>
+      <Markdown text={text} />
+    </Cites.Provider>
+  );
+}
+
+/** A user's words. People paste logs and paths, so only a fence is taken for Markdown. */
+export function Verbatim({ text }: { text: string }) {
+  const render = (shown: string) => {
+    const parts = shown.split(/^(`{3,})([\w+#-]*)[ \t]*\n([\s\S]*?)^\1[ \t]*$/m);
+    return parts.map((part, at) => {
+      if (at % 4 === 3) return <Code text={part} language={parts[at - 1]?.toLowerCase()} />;
+      return at % 4 === 0 && part.trim() && <p class="verbatim">{part.trim()}</p>;
+    });
+  };
+  return <Clipped text={text} limit={text.includes("```") ? LIMIT : 1500} render={render} />;
 }
 
 /** Browsers lay out deeper nesting slowly, and no person writes it. */
@@ -38,9 +61,22 @@ function renderDocument(text: string): ComponentChildren {
 
 function renderAll(tokens: Token[], depth: number): ComponentChildren {
   if (depth > MAX_DEPTH) return tokens.map((token) => token.raw);
-  return tokens.map((token) =>
-    render(token as MarkedToken, (inner) => renderAll(inner, depth + 1)),
-  );
+  const inner: Inner = (children) => renderAll(children, depth + 1);
+  return tokens.map((each, at) => {
+    const token = each as MarkedToken;
+    const isMarked = token.type === "strong" || token.type === "em" || token.type === "del";
+    if (!isMarked || isMeant(token.raw, tokens[at - 1]?.raw, tokens[at + 1]?.raw))
+      return render(token, inner);
+    const marker = token.raw.slice(0, (token.raw.length - token.text.length) / 2);
+    return [marker, inner(token.tokens), marker];
+  });
+}
+
+/** Whether emphasis was meant, and is not part of `src/__init__.py`, `a/*.c b/*.h`, `2*3*4` or `1~5, 6~9`. */
+function isMeant(raw: string, before = "", after = ""): boolean {
+  if (/^~[^~]|^__\w+__$/.test(raw)) return false;
+  const isBold = raw.startsWith("**") && !/^\*\*[/.\d]/.test(raw);
+  return isBold || !(/[\w/.]$/.test(before) || /^(\w|[/.]\w)/.test(after));
 }
 
 type Inner = (tokens: Token[]) => ComponentChildren;
@@ -76,13 +112,13 @@ function render(token: MarkedToken, inner: Inner): ComponentChildren {
     case "codespan":
       return <code>{token.text}</code>;
     case "link":
-      return <Link url={decodeEntities(token.href)}>{inner(token.tokens)}</Link>;
+      return <Link url={decodeHTMLStrict(token.href)}>{inner(token.tokens)}</Link>;
     case "image":
       return <Picture url={token.href} label={token.text} />;
     case "html":
       return token.block ? <p class="verbatim">{token.text.trimEnd()}</p> : token.text;
     case "text":
-      return token.tokens ? inner(token.tokens) : decodeEntities(token.text);
+      return token.tokens ? inner(token.tokens) : <Citing text={decodeHTMLStrict(token.text)} />;
     case "escape":
       return token.text;
     case "space":
@@ -105,18 +141,4 @@ function renderTable({ header, rows }: Tokens.Table, inner: Inner) {
       </table>
     </div>
   );
-}
-
-const ENTITIES: Record<string, string> = {
-  "&amp;": "&",
-  "&lt;": "<",
-  "&gt;": ">",
-  "&quot;": '"',
-  "&apos;": "'",
-  "&#39;": "'",
-  "&nbsp;": "\u00a0",
-};
-
-function decodeEntities(text: string): string {
-  return text.replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity);
 }

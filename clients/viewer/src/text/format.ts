@@ -31,7 +31,3 @@ export function oneLine(text: string): string {
 export function baseName(path: string): string {
   return path.split(/[/\\]/).findLast((part) => part !== "") ?? "";
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

@@ -1,81 +1,43 @@
-import { ArrowUp, Square } from "lucide";
+import { Square } from "lucide";
 import { useState } from "preact/hooks";
+import type { UserInput } from "threadle";
 import { go } from "../app/route";
-import { messageOf } from "../text/format";
+import { connected, once } from "../ui/actions";
 import { IconButton } from "../ui/Icon";
-import { attempt } from "../ui/toast";
+import { AgentPicker, useAgents } from "./AgentPicker";
+import { chooseAgent } from "./changes";
+import { MessageBox, unsent } from "./MessageBox";
+import { justStarted } from "./NewThread";
 import type { OpenThread } from "./openThread";
-
-/** What was typed and not sent, by thread, so that looking at another thread loses nothing. */
-const unsent = new Map<string, string>();
 
 export function Composer({ open }: { open: OpenThread }) {
   const { client, threadId, runningTurn } = open;
-  const [text, setText] = useState(unsent.get(threadId) ?? "");
-  const [sending, setSending] = useState(false);
-  const [problem, setProblem] = useState<string | null>(null);
-  const type = (value: string) => {
-    unsent.set(threadId, value);
-    setText(value);
-    setProblem(null);
+  const agents = useAgents(client).filter((agent) => (agent.threadId ?? threadId) === threadId);
+  const [isNew] = useState(() => justStarted.delete(threadId));
+  const send = async (input: UserInput[]) => {
+    await (runningTurn
+      ? connected(client).call("turn/steer", { threadId, input, expectedTurnId: runningTurn.id })
+      : connected(client).call("turn/start", { threadId, input }));
+    if (!open.transcript.following) go({ thread: threadId });
   };
-
-  const send = async () => {
-    if (sending || text.trim() === "") return;
-    setSending(true);
-    try {
-      const input = [{ type: "text" as const, text }];
-      await (runningTurn
-        ? client.call("turn/steer", { threadId, input, expectedTurnId: runningTurn.id })
-        : client.call("turn/start", { threadId, input }));
-      type("");
-      if (!open.transcript.following) go({ thread: threadId });
-    } catch (error) {
-      setProblem(messageOf(error));
-    } finally {
-      setSending(false);
-    }
-  };
-
-  const onKeyDown = (event: KeyboardEvent) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    void send();
-  };
-
+  const stop = (turnId: string) =>
+    once("stop", () => connected(client).call("turn/interrupt", { threadId, turnId }));
   return (
-    <>
-      {problem && (
-        <p class="problem" role="alert">
-          {problem}
-        </p>
+    <MessageBox
+      text={unsent(threadId)}
+      placeholder={runningTurn ? "Add to the running turn" : "Send a message"}
+      focusFor={isNew}
+      onSend={send}
+    >
+      {runningTurn ? (
+        <IconButton icon={Square} label="Stop the turn" onClick={() => stop(runningTurn.id)} />
+      ) : (
+        <AgentPicker
+          agents={agents}
+          value={open.agent.value}
+          onChange={(name) => chooseAgent(open, name)}
+        />
       )}
-      <div class="composer">
-        <textarea
-          aria-label="Message"
-          placeholder={runningTurn ? "Add to the running turn" : "Send a message"}
-          rows={Math.min(text.split("\n").length, 8)}
-          value={text}
-          readOnly={sending}
-          onInput={(event) => type(event.currentTarget.value)}
-          onKeyDown={onKeyDown}
-        />
-        {runningTurn && (
-          <IconButton
-            icon={Square}
-            label="Stop the turn"
-            onClick={() =>
-              attempt(() => client.call("turn/interrupt", { threadId, turnId: runningTurn.id }))
-            }
-          />
-        )}
-        <IconButton
-          icon={ArrowUp}
-          label="Send"
-          class={text.trim() ? "send ready" : "send"}
-          onClick={send}
-        />
-      </div>
-    </>
+    </MessageBox>
   );
 }

@@ -4,17 +4,20 @@ import type { Thread } from "threadle";
 import { closeOverlays, inspectorOpen } from "../app/layout";
 import { RouteLink } from "../app/RouteLink";
 import { route } from "../app/route";
-import type { Server } from "../app/server";
+import { mayWrite, type Server } from "../app/server";
 import { useContextSize } from "../inspector/Context";
 import { Inspector } from "../inspector/Inspector";
 import { Meter } from "../inspector/Meter";
+import { QuestionCard } from "../questions/QuestionCard";
+import type { Questions } from "../questions/questions";
 import { ListButton } from "../sidebar/Sidebar";
 import { Status, titleOf } from "../sidebar/ThreadRow";
+import { count } from "../text/format";
+import { Button } from "../ui/Button";
 import { IconButton } from "../ui/Icon";
 import { Composer } from "./Composer";
+import { unarchive } from "./changes";
 import { OpenThread } from "./openThread";
-import { QuestionCard } from "./QuestionCard";
-import type { Questions } from "./questions";
 import { TranscriptView } from "./TranscriptView";
 
 interface Props {
@@ -28,8 +31,7 @@ export function ThreadPage({ server, threadId, questions }: Props) {
   useLayoutEffect(() => () => open.close(), [open]);
   const at = route.value;
   useLayoutEffect(() => {
-    if (at.thread === threadId)
-      void open.show(at.item ? { itemId: at.item, turnId: at.turn } : "end");
+    if (at.thread === threadId) void open.showAddress();
   }, [open, at]);
 
   const thread = open.thread.value;
@@ -84,6 +86,9 @@ function Loaded({
           </h1>
           <Status thread={thread} />
           {thread.archived && <span class="chip">Archived</span>}
+          {thread.archived && mayWrite(open.client) && (
+            <Button onClick={() => unarchive(open)}>Unarchive</Button>
+          )}
           <span class="grow" />
           {size && !inspectorOpen.value && <Meter size={size} brief />}
           <IconButton
@@ -102,10 +107,12 @@ function Loaded({
         </header>
         <TranscriptView open={open} />
         <div class="dock">
-          {asked.map((question) => (
-            <QuestionCard key={question.key} question={question} open={open} />
-          ))}
-          {!thread.archived && open.transcript.span.value.onPath && <Composer open={open} />}
+          {/* One at a time, so that none moves under the pointer when another is answered. */}
+          {asked[0] && <QuestionCard key={asked[0].key} question={asked[0]} open={open} />}
+          {asked.length > 1 && (
+            <p class="hint">{count(asked.length - 1, "more request")} after this one</p>
+          )}
+          {open.isWritable && open.transcript.span.value.onPath && <Composer open={open} />}
         </div>
       </main>
       {inspectorOpen.value && (

@@ -1,53 +1,50 @@
 import { signal } from "@preact/signals";
-import type { Client, ClientEvent, CompactionAudit } from "threadle";
-import { messageOf } from "../text/format";
+import type { Client, ClientEvent, CompactionAudit, ItemRef } from "threadle";
+import { explain } from "../text/errors";
+import { patiently } from "../ui/useRequest";
+import { keyOfRef } from "./transcript";
 
-/** A larger context is not fetched just to mark the items that it lacks. */
-const MAX_FETCHED_TOKENS = 500_000;
+/** What the model is sent of an item: nothing, or the item less its long parts. */
+export type Loss = "folded" | "masked";
 
 /** What a thread's compactions cost. */
 export class Compactions {
   readonly audits = signal<CompactionAudit[] | null>(null);
   readonly failure = signal<string | undefined>(undefined);
-  /** The ids of the items in the context, if anything has been compacted. */
-  private readonly kept = signal<Set<string> | null>(null);
-  /** The items that came after the context was asked for. */
-  private since = new Set<string>();
+  /** By each item's key. */
+  readonly losses = signal<ReadonlyMap<string, Loss>>(new Map());
+  private request = 0;
 
   constructor(
     private readonly client: Client,
     private readonly threadId: string,
+    private readonly closed: AbortSignal,
   ) {}
 
-  hasLeft(itemId: string): boolean {
-    return this.kept.value?.has(itemId) === false && !this.since.has(itemId);
-  }
-
   hear({ method, params }: ClientEvent): void {
-    if (method === "item/started") this.since.add(params.item.id);
     const compacted = method === "item/completed" && params.item.type === "contextCompaction";
-    if (compacted || (method === "item/annotated" && this.kept.value))
-      void this.refresh(params.seq);
+    if (compacted || (method === "item/annotated" && this.audits.value?.length))
+      void this.refresh();
   }
 
-  async refresh(seq: number): Promise<void> {
-    const { client, threadId } = this;
-    const since = new Set<string>();
-    this.since = since;
-    this.kept.value = null;
+  async refresh(): Promise<void> {
+    const request = ++this.request;
+    const marked = (items: ItemRef[] | undefined, loss: Loss) =>
+      (items ?? []).map((it) => [keyOfRef(it), loss] as const);
     try {
-      const { compactions } = await client.call("thread/audit", { threadId });
-      if (this.since !== since) return;
-      this.audits.value = compactions;
+      const audit = await patiently(
+        () => this.client.call("thread/audit", { threadId: this.threadId }),
+        this.closed,
+      );
+      if (request !== this.request) return;
+      this.audits.value = audit.compactions;
+      this.losses.value = new Map([
+        ...marked(audit.folded, "folded"),
+        ...marked(audit.masked, "masked"),
+      ]);
       this.failure.value = undefined;
-      if (compactions.length === 0) return;
-      const { tokens } = await client.call("thread/context", { threadId, afterSeq: seq });
-      if (tokens > MAX_FETCHED_TOKENS) return;
-      const { items } = await client.call("thread/context", { threadId });
-      if (this.since === since)
-        this.kept.value = new Set(items.map((item) => (item as { id: string }).id));
     } catch (error) {
-      if (this.since === since) this.failure.value = messageOf(error);
+      if (request === this.request) this.failure.value = explain(error);
     }
   }
 }

@@ -1,9 +1,10 @@
 import { signal } from "@preact/signals";
 import { type Client, type ClientEvent, type Thread, type Turn, threadIdOf } from "threadle";
-import { go, type Route } from "../app/route";
-import type { Server } from "../app/server";
-import { messageOf } from "../text/format";
-import { attempt, toast } from "../ui/toast";
+import { type Route, readingPlace, route } from "../app/route";
+import { mayWrite, type Server } from "../app/server";
+import { explain, sentence } from "../text/errors";
+import { toast } from "../ui/toast";
+import { patiently } from "../ui/useRequest";
 import { Compactions } from "./compactions";
 import { type Place, Transcript } from "./transcript";
 
@@ -18,11 +19,15 @@ export function routeTo({ threadId, turnId, itemId }: ItemRef): Route {
   return { thread: threadId, turn: turnId, item: itemId };
 }
 
-/** The thread on the page: what is known of it, and what can be done to it. */
+/** What is known of the thread on the page. */
 export class OpenThread {
   readonly thread = signal<Thread | null>(null);
+  /** The agent that it has picked by name, or the empty text. */
+  readonly agent = signal("");
   /** Why it cannot be shown. */
   readonly failure = signal<string | null>(null);
+  /** What holds up the running turn, such as a call that is being retried. */
+  readonly setback = signal<string | null>(null);
   /** Its latest turns, by id. */
   readonly turns = signal<ReadonlyMap<string, Turn>>(new Map());
   readonly client: Client;
@@ -30,8 +35,8 @@ export class OpenThread {
   readonly slow: Client;
   readonly compactions: Compactions;
   readonly transcript: Transcript;
-  private readonly stop: () => void;
-  private readonly subscribed: Promise<void>;
+  private readonly closed = new AbortController();
+  private subscribed: Promise<void>;
 
   constructor(
     { client, slow }: Server,
@@ -39,14 +44,17 @@ export class OpenThread {
   ) {
     this.client = client;
     this.slow = slow;
-    this.compactions = new Compactions(slow, threadId);
+    this.compactions = new Compactions(slow, threadId, this.closed.signal);
     this.transcript = new Transcript(client, threadId);
-    this.stop = client.onEvent((event) => threadIdOf(event) === threadId && this.hear(event));
+    const stop = client.onEvent(
+      (event) => (threadIdOf(event) ?? threadId) === threadId && this.hear(event),
+    );
+    this.closed.signal.addEventListener("abort", stop);
     this.subscribed = this.subscribe();
   }
 
   close(): void {
-    this.stop();
+    this.closed.abort();
     // If the connection drops first, the worst outcome is a subscription that nobody listens to.
     this.client.call("thread/unsubscribe", { threadId: this.threadId }).catch(() => {});
   }
@@ -55,50 +63,49 @@ export class OpenThread {
     return [...this.turns.value.values()].find((turn) => turn.status === "inProgress");
   }
 
+  get isWritable(): boolean {
+    return mayWrite(this.client) && !this.thread.value?.archived;
+  }
+
+  /** Shows where the reader was at this address, or else the item that it names, or else the end. */
+  showAddress(): Promise<void> {
+    const { item, turn } = route.peek();
+    return this.show(readingPlace() ?? (item ? { itemId: item, turnId: turn } : "end"));
+  }
+
   async show(place: Place): Promise<void> {
     await this.subscribed;
     if (this.failure.value) return;
-    await attempt(() => this.transcript.open(place));
-    // A link to an item that is not there still shows the thread.
-    if (!this.transcript.opened.value && place !== "end") await this.show("end");
-  }
-
-  pin(item: ItemRef, pinned: boolean): Promise<void> {
-    return attempt(() => this.client.call("item/annotate", { ...item, pinned }));
-  }
-
-  /** Forks any thread of the family, at an item or at its head, and goes to the fork. */
-  fork({ threadId, itemId, turnId }: Partial<ItemRef> & { threadId: string }): Promise<void> {
-    return attempt(async () => {
-      const params = { threadId, lastItemId: itemId, turnId, excludeTurns: true, keepPins: true };
-      go({ thread: (await this.client.call("thread/fork", params)).thread.id });
-      toast("Forked. You are in the new thread.");
-    });
-  }
-
-  checkOut(item: ItemRef): Promise<void> {
-    return attempt(async () => {
-      await this.client.call("thread/checkout", { ...item, keepPins: true });
-      go({ thread: this.threadId });
-      toast("Checked out. The path that you left is in the tree.");
-    });
+    try {
+      await patiently(() => this.transcript.open(place), this.closed.signal);
+    } catch (error) {
+      if (this.closed.signal.aborted) return;
+      toast(explain(error), { failed: true });
+      // A link to an item that is not there still shows the thread.
+      if (!this.transcript.opened.value && place !== "end") await this.show("end");
+    }
   }
 
   private async subscribe(): Promise<void> {
     const { client, threadId } = this;
-    try {
-      const { thread } = await client.call("thread/read", { threadId });
-      this.thread.value = thread;
+    const subscribe = async (signal: AbortSignal) => {
+      this.thread.value = (await client.call("thread/read", { threadId }, { signal })).thread;
       // An archived thread can be read, but not resumed.
-      if (!thread.archived) {
-        this.thread.value = (
-          await client.call("thread/resume", { threadId, excludeTurns: true })
-        ).thread;
+      if (!this.thread.value.archived) {
+        const { thread, agent } = await client.call(
+          "thread/resume",
+          { threadId, excludeTurns: true },
+          { signal },
+        );
+        [this.thread.value, this.agent.value] = [thread, agent ?? ""];
       }
-      void this.compactions.refresh(thread.seq);
+      void this.compactions.refresh();
       await this.readTurns();
+    };
+    try {
+      await patiently(subscribe, this.closed.signal);
     } catch (error) {
-      this.failure.value = messageOf(error);
+      this.failure.value = explain(error);
     }
   }
 
@@ -113,14 +120,29 @@ export class OpenThread {
     ]);
   }
 
+  /** What a list shows of a thread, such as its name, is not replayed after a reconnection. */
+  private async readSummary(): Promise<void> {
+    const read = await this.client
+      .call("thread/read", { threadId: this.threadId })
+      .catch(() => undefined);
+    if (read && read.thread.seq >= (this.thread.value?.seq ?? 0)) this.thread.value = read.thread;
+  }
+
   private hear(event: ClientEvent): void {
     const { method, params } = event;
     const thread = this.thread.value;
     this.transcript.hear(event);
     this.compactions.hear(event);
+    if (method.startsWith("item/") || method.startsWith("turn/")) this.setback.value = null;
     switch (method) {
+      case "client/state":
+        if (params.state === "open") void this.readSummary();
+        break;
       case "thread/updated":
         this.thread.value = params.thread;
+        break;
+      case "thread/settings/updated":
+        this.agent.value = params.threadSettings.agent ?? "";
         break;
       case "thread/status/changed":
         if (thread) this.thread.value = { ...thread, status: params.status };
@@ -132,22 +154,33 @@ export class OpenThread {
           params.turn,
         );
         break;
+      case "error":
+        if (params.willRetry)
+          this.setback.value = `Trying again. ${sentence(params.error.message)}`;
+        break;
+      case "warning":
+        toast(sentence(params.message), { failed: true });
+        break;
       case "thread/deleted":
         this.failure.value = "This thread was deleted.";
         break;
       case "thread/reverted":
       case "thread/checkedOut":
+        this.reload();
+        void this.show("end");
+        break;
       case "thread/unarchived":
       case "item/redacted":
       case "thread/redacted":
       case "client/resync":
-        void this.reload();
+        this.reload();
+        void this.show(readingPlace() ?? "end");
         break;
     }
   }
 
-  private async reload(): Promise<void> {
+  private reload(): void {
     this.transcript.forgetDrafts();
-    await Promise.all([this.subscribe(), this.show("end")]);
+    this.subscribed = this.subscribe();
   }
 }

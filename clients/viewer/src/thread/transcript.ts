@@ -1,11 +1,13 @@
 import { batch, computed, signal } from "@preact/signals";
-import {
-  applyDelta,
-  type Client,
-  type ClientEvent,
-  type SortDirection,
-  type ThreadItemEntry,
+import type {
+  Client,
+  ClientEvent,
+  ItemRef,
+  SortDirection,
+  ThreadItem,
+  ThreadItemEntry,
 } from "threadle";
+import { Drafts } from "./drafts";
 
 const PAGE = 60;
 /** The most items held and drawn at once, however long the thread is. */
@@ -17,12 +19,16 @@ const BURST_MS = 250;
 /** An item in its turn. One that was heard of, and not listed, lacks some of the rest. */
 export type Entry = Pick<ThreadItemEntry, "turnId" | "item"> & Partial<ThreadItemEntry>;
 
-/** Where a transcript is opened. */
-export type Place = "start" | "end" | { itemId: string; turnId?: string };
+/** Where a transcript is opened. With an `offset` it is where the reader was, and not a link's target. */
+export type Place = "start" | "end" | { itemId: string; turnId?: string; offset?: number };
 
 /** An item's id is unique only within its turn. */
 export function keyOf({ turnId, item }: Entry): string {
-  return `${turnId} ${item.id}`;
+  return keyOfRef({ turnId, itemId: item.id });
+}
+
+export function keyOfRef({ turnId, itemId }: ItemRef): string {
+  return `${turnId} ${itemId}`;
 }
 
 interface Span {
@@ -32,7 +38,7 @@ interface Span {
   /** Whether these items are on the thread's path, and not on a branch that it left. */
   onPath: boolean;
   /** The item that it was opened at, by key. */
-  target?: string;
+  openedAt?: string;
 }
 
 /** A window onto a thread's items, which slides as the reader scrolls and grows as the agent works. */
@@ -40,8 +46,7 @@ export class Transcript {
   readonly span = signal<Span>({ entries: [], atStart: false, atEnd: false, onPath: true });
   /** A new object each time that the window is opened somewhere, for the view to scroll there. */
   readonly opened = signal<{ place: Place } | null>(null);
-  /** The items that have started and not completed, with what was streamed of them. */
-  private readonly drafts = signal<ReadonlyMap<string, Entry>>(new Map());
+  private readonly drafts = new Drafts();
   /** Whether the reader is at the bottom, so that old items may go to make room for new ones. */
   following = true;
   /** The changes heard while a page is on its way. It may or may not hold them. */
@@ -52,7 +57,7 @@ export class Transcript {
 
   readonly rows = computed(() => {
     const { entries, atEnd, onPath } = this.span.value;
-    const drafts = new Map(this.drafts.value);
+    const drafts = new Map(this.drafts.entries.value);
     const rows = entries.map((entry) => {
       const draft = drafts.get(keyOf(entry));
       return draft && drafts.delete(keyOf(entry)) ? { ...entry, item: draft.item } : entry;
@@ -66,7 +71,16 @@ export class Transcript {
   ) {}
 
   isStreaming(entry: Entry): boolean {
-    return this.drafts.value.has(keyOf(entry));
+    return this.drafts.entries.value.has(keyOf(entry));
+  }
+
+  /** An item that is being streamed, or is in the window. */
+  find(ref: ItemRef): ThreadItem | undefined {
+    const key = keyOfRef(ref);
+    return (
+      this.drafts.entries.value.get(key) ??
+      this.span.value.entries.find((entry) => keyOf(entry) === key)
+    )?.item;
   }
 
   open(place: Place): Promise<void> {
@@ -105,7 +119,7 @@ export class Transcript {
 
   forgetDrafts(): void {
     this.flush();
-    this.drafts.value = new Map();
+    this.drafts.clear();
   }
 
   private flush(): void {
@@ -113,7 +127,7 @@ export class Transcript {
     this.inBurst = events.length > PAGE;
     batch(() => {
       for (const event of events) {
-        this.stream(event);
+        this.drafts.hear(event);
         if (this.held) this.held.push(event);
         else this.store(event);
       }
@@ -162,14 +176,18 @@ export class Transcript {
         onPath: true,
       };
     }
-    const found = await this.client.call("item/read", { threadId: this.threadId, ...place });
+    const found = await this.client.call("item/read", {
+      threadId: this.threadId,
+      itemId: place.itemId,
+      turnId: place.turnId,
+    });
     const [before, after] = await Promise.all([this.page("desc", found), this.page("asc", found)]);
     return {
       entries: [...before.entries, found, ...after.entries],
       atStart: before.last,
       atEnd: after.last,
       onPath: found.onPath,
-      target: keyOf(found),
+      openedAt: keyOf(found),
     };
   }
 
@@ -184,28 +202,9 @@ export class Transcript {
     return { entries: sortDirection === "asc" ? data : data.reverse(), last: nextCursor == null };
   }
 
-  private stream(event: ClientEvent): void {
-    const { method, params } = event;
-    const drafts = new Map(this.drafts.value);
-    if (method === "item/started") {
-      drafts.set(keyOf(params), params);
-    } else if (method === "item/completed") {
-      drafts.delete(keyOf(params));
-    } else if (method === "turn/completed") {
-      drafts.clear();
-    } else if ("itemId" in params) {
-      const draft = drafts.get(`${params.turnId} ${params.itemId}`);
-      if (draft) drafts.set(keyOf(draft), { ...draft, item: applyDelta(draft.item, event) });
-    } else {
-      return;
-    }
-    this.drafts.value = drafts;
-  }
-
   private store({ method, params }: ClientEvent, mayBeNew = true): void {
     if (method === "item/annotated") {
-      const { turnId, itemId, pinned, label } = params;
-      this.change(`${turnId} ${itemId}`, { pinned, label });
+      this.change(keyOfRef(params), { pinned: params.pinned, label: params.label });
     } else if (method === "item/completed" || (method === "item/started" && params.seq != null)) {
       if (!this.change(keyOf(params), params) && mayBeNew) this.append(params);
     }

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { attempt } from "../ui/toast";
+import { noteReadingPlace } from "../app/route";
+import { markMatches } from "../text/reveal";
 import type { Transcript } from "./transcript";
 
 /** How near an end of the window, in pixels, the next page is fetched. */
@@ -14,11 +15,19 @@ function firstVisible(scroller: HTMLElement | null): HTMLElement | undefined {
   );
 }
 
+function placeIn(scroller: HTMLElement) {
+  const top = firstVisible(scroller);
+  const { turn: turnId, item: itemId } = top?.dataset ?? {};
+  return top && turnId && itemId
+    ? { turnId, itemId, offset: top.offsetTop - scroller.scrollTop }
+    : null;
+}
+
 /**
  * Ties a scroller to its transcript: fetches pages ahead of the reader, holds what they are reading
  * still while pages come and go, and follows new items when they are at the bottom.
  */
-export function useScroll(transcript: Transcript) {
+export function useScroll(transcript: Transcript, sought?: RegExp) {
   const ref = useRef<HTMLDivElement>(null);
   const [following, setFollowing] = useState(true);
   const rows = transcript.rows.value;
@@ -39,8 +48,10 @@ export function useScroll(transcript: Transcript) {
     const stayed = transcript.following && scrollTop === stuckAt.current;
     transcript.following = atEnd && (below < SLACK || stayed);
     setFollowing(transcript.following);
-    if (!atStart && scrollTop < PREFETCH) void attempt(() => transcript.extend("desc"));
-    else if (!atEnd && below < PREFETCH) void attempt(() => transcript.extend("asc"));
+    noteReadingPlace(transcript.following ? null : placeIn(ref.current));
+    // A page that does not come is asked for again at the next scroll.
+    if (!atStart && scrollTop < PREFETCH) transcript.extend("desc").catch(() => {});
+    else if (!atEnd && below < PREFETCH) transcript.extend("asc").catch(() => {});
   };
 
   const stick = () => {
@@ -54,8 +65,13 @@ export function useScroll(transcript: Transcript) {
     if (!scroller) return;
     if (opened !== shown.current) {
       shown.current = opened;
-      const target = scroller.querySelector<HTMLElement>(".target");
-      scroller.scrollTop = target ? target.offsetTop - scroller.clientHeight / 4 : 0;
+      const target = scroller.querySelector<HTMLElement>("[data-opened=true]");
+      const offset = typeof opened?.place === "object" ? opened.place.offset : undefined;
+      // Matches are marked in any case, but the reader's own place comes before them.
+      const hasMatch = markMatches(scroller.querySelector(".target"), sought);
+      if (offset !== undefined || !hasMatch || !target) {
+        scroller.scrollTop = target ? target.offsetTop - (offset ?? scroller.clientHeight / 4) : 0;
+      }
     } else if (anchor?.isConnected && anchor.offsetTop !== anchorTop) {
       scroller.scrollTop += anchor.offsetTop - anchorTop;
     }

@@ -8,11 +8,12 @@ interface Props {
   title: string;
   onClose: () => void;
   actions?: ComponentChildren;
+  wide?: boolean;
   children: ComponentChildren;
 }
 
 /** A modal dialog. The browser traps the focus, closes it on Escape and gives the focus back. */
-export function Dialog({ title, onClose, actions, children }: Props) {
+export function Dialog({ title, onClose, actions, wide, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const element = dialog.current;
@@ -25,7 +26,7 @@ export function Dialog({ title, onClose, actions, children }: Props) {
     return route.subscribe((now) => now === opened || onClose());
   }, []);
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} class={wide ? "wide" : undefined} aria-label={title} onClose={onClose}>
       <header>
         <h2>{title}</h2>
         <IconButton icon={X} label="Close" onClick={onClose} />

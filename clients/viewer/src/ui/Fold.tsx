@@ -1,10 +1,8 @@
 import { ChevronRight, type IconNode } from "lucide";
-import { type ComponentChildren, createContext } from "preact";
+import type { ComponentChildren } from "preact";
 import { useContext, useState } from "preact/hooks";
+import { Revealed } from "../text/reveal";
 import { Icon } from "./Icon";
-
-/** True within the item that a link or a search has led to, whose folds start open. */
-export const Revealed = createContext(false);
 
 interface Props {
   icon: IconNode;
@@ -21,7 +19,7 @@ interface Props {
 export function Fold({ icon, title, detail, aside, open = false, children }: Props) {
   const [chosen, choose] = useState<boolean | null>(null);
   const revealed = useContext(Revealed);
-  const isOpen = chosen ?? (open || revealed);
+  const isOpen = chosen ?? (open || revealed !== null);
   return (
     <div class="fold">
       <button

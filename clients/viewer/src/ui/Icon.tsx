@@ -1,5 +1,6 @@
 import type { IconNode } from "lucide";
 import { h } from "preact";
+import { firstClick } from "./Button";
 
 export function Icon({ of }: { of: IconNode }) {
   return (
@@ -35,7 +36,7 @@ export function IconButton({
       aria-label={label}
       aria-keyshortcuts={shortcut}
       aria-pressed={pressed}
-      onClick={onClick}
+      onClick={firstClick(onClick)}
     >
       <Icon of={icon} />
     </button>

@@ -1,11 +1,31 @@
 import { useEffect, useState } from "preact/hooks";
-import { messageOf } from "../text/format";
+import { ConnectionError } from "threadle";
+import { explain } from "../text/errors";
 
 export interface Request<T> {
   /** The latest answer. It stays while the next one loads, so that nothing flickers. */
   value?: T;
   error?: string;
   loading: boolean;
+}
+
+/** Reads something, and again whenever the connection drops before the answer. */
+export async function patiently<T>(
+  read: (signal: AbortSignal) => Promise<T>,
+  signal: AbortSignal,
+): Promise<T> {
+  for (;;) {
+    try {
+      return await read(signal);
+    } catch (error) {
+      if (signal.aborted || !(error instanceof ConnectionError)) throw error;
+      await pause(200);
+    }
+  }
+}
+
+export function pause(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
 /** Calls `load` whenever `inputs` change, after `delayMs` of quiet, and drops a stale answer. */
@@ -20,9 +40,9 @@ export function useRequest<T>(
     const settle = (next: Request<T>) => controller.signal.aborted || setState(next);
     setState(({ value }) => ({ value, loading: true }));
     const timer = setTimeout(() => {
-      load(controller.signal).then(
+      patiently(load, controller.signal).then(
         (value) => settle({ value, loading: false }),
-        (error) => settle({ error: messageOf(error), loading: false }),
+        (error) => settle({ error: explain(error), loading: false }),
       );
     }, delayMs);
     return () => {

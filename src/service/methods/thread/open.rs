@@ -103,13 +103,14 @@ pub(crate) async fn thread_resume(
         None => draft.snapshot().clone(),
     };
     let thread = Thread { turns, ..draft.thread().describe(&shown) };
-    let response = ThreadResumeResponse {
+    let mut response = ThreadResumeResponse {
         turns_backwards_cursor: Cursor::last_turn(&shown).await?,
         items_backwards_cursor: Cursor::last_item(&shown),
         resync,
         ..ThreadResumeResponse::new(thread, &peer.config().effective(&shown.settings))
     }
     .owned_by(draft.thread().owner());
+    response.ext.agent.clone_from(&shown.settings.agent);
     let replays = missed.is_some();
     let notices = match missed {
         Some(missed) => missed,

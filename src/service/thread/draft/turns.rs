@@ -70,6 +70,11 @@ impl Draft {
     /// Ends the open turn, if there is one, and has its owner told. The built-in runner's calls
     /// fail, since nobody else would answer for them.
     pub async fn interrupt_turn(&mut self) -> Result<()> {
+        self.interrupt_turn_for(None).await
+    }
+
+    /// The same, with a cause to give where nobody asked for it.
+    pub async fn interrupt_turn_for(&mut self, cause: Option<&str>) -> Result<()> {
         let Some(turn) = self.snapshot.running_turn().cloned() else { return Ok(()) };
         self.keep_partial_reply().await?;
         for call_id in self.thread.unanswered_runner_calls(&turn) {
@@ -83,7 +88,9 @@ impl Draft {
             }
         }
         self.interrupts = true;
-        self.close_turn(TurnStatus::Interrupted, None).await
+        let error =
+            cause.map(|cause| TurnError { message: cause.to_owned(), ..TurnError::default() });
+        self.close_turn(TurnStatus::Interrupted, error.as_ref()).await
     }
 
     /// Interrupts a running turn in a write of its own, so that its subscribers hear it end before

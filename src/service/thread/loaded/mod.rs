@@ -227,12 +227,15 @@ impl LoadedThread {
         Ok(())
     }
 
-    /// Interrupts the open turn if `still_due` holds under the thread's lock.
-    pub async fn interrupt_if(self: &Arc<Self>, still_due: impl Fn() -> bool) {
+    /// Interrupts the open turn if `still_due` holds under the thread's lock. An editor that waits
+    /// for an answer is told the `cause`.
+    pub async fn interrupt_if(self: &Arc<Self>, cause: &str, still_due: impl Fn() -> bool) {
         let interrupted = async {
             let mut draft = self.edit().await?;
             if still_due() {
-                draft.interrupt_turn().await?;
+                let is_awaited =
+                    matches!(self.turn_owner(), Some(TurnOwner::Agent(_) | TurnOwner::Task(_)));
+                draft.interrupt_turn_for(is_awaited.then_some(cause)).await?;
             }
             draft.commit().await
         };

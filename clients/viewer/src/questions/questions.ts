@@ -7,6 +7,7 @@ const METHODS = [
   "item/fileChange/requestApproval",
   "item/permissions/requestApproval",
   "item/tool/requestUserInput",
+  "mcpServer/elicitation/request",
 ] as const;
 type Method = (typeof METHODS)[number];
 
