@@ -17,8 +17,9 @@ use std::{
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
+use threadle::protocol::{ItemSearchParams, SearchProgressNotification};
 
-use crate::support::{Home, memory_mb, percentile_ms};
+use crate::support::{Home, block_on, memory_mb, percentile_ms};
 
 /// Enough for the checkpoint to be moved several times.
 const FURTHER_TURNS: usize = 40;
@@ -45,8 +46,24 @@ pub fn run(size: Option<usize>) -> Result<()> {
                 "| {size:.0} MB in {files} | {run} | {seconds:.2} | {speed:.0} | {command:.0} | {daemon:.0} |"
             );
         }
+        let seconds = block_on(first_sign_of_search(&home))?;
+        println!(
+            "| {size:.0} MB in {files} | a search answers or shows progress | {seconds:.2} | | | |"
+        );
     }
     one_more_turn(size.unwrap_or(100))
+}
+
+/// The seconds until a search of everything is answered, or tells how far the index has got.
+async fn first_sign_of_search(home: &Home) -> Result<f64> {
+    let client = home.connect().await?;
+    let (mut events, began) = (client.events(), Instant::now());
+    let search = ItemSearchParams { query: "anything".to_owned(), ..Default::default() };
+    tokio::select! {
+        answer = client.call(search) => answer.map(drop)?,
+        progress = events.wait_for::<SearchProgressNotification>() => progress.map(drop)?,
+    }
+    Ok(began.elapsed().as_secs_f64())
 }
 
 fn one_more_turn(megabytes: usize) -> Result<()> {

@@ -32,10 +32,53 @@ pub fn run(size: Option<usize>) -> Result<()> {
         nodes.iter_mut().for_each(|node| node.options.store_url = Some(database.url.clone()));
         block_on(measure(name, &nodes, writes))?;
         if let [node] = &nodes[..] {
+            block_on(plain_inserts(&database.url, writes))?;
             block_on(measure_beside_waiters(name, node, &database.url, writes / WRITERS))?;
         }
     }
     Ok(())
+}
+
+/// The rows of one write, as one prepared statement: four entries and changes, three keys, a line
+/// for the journal, and the thread's new state. The tables are copies, with the same indexes.
+const PLAIN: &str = "
+    WITH e AS (INSERT INTO plain_entries SELECT THREAD, 0, $1::bigint * 4 + n, $2 FROM generate_series(0, 3) n),
+         c AS (INSERT INTO plain_changes SELECT THREAD, $1 * 4 + n, 'change' FROM generate_series(0, 3) n),
+         k AS (INSERT INTO plain_keys SELECT THREAD, 0, $1 * 4 + n, $1, THREAD, uuid_send(gen_random_uuid()) FROM generate_series(0, 2) n),
+         j AS (INSERT INTO plain_inbox (token, node, thread, seq_before, seq, deed) VALUES (THREAD, THREAD, THREAD, $1, $1, 'extended'))
+    UPDATE plain_threads SET state = int8send($1), updated_at_ms = $1 WHERE id = THREAD";
+
+/// What the database does by itself, from this process, with no daemon between.
+async fn plain_inserts(url: &str, writes: usize) -> Result<()> {
+    let mut writers = Vec::new();
+    for _ in 0..=WRITERS {
+        let (client, connection) = tokio_postgres::connect(url, NoTls).await?;
+        writers.push((client, AbortOnDropHandle::new(tokio::spawn(connection))));
+    }
+    let first = &writers[0].0;
+    for table in ["entries", "changes", "keys", "inbox", "threads"] {
+        first
+            .batch_execute(&format!(
+                "CREATE TABLE plain_{table} (LIKE threadle_{table} INCLUDING ALL)"
+            ))
+            .await?;
+    }
+    let threads = first
+        .query("INSERT INTO plain_threads SELECT * FROM threadle_threads RETURNING id::text", &[])
+        .await?;
+    let mut work = Vec::new();
+    for ((client, _), thread) in writers.iter().zip(&threads) {
+        let sql = PLAIN.replace("THREAD", &format!("'{}'::uuid", thread.get::<_, &str>(0)));
+        let statement = client.prepare(&sql).await?;
+        let mut numbers = 0_i64..;
+        work.push(async move || {
+            Ok(client.execute(&statement, &[&numbers.next(), &&[7_u8; 160][..]]).await.map(drop)?)
+        });
+    }
+    let name = "PostgreSQL, plain inserts";
+    row(name, "1 writer", work.pop().map(|write| repeat(writes, write))).await?;
+    let each = work.into_iter().map(|write| repeat(writes / WRITERS, write));
+    row(name, &format!("{WRITERS} writers, a thread each"), each).await
 }
 
 /// Another node has hung with the locks of some threads, and a writer here waits for each.

@@ -77,7 +77,7 @@ impl<'a> Pins<'a> {
     }
 
     pub fn hold(&self, step: &Step) -> bool {
-        step.parts.iter().any(|part| self.has(step, part))
+        !self.0.is_empty() && step.parts.iter().any(|part| self.has(step, part))
     }
 
     pub fn has(&self, step: &Step, part: &Part) -> bool {

@@ -14,6 +14,6 @@ pub(crate) use self::{
     call::{CallOptions, Channel, Delta, Model, ModelError, Progress, Reply, Tool, complete},
     guess::guess_format,
     project::{is_built_in, project, project_as_released},
-    render::{Bookmarks, Rendered, tool_name, translate},
+    render::{Bookmarks, Rendered, Replay, tool_name, translate},
     usage::usage,
 };

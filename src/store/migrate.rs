@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub(crate) use crate::model::MigrationProgress as Progress;
 
-/// The version of everything that is stored, on every backend. See `docs/storage.md`.
+/// The version of everything that is stored, on every backend. See `docs/format.md`.
 pub(crate) const FORMAT_VERSION: u32 = 3;
 
 /// Told as a step begins, and after each of its batches. It must not block for long.

@@ -191,7 +191,7 @@ fn needs_root_unix_sockets_turn_another_user_away_whatever_their_modes() {
 
 #[test]
 #[ignore = "needs root"]
-fn needs_root_a_door_says_nothing_to_another_users_daemon() {
+fn needs_root_a_client_says_nothing_to_another_users_daemon() {
     const ECHO: &str = "$l = IO::Socket::UNIX->new(Local => $path, Listen => 1) or die $!; \
         print '.'; $s = $l->accept; print scalar <$s>";
     let home = Home::new();
@@ -203,10 +203,10 @@ fn needs_root_a_door_says_nothing_to_another_users_daemon() {
     assert_eq!(daemon.wait_with_output().unwrap().stdout, b"");
 }
 
-/// A listener whose door names `model`, and has its key.
+/// A listener whose client process names `model`, and has its key.
 fn listen_with(home: &Home, model: &StandIn) -> Listener {
-    let mut door = home.command(&["app-server", "--listen", "ws://127.0.0.1:0"]);
-    Listener::start(door.envs(model.env()).env("THREADLE_API_KEY", KEY))
+    let mut process = home.command(&["app-server", "--listen", "ws://127.0.0.1:0"]);
+    Listener::start(process.envs(model.env()).env("THREADLE_API_KEY", KEY))
 }
 
 #[test]
@@ -251,9 +251,10 @@ fn a_websocket_client_cannot_change_where_the_model_key_is_sent() {
     let [model, other] = [(); 2].map(|()| StandIn::start("responses", [Act::text("Hello")]));
     let listener = listen_with(&home, &model);
     let mut client = listener.open(&[]).unwrap();
-    // Sent where a door's settings would be, if the listener passed them on.
-    let door = json!({"cwd": "/", "model": {"url": other.url, "model": "m", "api": "responses"}});
-    client.send(&json!({"version": "0.0.1", "wish": {"serve": {"door": door}}}));
+    // Sent where a client process's settings would be, if the listener passed them on.
+    let process =
+        json!({"cwd": "/", "model": {"url": other.url, "model": "m", "api": "responses"}});
+    client.send(&json!({"version": "0.0.1", "wish": {"serve": {"door": process}}}));
     assert_eq!(client.receive()["error"]["code"], -32600);
     let mut client = client.initialized();
 

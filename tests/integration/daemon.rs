@@ -1,4 +1,4 @@
-//! One owner, many doors.
+//! One owner, many clients.
 
 use std::{
     fs,
@@ -13,7 +13,7 @@ use std::{
 
 use crate::harness::*;
 
-/// Greets the daemon as a door of `version` would.
+/// Greets the daemon as a client of `version` would.
 fn greet_as(home: &Home, version: &str) -> Value {
     let mut socket = UnixStream::connect(home.data.join("daemon.sock")).unwrap();
     let hello = json!({"version": version, "wish": {"serve": {"door": {"cwd": "/"}}}});
@@ -40,11 +40,11 @@ fn two_agents_and_an_editor_share_a_home() {
 }
 
 #[test]
-fn twenty_doors_started_together_get_one_daemon() {
+fn twenty_clients_started_together_get_one_daemon() {
     let home = Home::new();
-    let doors: Vec<_> = (0..20).map(|_| home.open()).collect();
-    let doors: Vec<_> = doors.into_iter().map(Connection::initialized).collect();
-    assert_eq!(home.json(&["daemon", "status"])["connections"], doors.len());
+    let clients: Vec<_> = (0..20).map(|_| home.open()).collect();
+    let clients: Vec<_> = clients.into_iter().map(Connection::initialized).collect();
+    assert_eq!(home.json(&["daemon", "status"])["connections"], clients.len());
     let log = fs::read_to_string(home.data.join("daemon.log")).unwrap();
     assert_eq!(log.matches(" started ").count(), 1, "{log}");
 }
@@ -61,7 +61,7 @@ fn a_client_says_that_its_daemon_died_and_the_next_starts_another() {
 }
 
 #[test]
-fn stop_ends_the_daemon_and_tells_its_doors() {
+fn stop_ends_the_daemon_and_tells_its_clients() {
     let home = Home::new();
     assert_eq!(home.json(&["daemon", "stop"])["stopped"], false);
     let mut agent = home.connect();
@@ -72,7 +72,7 @@ fn stop_ends_the_daemon_and_tells_its_doors() {
 }
 
 #[test]
-fn a_daemon_run_by_hand_serves_doors() {
+fn a_daemon_run_by_hand_serves_clients() {
     let home = Home::new();
     let mut daemon = home.command(&["daemon", "run"]).stderr(Stdio::null()).spawn().unwrap();
     eventually("it is up", || home.daemon_pid() == Some(daemon.id() as i32));
@@ -95,7 +95,7 @@ fn the_daemon_exits_when_idle_but_not_while_it_holds_an_ephemeral_thread() {
 }
 
 #[test]
-fn a_newer_door_replaces_only_an_idle_daemon() {
+fn a_newer_client_replaces_only_an_idle_daemon() {
     let home = Home::new();
     let agent = home.connect();
     assert!(greet_as(&home, "999.0.0")["welcome"].is_object());
@@ -107,19 +107,19 @@ fn a_newer_door_replaces_only_an_idle_daemon() {
     eventually("the old daemon has exited", || !home.is_owned());
 }
 
-/// Plays an older daemon for one door.
+/// Plays an older daemon for one client.
 fn older_daemon(home: &Home, greeting: Value) -> thread::JoinHandle<()> {
     let listener = UnixListener::bind(home.data.join("daemon.sock")).unwrap();
     thread::spawn(move || {
-        let (mut door, _) = listener.accept().unwrap();
+        let (mut client, _) = listener.accept().unwrap();
         drop(listener);
-        BufReader::new(&door).lines().next();
-        writeln!(door, "{greeting}").unwrap();
+        BufReader::new(&client).lines().next();
+        writeln!(client, "{greeting}").unwrap();
     })
 }
 
 #[test]
-fn a_door_takes_over_from_a_retiring_daemon_and_warns_of_a_busy_one() {
+fn a_client_takes_over_from_a_retiring_daemon_and_warns_of_a_busy_one() {
     let home = Home::new();
     let old = older_daemon(&home, json!("retiring"));
     home.connect().start_thread();
@@ -133,7 +133,7 @@ fn a_door_takes_over_from_a_retiring_daemon_and_warns_of_a_busy_one() {
 }
 
 #[test]
-fn a_door_that_names_another_store_is_refused() {
+fn a_client_that_names_another_store_is_refused() {
     let home = Home::new();
     let _agent = home.connect();
     let other = Ran::of(
@@ -171,7 +171,7 @@ fn a_home_too_long_for_a_socket_address_works_and_is_private() {
 }
 
 #[test]
-fn each_door_brings_its_own_folder_and_model() {
+fn each_client_brings_its_own_folder_and_model() {
     let home = Home::new();
     let mut first = home.command(&["app-server"]);
     first.env("THREADLE_MODEL_URL", "http://127.0.0.1:1/v1").env("THREADLE_MODEL", "small");

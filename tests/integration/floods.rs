@@ -43,11 +43,11 @@ impl Capped {
         Self { listener, home, daemon }
     }
 
-    /// A client on stdio, whose door holds nothing, and one on a websocket.
+    /// A client on stdio, whose client process holds nothing, and one on a websocket.
     fn clients(&self) -> [Connection; 2] {
-        let door = &mut self.home.command(&["app-server"]);
-        let mut stdio = Connection::stdio_on_demand(door).initialized();
-        cap(stdio.door().id(), 16 * MIB);
+        let process = &mut self.home.command(&["app-server"]);
+        let mut stdio = Connection::stdio_on_demand(process).initialized();
+        cap(stdio.process().id(), 16 * MIB);
         [stdio, self.listener.connect()]
     }
 
@@ -277,8 +277,8 @@ fn subscribers_that_read_too_slowly_are_dropped_and_told_how_to_catch_up() {
         while editor.receive_raw().is_some() {}
     }
     let [mut stdio, websocket] = editors;
-    let door = stdio.exited();
-    assert!(door.code == 1 && door.stderr.contains("afterSeq"), "{door:?}");
+    let process = stdio.exited();
+    assert!(process.code == 1 && process.stderr.contains("afterSeq"), "{process:?}");
     assert_eq!(websocket.close_code, Some(1013));
     server.assert_lives();
 }

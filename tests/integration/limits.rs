@@ -125,8 +125,8 @@ fn a_home_takes_4096_connections_and_another_when_one_closes() {
         .unwrap();
     let home = Home::new();
     let listener = home.listen(&[]);
-    // A door is a process, and thousands are too many. This is what one says to the daemon.
-    let door = |_| {
+    // Thousands of client processes are too many. This is what one says to the daemon.
+    let process = |_| {
         let mut socket = UnixStream::connect(home.data.join("daemon.sock")).unwrap();
         let hello = json!({"version": "0.0.1", "wish": {"serve": {"door": {"cwd": "/"}}}});
         socket.write_all(format!("{hello}\n").as_bytes()).unwrap();
@@ -135,13 +135,13 @@ fn a_home_takes_4096_connections_and_another_when_one_closes() {
         socket
     };
     // The listener holds one connection of its own.
-    let mut doors: Vec<_> = (2..4096).map(door).collect();
+    let mut processes: Vec<_> = (2..4096).map(process).collect();
     let mut last = listener.connect();
 
     assert!(home.fails(1, &["list"]).contains("4096 connections"));
     assert_eq!(listener.open(&[]).err(), Some(503));
     last.start_thread();
-    doors.pop();
+    processes.pop();
     eventually("there is room again", || home.run(&["list"]).code == 0);
 }
 

@@ -8,7 +8,7 @@ use crate::{
 
 pub const KEY: &str = "sk-test-0123456789";
 
-/// An editor on one thread, whose door names a stand-in as its model.
+/// An editor on one thread, whose client process names a stand-in as its model.
 pub struct Editor {
     pub connection: Connection,
     pub thread: Value,
@@ -18,9 +18,9 @@ pub struct Editor {
 impl Editor {
     pub fn new(home: &Home, api: &'static str, script: impl IntoIterator<Item = Act>) -> Self {
         let model = StandIn::start(api, script);
-        let mut door = home.command(&["app-server"]);
+        let mut process = home.command(&["app-server"]);
         let mut connection =
-            Connection::stdio(door.envs(model.env()).env("THREADLE_API_KEY", KEY)).initialized();
+            Connection::stdio(process.envs(model.env()).env("THREADLE_API_KEY", KEY)).initialized();
         let add = json!({"type": "function", "name": "add", "description": "Adds", "inputSchema": {"type": "object"}});
         let space = json!({"type": "namespace", "name": "ui", "description": "", "tools": [add]});
         let params = json!({"baseInstructions": "Be brief", "dynamicTools": [add, space]});
@@ -234,13 +234,13 @@ fn an_interrupt_ends_a_stream_or_a_tool_call_and_the_thread_goes_on() {
 }
 
 #[test]
-fn each_door_reaches_its_own_model_with_its_own_key() {
+fn each_client_reaches_its_own_model_with_its_own_key() {
     let home = Home::new();
     let mut first = Editor::new(&home, "anthropic", [Act::text("From the first")]);
     let model = StandIn::start("chat", [Act::text("From the second")]);
-    let mut door = home.command(&["app-server"]);
-    let door = door.envs(model.env()).env("THREADLE_MODEL", "other");
-    let connection = Connection::stdio(door).initialized();
+    let mut process = home.command(&["app-server"]);
+    let process = process.envs(model.env()).env("THREADLE_MODEL", "other");
+    let connection = Connection::stdio(process).initialized();
     let mut second = Editor { connection, model, thread: first.thread.clone() };
 
     first.ask("Who?");

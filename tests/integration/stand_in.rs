@@ -89,7 +89,7 @@ impl StandIn {
         Self { url, api, state }
     }
 
-    /// The settings of a door that uses this model.
+    /// The settings of a client process that uses this model.
     pub fn env(&self) -> [(&str, &str); 3] {
         [
             ("THREADLE_MODEL_URL", &self.url),

@@ -66,13 +66,13 @@ def env(threadle, model, tmp_path):
 
 @pytest.fixture
 def url(threadle, env, project):
-    """The address of a websocket door."""
+    """The address of a websocket listener."""
     argv = [threadle, "app-server", "--listen", "ws://127.0.0.1:0"]
-    with subprocess.Popen(argv, env=env, cwd=project, stderr=subprocess.PIPE, text=True) as door:
+    with subprocess.Popen(argv, env=env, cwd=project, stderr=subprocess.PIPE, text=True) as process:
         try:
-            yield next(it[0] for line in door.stderr if (it := re.search(r"ws://[\d.:]+", line)))
+            yield next(it[0] for line in process.stderr if (it := re.search(r"ws://[\d.:]+", line)))
         finally:
-            door.terminate()
+            process.terminate()
 
 
 @pytest.fixture

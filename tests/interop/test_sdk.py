@@ -36,7 +36,7 @@ def drive(config: CodexConfig) -> None:
         first = ask(thread, "first question")
         thread.set_name("sdk drive")
 
-    with Codex(config) as codex:  # a new door
+    with Codex(config) as codex:  # a new client process
         (entry,) = codex.thread_list().data
         assert (entry.id, entry.preview, entry.name) == (
             thread.id,
@@ -69,8 +69,8 @@ def drive(config: CodexConfig) -> None:
 
 def test_the_sdk_runs_resumes_forks_compacts_and_archives(threadle, env, project, schema, tmp_path):
     sent, received, tap = tmp_path / "sent", tmp_path / "received", tmp_path / "tap"
-    door = f'tee -a {shlex.quote(str(sent))} | {shlex.quote(threadle)} "$@"'
-    tap.write_text(f"#!/bin/sh\n{door} | tee -a {shlex.quote(str(received))}\n")
+    process = f'tee -a {shlex.quote(str(sent))} | {shlex.quote(threadle)} "$@"'
+    tap.write_text(f"#!/bin/sh\n{process} | tee -a {shlex.quote(str(received))}\n")
     tap.chmod(0o700)
 
     # The SDK adds its `env` to this process's own.

@@ -29,11 +29,11 @@ use self::{
 };
 use super::{
     project,
-    render::{Replay, render},
+    render::{Bookmarks, Rendered, Replay},
 };
 use crate::{
     config::{ModelApi, ModelConfig},
-    model::{ItemBody, ItemId, Json, Part, Projected, Step, ThreadItem, UserMessage, View},
+    model::{Format, ItemBody, ItemId, Json, Part, Projected, Step, ThreadItem, UserMessage, View},
 };
 
 const MAX_RETRIES: u32 = 4;
@@ -75,6 +75,14 @@ pub(crate) enum Progress<'a> {
     Retry(&'a ModelError),
 }
 
+/// Gives the context in a format, for a model, with the reasoning that it takes.
+pub(crate) type Context<'a> = dyn Fn(Format, &str, Replay) -> Rendered + Sync + 'a;
+
+/// The [`Context`] of a view that is sent once.
+fn context_of(view: &View) -> impl Fn(Format, &str, Replay) -> Rendered {
+    move |format, model, replay| Bookmarks::render(format, view, Some(model), replay).0
+}
+
 /// One request's content, in its API's shapes.
 struct Request<'a> {
     model: &'a str,
@@ -108,14 +116,14 @@ impl<'a> Model<'a> {
         })
     }
 
-    /// Asks for the model's next reply to `view`.
+    /// Asks for the model's next reply to `context`.
     pub async fn reply(
         &mut self,
-        view: &View,
+        context: &Context<'_>,
         options: CallOptions<'_>,
         progress: &mut (dyn FnMut(Progress) + Send),
     ) -> Result<Reply, ModelError> {
-        let mut body = self.body(view, options);
+        let mut body = self.body(context, options);
         let mut retries = 0;
         loop {
             let error = match self.attempt(body.clone(), progress).await {
@@ -125,12 +133,12 @@ impl<'a> Model<'a> {
             let wait = match error.retry {
                 _ if error.cause == Cause::RefusedReasoning && self.replay != Replay::Nothing => {
                     self.replay = Replay::Nothing;
-                    body = self.body(view, options);
+                    body = self.body(context, options);
                     Duration::ZERO
                 }
                 _ if error.cause == Cause::RefusedThinking && self.thinks_adaptively => {
                     self.thinks_adaptively = false;
-                    body = self.body(view, options);
+                    body = self.body(context, options);
                     Duration::ZERO
                 }
                 Retry::Soon if retries < MAX_RETRIES => backoff(retries),
@@ -143,9 +151,9 @@ impl<'a> Model<'a> {
         }
     }
 
-    fn body(&self, view: &View, options: CallOptions) -> Bytes {
+    fn body(&self, context: &Context, options: CallOptions) -> Bytes {
         let ModelConfig { model, api, .. } = self.config;
-        let context = render(api.format(), view, Some(model), self.replay);
+        let context = context(api.format(), model, self.replay);
         let request = Request {
             model,
             instructions: context.instructions.as_deref().filter(|text| !text.trim().is_empty()),
@@ -214,7 +222,7 @@ pub(crate) async fn complete(
     };
     let options =
         CallOptions { max_output_tokens: Some(max_output_tokens), ..CallOptions::default() };
-    let reply = Model::new(config)?.reply(&view, options, &mut |_| {}).await?;
+    let reply = Model::new(config)?.reply(&context_of(&view), options, &mut |_| {}).await?;
     let mut answer = String::new();
     for message in &reply.messages {
         for projected in project(config.api.format(), message.as_str())? {

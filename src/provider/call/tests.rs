@@ -222,7 +222,8 @@ async fn a_model_that_falls_silent_times_out() {
         socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n: hello\n\n").await.unwrap();
         socket
     };
-    let call = async { model.reply(&View::default(), CallOptions::default(), &mut |_| {}).await };
+    let view = View::default();
+    let call = async { model.reply(&context_of(&view), CallOptions::default(), &mut |_| {}).await };
     let (_socket, reply) = tokio::join!(server, call);
     assert!(reply.unwrap_err().to_string().contains("timed out"));
 }

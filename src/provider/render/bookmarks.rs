@@ -14,6 +14,7 @@ use crate::model::{Depth, Format, ItemId, MediaSize, Part, Step, View};
 /// What is remembered of rendering a view. It serves any later view that only adds steps.
 pub(crate) struct Bookmarks {
     format: Format,
+    replay: Replay,
     instructions: Option<String>,
     ledger: Ledger,
 }
@@ -40,11 +41,16 @@ struct Mark {
 
 impl Bookmarks {
     /// The context of `view` in `format`. Reasoning that a model other than `model` issued is left out.
-    pub fn render(format: Format, view: &View, model: Option<&str>) -> (Rendered, Self) {
+    pub fn render(
+        format: Format,
+        view: &View,
+        model: Option<&str>,
+        replay: Replay,
+    ) -> (Rendered, Self) {
         let mut ledger = Ledger::default();
-        let rendered = render_whole(format, view, Audience::new(model, Replay::All), &mut ledger);
+        let rendered = render_whole(format, view, Audience::new(model, replay), &mut ledger);
         let instructions = rendered.instructions.clone();
-        (rendered, Self { format, instructions, ledger })
+        (rendered, Self { format, replay, instructions, ledger })
     }
 
     /// The last bookmark at `depth` or before, such that no later one of `steps` finishes an item
@@ -84,7 +90,7 @@ impl Bookmarks {
             self.format,
             tail,
             &outcomes,
-            Audience::new(model, Replay::All),
+            Audience::new(model, self.replay),
             &mut self.ledger,
         );
         Some(Rendered { instructions: self.instructions.clone(), ..rendered })

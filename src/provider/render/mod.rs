@@ -41,7 +41,7 @@ pub(crate) struct Rendered {
 }
 
 /// Which signed or encrypted reasoning goes back to the API that issued it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Replay {
     /// All that is still valid.
     All,
@@ -49,11 +49,6 @@ pub(crate) enum Replay {
     SelfContained,
     /// None, as after the API has refused some.
     Nothing,
-}
-
-/// The context of `view` in `format`. Reasoning that a model other than `model` issued is left out.
-pub(super) fn render(format: Format, view: &View, model: Option<&str>, replay: Replay) -> Rendered {
-    render_whole(format, view, Audience::new(model, replay), &mut Ledger::default())
 }
 
 fn render_whole(format: Format, view: &View, audience: Audience, ledger: &mut Ledger) -> Rendered {

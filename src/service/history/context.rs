@@ -1,10 +1,14 @@
 //! What a model should be sent.
 
-use super::{memo::Known, snapshot::ThreadSnapshot};
+use super::{
+    memo::{Known, Reader},
+    snapshot::ThreadSnapshot,
+};
 use crate::{
     context::Policy,
     model::{Depth, Format, Seq, ThreadItem},
     protocol::{Result, ThreadContextParams, ThreadContextResponse},
+    provider::{Rendered, Replay},
     service::{connections::Peer, tasks::off_thread},
     store::Change,
 };
@@ -29,7 +33,9 @@ impl ThreadSnapshot {
         let (seq, asked_for_extension) = (self.seq(), params.after_seq.is_some());
         // Counting and rendering a large context is too slow for an async thread.
         let respond = move || {
-            let (rendered, is_extension) = memo.render(&window, format, known.as_ref());
+            let reader =
+                Reader { format, model: window.settings.model.as_deref(), replay: Replay::All };
+            let (rendered, is_extension) = memo.render(&window, reader, known.as_ref());
             let mut items = rendered.items;
             if format == Format::Items && !extended {
                 items.retain(|item| {
@@ -47,6 +53,16 @@ impl ThreadSnapshot {
             }
         };
         off_thread(respond).await
+    }
+
+    /// The context as the built-in runner asks for it, call after call.
+    pub async fn model_context(
+        &self,
+    ) -> Result<impl Fn(Format, &str, Replay) -> Rendered + Sync + use<>> {
+        let (window, memo) = self.window_and_memo().await?;
+        Ok(move |format, model: &str, replay| {
+            memo.render_again(&window, Reader { format, model: Some(model), replay })
+        })
     }
 
     /// The size of the context.

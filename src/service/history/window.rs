@@ -20,7 +20,6 @@ struct Cached {
     head: Position,
     marks: Marks,
     window: Arc<Window>,
-    /// Shared by the windows that grew from one another, and by no other.
     memo: Arc<Memo>,
 }
 
@@ -28,8 +27,7 @@ impl WindowCache {
     /// A cache that starts as this one and then goes its own way, for a path that may never be
     /// committed.
     pub fn detached(&self) -> Self {
-        let cached = self.0.lock().clone().map(|cached| Cached { memo: Arc::default(), ..cached });
-        Self(Arc::new(Mutex::new(cached)))
+        Self(Arc::new(Mutex::new(self.0.lock().clone())))
     }
 
     pub fn clear(&self) {
@@ -65,7 +63,8 @@ impl ThreadSnapshot {
             }
             other => other,
         };
-        let (window, memo) = (Arc::new(self.gather(earlier).await?), Arc::<Memo>::default());
+        let (window, memo) =
+            (Arc::new(self.gather(earlier).await?), Memo::new(self.history.depth()));
         *self.window.0.lock() = Some(Cached {
             head: self.history.head(),
             marks: self.history.marks,
@@ -89,7 +88,8 @@ impl ThreadSnapshot {
         let window = Arc::make_mut(&mut cached.window);
         (window.head, window.goal, window.usage) = (self.history.depth(), goal, usage);
         window.steps.extend(steps);
-        Ok(Some((Arc::clone(&cached.window), memo)))
+        cached.memo = memo.extended(head.depth, window.head);
+        Ok(Some((Arc::clone(&cached.window), Arc::clone(&cached.memo))))
     }
 
     /// An import reports a turn's tokens, and no call's.

@@ -123,6 +123,11 @@ impl Database {
         Ok(platform::reserve(&self.log, bytes)?)
     }
 
+    /// Gives back the room that [`reserve`](Self::reserve) set aside. Nothing may be writing.
+    pub fn release_reserved(&self) -> Result<()> {
+        Ok(self.log.set_len(self.bytes()?)?)
+    }
+
     /// Fails unless `scratch` can grow as the log would by `bytes`. Free space does not tell, since
     /// it shows neither a quota nor a limit on a file's size.
     pub fn try_growing(&self, scratch: &File, bytes: u64) -> Result<()> {

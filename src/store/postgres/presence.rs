@@ -14,7 +14,7 @@ use std::{
 use parking_lot::Mutex;
 use tokio::{
     sync::oneshot,
-    time::{MissedTickBehavior, interval, sleep, timeout},
+    time::{Instant, MissedTickBehavior, interval, sleep, timeout},
 };
 use tokio_postgres::{AsyncMessage, Client};
 
@@ -29,8 +29,10 @@ use crate::store::{Claim, Hold, NodeId, Result, StoreError};
 
 /// `threadle_beat` reckons with this pace.
 const BEAT: Duration = Duration::from_secs(1);
-/// Writes that come within this time are filed together, with one wake-up.
-const FILING_PAUSE: Duration = Duration::from_millis(5);
+/// The least time from one filing to the next. Writes within it are filed together, with one wake-up.
+const FILING_INTERVAL: Duration = Duration::from_millis(2);
+/// The same for a node that is alone, and has nobody to tell.
+const LONE_FILING_INTERVAL: Duration = Duration::from_millis(25);
 /// A connection that takes longer over a statement is given up.
 const STALL: Duration = Duration::from_secs(15);
 
@@ -142,8 +144,13 @@ impl Presence {
                 }
                 () = self.journal.written.notified() => {}
             }
+            let began = Instant::now();
             promptly(client.batch_execute(FILE_INBOX)).await?;
-            sleep(FILING_PAUSE).await;
+            let is_alone = self.living.lock().len() == 1;
+            let interval = if is_alone { LONE_FILING_INTERVAL } else { FILING_INTERVAL };
+            if let Some(rest) = interval.checked_sub(began.elapsed()) {
+                sleep(rest).await;
+            }
         }
     }
 

@@ -22,7 +22,7 @@ use super::{Conformance, PATIENCE, Ran, eventually, text};
 
 enum Wire {
     Stdio {
-        door: Child,
+        process: Child,
         lines: Receiver<String>,
     },
     /// Read only when the test asks, so a test can stall it by not asking.
@@ -40,28 +40,28 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Starts `door`, a command that serves on stdio.
-    pub fn stdio(door: &mut Command) -> Self {
+    /// Starts `process`, a command that serves on stdio.
+    pub fn stdio(process: &mut Command) -> Self {
         let (sender, lines) = mpsc::channel();
-        Self::through(door, lines, move |line| sender.send(line).is_ok())
+        Self::through(process, lines, move |line| sender.send(line).is_ok())
     }
 
     /// The same, but read only when the test asks, as a websocket is.
-    pub fn stdio_on_demand(door: &mut Command) -> Self {
+    pub fn stdio_on_demand(process: &mut Command) -> Self {
         let (sender, lines) = mpsc::sync_channel(0);
-        Self::through(door, lines, move |line| sender.send(line).is_ok())
+        Self::through(process, lines, move |line| sender.send(line).is_ok())
     }
 
     fn through(
-        door: &mut Command,
+        process: &mut Command,
         lines: Receiver<String>,
         pass_on: impl FnMut(String) -> bool + Send + 'static,
     ) -> Self {
-        let door = door.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut door = door.spawn().unwrap();
-        let stdout = BufReader::new(door.stdout.take().unwrap());
+        let process = process.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = process.spawn().unwrap();
+        let stdout = BufReader::new(process.stdout.take().unwrap());
         thread::spawn(move || stdout.lines().map_while(Result::ok).all(pass_on));
-        Self::over(Wire::Stdio { door, lines })
+        Self::over(Wire::Stdio { process, lines })
     }
 
     pub fn websocket(socket: WebSocket<TcpStream>) -> Self {
@@ -110,7 +110,7 @@ impl Connection {
         self.last_id += 1;
         let request = json!({"id": self.last_id, "method": method, "params": params});
         self.conformance.sent(&request);
-        self.door().stdin.as_mut()?.write_all(format!("{request}\n").as_bytes()).ok()?;
+        self.process().stdin.as_mut()?.write_all(format!("{request}\n").as_bytes()).ok()?;
         loop {
             let line = self.receive_raw()?;
             let message = self.parse(&line);
@@ -241,7 +241,7 @@ impl Connection {
     /// The same, where the server may be gone.
     pub fn try_send_raw(&mut self, bytes: &[u8]) -> io::Result<()> {
         match &mut self.wire {
-            Wire::Stdio { door, .. } => door.stdin.as_mut().unwrap().write_all(bytes),
+            Wire::Stdio { process, .. } => process.stdin.as_mut().unwrap().write_all(bytes),
             Wire::WebSocket(_) => self.send_fragment(bytes, true, true),
         }
     }
@@ -259,22 +259,22 @@ impl Connection {
         socket.get_mut().write_all(bytes)
     }
 
-    /// Closes a door's standard input, and waits for it to exit. Its output can still be read.
+    /// Closes a client process's standard input, and waits for it to exit. Its output can still be read.
     pub fn close(&mut self) -> Ran {
-        self.door().stdin = None;
+        self.process().stdin = None;
         self.exited()
     }
 
-    /// Waits for a door to exit by itself.
+    /// Waits for a client process to exit by itself.
     pub fn exited(&mut self) -> Ran {
-        let mut stderr = self.door().stderr.take().unwrap();
-        finish(self.door(), &mut stderr)
+        let mut stderr = self.process().stderr.take().unwrap();
+        finish(self.process(), &mut stderr)
     }
 
     /// The process at the other end of stdio.
-    pub fn door(&mut self) -> &mut Child {
+    pub fn process(&mut self) -> &mut Child {
         match &mut self.wire {
-            Wire::Stdio { door, .. } => door,
+            Wire::Stdio { process, .. } => process,
             Wire::WebSocket(_) => panic!("a websocket has no process of its own"),
         }
     }
@@ -283,9 +283,9 @@ impl Connection {
 /// Dropping a connection cuts it off, as a crash of its client would.
 impl Drop for Connection {
     fn drop(&mut self) {
-        if let Wire::Stdio { door, .. } = &mut self.wire {
-            let _ = door.kill();
-            let _ = door.wait();
+        if let Wire::Stdio { process, .. } = &mut self.wire {
+            let _ = process.kill();
+            let _ = process.wait();
         }
     }
 }

@@ -8,7 +8,6 @@ use self::{preview::Preview, tools::Toolbox};
 use super::RunningTurn;
 use crate::{
     config::ModelConfig,
-    context,
     model::{Depth, ItemBody, Json, Message, ThreadItem, TurnError, TurnStatus},
     protocol::{self, Result},
     provider::{CallOptions, Model, ModelError, Progress, Reply},
@@ -104,10 +103,10 @@ impl Runner<'_> {
     ) -> Result<Next, Failure> {
         let control = &self.turn.control;
         control.take_steer();
-        let window = self.turn.thread.snapshot().await?.window().await?;
-        let (view, settings) = (context::view(&window), &window.settings);
+        let snapshot = self.turn.thread.snapshot().await?;
+        let (context, settings) = (snapshot.model_context().await?, &snapshot.settings);
         let options = CallOptions {
-            tools: &toolbox.offered(window.compaction.is_some()),
+            tools: &toolbox.offered(snapshot.history.marks.compaction != 0),
             output_schema: self.output_schema.as_ref(),
             effort: settings.effort.as_deref(),
             summary: settings.summary.as_deref(),
@@ -120,9 +119,9 @@ impl Runner<'_> {
             biased;
             () = control.ended.cancelled() => return Ok(Next::Done),
             () = control.steered() => return Ok(Next::CallAgain),
-            reply = model.reply(&view, options, &mut show) => reply?,
+            reply = model.reply(&context, options, &mut show) => reply?,
         };
-        Ok(self.record(reply, config, preview, window.head).await?)
+        Ok(self.record(reply, config, preview, snapshot.history.depth()).await?)
     }
 
     /// Stores a reply to the path up to `read`, and with it the turn's end if that is due.

@@ -95,12 +95,13 @@ impl Writer {
         self.visible.write().tree = None;
         settled?;
         self.current()?;
-        if let Some(Generation { wal, manifest, .. }) = &mut self.current
+        if let Some(Generation { wal, manifest, database }) = &mut self.current
             && !self.failed
             && wal.commits() > manifest.commits
         {
             wal.clear()?;
             self.folder.save(&Manifest { commits: wal.commits(), ..*manifest })?;
+            database.release_reserved()?;
         }
         Ok(())
     }
