@@ -55,7 +55,7 @@ pub(super) fn card(id: &str, item: &ThreadItem, cwd: &Path) -> Option<ToolCall> 
         }
         ItemBody::McpToolCall(call) => {
             let blocks = call.result.iter().flat_map(|result| &result.content);
-            let blocks = blocks.filter_map(|block| block.parse::<ContentBlock>().ok());
+            let blocks = blocks.filter_map(|block| block.read::<ContentBlock>());
             let mut content: Vec<_> = blocks
                 .flat_map(|block| match block {
                     ContentBlock::Text(block) => output(&block.text),
@@ -217,5 +217,5 @@ fn relative<'a>(path: &'a str, cwd: &Path) -> &'a str {
 }
 
 fn value(json: &Json) -> Option<Value> {
-    json.parse().ok()
+    json.read()
 }

@@ -145,7 +145,7 @@ impl Router {
     /// A notification has no reply, so one that is wrong or unknown is dropped.
     fn notification(&self, method: &str, params: &Json) {
         if method == "session/cancel"
-            && let Ok(CancelNotification { session_id, .. }) = params.parse()
+            && let Some(CancelNotification { session_id, .. }) = params.read()
         {
             let _ = self.send(&session_id, Command::Cancel);
         }

@@ -59,7 +59,7 @@ pub(super) struct Mode {
 
 impl Mode {
     pub fn new(approval: &Json, sandbox: &Json) -> Self {
-        let sandbox: Value = sandbox.parse().unwrap_or_default();
+        let sandbox: Value = sandbox.read().unwrap_or_default();
         Self {
             approval: approval.parse().unwrap_or_else(|_| "granular".to_owned()),
             sandbox: sandbox["type"].as_str().unwrap_or_default().to_owned(),

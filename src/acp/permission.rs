@@ -79,7 +79,7 @@ impl Approval {
         let call = self.card.clone().into();
         let request = RequestPermissionRequest::new(session_of(thread), call, options.into());
         let answer = editor.peer.call("session/request_permission", request).await.ok()?;
-        match answer.parse::<RequestPermissionResponse>().ok()?.outcome {
+        match answer.read::<RequestPermissionResponse>()?.outcome {
             RequestPermissionOutcome::Selected(chosen) => {
                 let mut choices = CHOICES.into_iter();
                 choices.find(|(id, ..)| *id == &*chosen.option_id.0).map(|(.., decision)| decision)

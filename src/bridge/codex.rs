@@ -190,9 +190,8 @@ impl Codex {
                 return Ok(None);
             }
         };
-        let members: JsonObject = params.parse().unwrap_or_default();
-        let member =
-            |name| members.get(name).and_then(|it| it.parse::<Value>().ok()).unwrap_or_default();
+        let members: JsonObject = params.read().unwrap_or_default();
+        let member = |name| members.get(name).and_then(|it| it.read::<Value>()).unwrap_or_default();
         let ended = member("turn");
         if member("turnId") != relay.own_id && ended["id"] != relay.own_id {
             return Ok(None);

@@ -42,7 +42,7 @@ impl Failure {
 
     /// From a JSON-RPC error object.
     pub fn of_error(error: &Json) -> Self {
-        let error: Value = error.parse().unwrap_or_default();
+        let error: Value = error.read().unwrap_or_default();
         let said = error["message"].as_str().unwrap_or("it gave no reason");
         let message = match error["data"]["details"].as_str() {
             Some(details) => format!("{said}: {details}"),

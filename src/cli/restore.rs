@@ -35,8 +35,7 @@ pub(super) async fn run(args: Args, context: &Context) -> Result<()> {
         format!("{name} is not a handover in JSON, which `threadle handover --format json` makes")
     })?;
     // The result of `threadle call thread/handover` has it inside.
-    let inner =
-        whole.parse::<JsonObject>().ok().and_then(|mut members| members.swap_remove("handover"));
+    let inner = whole.read::<JsonObject>().and_then(|mut members| members.swap_remove("handover"));
     let cwd = args
         .cwd
         .map(path::absolute)

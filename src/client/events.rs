@@ -17,7 +17,7 @@ pub struct RequestId(pub(super) Json);
 impl RequestId {
     /// As `serverRequest/resolved` names it.
     pub(crate) fn number(&self) -> Option<u64> {
-        self.0.parse().ok()
+        self.0.read()
     }
 }
 

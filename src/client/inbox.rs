@@ -53,7 +53,7 @@ impl Inbox {
                 waiting.events.take_if(|events| events.try_send(event).is_err());
             }
             Message::Answer { id, outcome } => {
-                let caller = id.parse().ok().and_then(|id: u64| waiting.replies.remove(&id));
+                let caller = id.read().and_then(|id: u64| waiting.replies.remove(&id));
                 let outcome = outcome.map_err(|error| {
                     error.parse::<protocol::Error>().map_or_else(Error::from, Error::from)
                 });

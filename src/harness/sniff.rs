@@ -61,14 +61,13 @@ fn of_document(path: &Path) -> Result<Harness, ReadError> {
 /// The tool that writes such a record, or such a document.
 fn recognise(json: &Json) -> Option<Harness> {
     if let Ok(list) = json.parse::<Vec<Json>>() {
-        let first: JsonObject = list.first()?.parse().ok()?;
+        let first: JsonObject = list.first()?.read()?;
         return (first.contains_key("role") && first.contains_key("content"))
             .then_some(Harness::Cline);
     }
-    let record: JsonObject = json.parse().ok()?;
+    let record: JsonObject = json.read()?;
     let has = |keys: &[&str]| keys.iter().all(|key| record.contains_key(*key));
-    let text =
-        |key| record.get(key).and_then(|json| json.parse::<String>().ok()).unwrap_or_default();
+    let text = |key| record.get(key).and_then(|json| json.read::<String>()).unwrap_or_default();
     Some(match text("type").as_str() {
         _ if text("format") == native::FORMAT => Harness::Threadle,
         "session_meta" | "response_item" | "event_msg" | "turn_context" | "compacted"

@@ -52,6 +52,6 @@ impl ThreadItem {
     fn member<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         // Few items have one, and a search is far quicker than parsing.
         memchr::memmem::find(self.json().as_str().as_bytes(), name.as_bytes())?;
-        self.json().parse::<JsonObject>().ok()?.get(name)?.parse().ok()
+        self.json().read::<JsonObject>()?.get(name)?.read()
     }
 }

@@ -76,9 +76,9 @@ impl Scrub {
 
     fn value(&self, json: &Json, free_form: bool) -> Option<Json> {
         match json.as_str().as_bytes().first()? {
-            b'{' => self.object(json.parse().ok()?, free_form),
+            b'{' => self.object(json.read()?, free_form),
             b'[' => {
-                let mut elements: Vec<Json> = json.parse().ok()?;
+                let mut elements: Vec<Json> = json.read()?;
                 let changed = elements
                     .iter_mut()
                     .map(|element| self.replace(element, free_form))
@@ -86,7 +86,7 @@ impl Scrub {
                 changed.then(|| Json::of(&elements))
             }
             b'"' => {
-                let text: String = json.parse().ok()?;
+                let text: String = json.read()?;
                 // A call's arguments are JSON inside a string, where a text may be escaped.
                 let nested = text
                     .parse::<Json>()
@@ -116,10 +116,8 @@ impl Scrub {
         if free_form && matches!(self, Self::Everything) {
             return (!members.is_empty()).then(|| Json::of(&JsonObject::new()));
         }
-        let r#type = members
-            .get("type")
-            .and_then(|r#type| r#type.parse::<String>().ok())
-            .filter(|_| !free_form);
+        let r#type =
+            members.get("type").and_then(|r#type| r#type.read::<String>()).filter(|_| !free_form);
         let stand_in =
             MEDIA.iter().find(|(media, _)| Some(*media) == r#type.as_deref()).map(|(_, text)| text);
         let (mut scrubbed, mut changed) = (JsonObject::new(), false);
@@ -187,7 +185,7 @@ fn is_word(text: &str) -> bool {
 pub(crate) fn strings(json: &Json, free_form: bool, found: &mut Vec<String>) {
     match json.as_str().as_bytes().first() {
         Some(b'{') => {
-            let members: JsonObject = json.parse().unwrap_or_default();
+            let members: JsonObject = json.read().unwrap_or_default();
             let is_part = is_part(&members);
             for (name, value) in members {
                 if free_form || !is_structure(&name, &value, is_part, false) {
@@ -196,11 +194,11 @@ pub(crate) fn strings(json: &Json, free_form: bool, found: &mut Vec<String>) {
             }
         }
         Some(b'[') => {
-            for element in json.parse::<Vec<Json>>().unwrap_or_default() {
+            for element in json.read::<Vec<Json>>().unwrap_or_default() {
                 strings(&element, free_form, found);
             }
         }
-        Some(b'"') => found.extend(json.parse::<String>().ok().filter(|text| text != MARK)),
+        Some(b'"') => found.extend(json.read::<String>().filter(|text| text != MARK)),
         Some(b'-' | b'0'..=b'9') if free_form => found.push(json.to_string()),
         _ => {}
     }

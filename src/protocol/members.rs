@@ -15,7 +15,7 @@ use crate::model::{Json, JsonObject};
 pub(crate) fn unknown_members(method: &str, params: &Json) -> Option<String> {
     static KNOWN: OnceLock<HashMap<&str, Vec<String>>> = OnceLock::new();
     let known = KNOWN.get_or_init(known_members).get(method)?;
-    let members: JsonObject = params.parse().ok()?;
+    let members: JsonObject = params.read()?;
     let unknown = members.keys().filter(|name| !known.contains(name)).take(8);
     let unknown: Vec<_> = unknown.map(|name| format!("`{name:.64}`")).collect();
     let takes = if known.is_empty() { "none".to_owned() } else { known.join(", ") };

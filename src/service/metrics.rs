@@ -50,7 +50,7 @@ impl Metrics {
         self.requests.get_or_create(&[("method", method)]).inc();
         self.latency.get_or_create(&[("method", method)]).observe(took.as_secs_f64());
         if let Some(kind) = error {
-            let kind = Json::of(&kind).parse().unwrap_or_default();
+            let kind = Json::of(&kind).read().unwrap_or_default();
             self.errors.get_or_create(&[("method", method.to_owned()), ("kind", kind)]).inc();
         }
     }

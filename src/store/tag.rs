@@ -89,7 +89,7 @@ impl ThreadRecord {
         tags.extend(indexed_folders(&normal_path(&info.cwd)).map(Tag::under));
         tags.extend((self.state.turn_count > 0).then(Tag::has_turns));
         tags.extend(info.parent.map(|_| Tag::has_parent()));
-        let members = info.metadata.as_ref().and_then(|it| it.parse::<JsonObject>().ok());
+        let members = info.metadata.as_ref().and_then(|it| it.read::<JsonObject>());
         match members.unwrap_or_default() {
             many if many.len() > TAGGED_MEMBERS => tags.push(Tag::much_metadata()),
             few => tags.extend(few.iter().map(|(key, value)| Tag::metadata(key, value))),

@@ -42,6 +42,12 @@ impl Json {
         parse(self.as_str())
     }
 
+    /// The value as a `T`, if it is one. Unlike [`parse`](Self::parse), it spends neither time nor
+    /// code on saying why not.
+    pub(crate) fn read<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
+        serde_json::from_str(self.as_str()).ok()
+    }
+
     /// Whether both are the same value, whatever their spacing, escapes and key order.
     pub fn same_value(&self, other: &Self) -> bool {
         if self == other {
@@ -75,10 +81,7 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, InvalidJ
 }
 
 fn both<'a, T: Deserialize<'a>>(a: &'a Json, b: &'a Json, test: impl FnOnce(T, T) -> bool) -> bool {
-    match (serde_json::from_str(a.as_str()), serde_json::from_str(b.as_str())) {
-        (Ok(a), Ok(b)) => test(a, b),
-        _ => false,
-    }
+    a.read().zip(b.read()).is_some_and(|(a, b)| test(a, b))
 }
 
 /// JSON text with U+FFFD in the place of each escape that is half a surrogate pair.

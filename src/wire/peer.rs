@@ -151,7 +151,7 @@ async fn read(input: impl AsyncRead + Unpin, received: mpsc::Sender<Incoming>, c
                 Message::Answer { id, outcome } => {
                     let take = |id: u64| callers.lock().as_mut()?.replies.remove(&id);
                     // The caller may have stopped waiting.
-                    let _ = id.parse().ok().and_then(take).map(|caller| caller.send(outcome));
+                    let _ = id.read().and_then(take).map(|caller| caller.send(outcome));
                     continue;
                 }
             };

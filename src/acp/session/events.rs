@@ -45,7 +45,7 @@ struct Delta {
 
 impl Session {
     pub(super) async fn hear(&mut self, event: &Event) {
-        let Ok(Address { thread_id, seq }) = event.params.parse() else { return };
+        let Some(Address { thread_id, seq }) = event.params.read() else { return };
         // Some changes go to every connection, and so may come before the subscription as well.
         if thread_id != Some(self.thread) || (seq.is_some() && seq <= self.seq) {
             return;

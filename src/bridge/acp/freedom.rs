@@ -23,7 +23,7 @@ pub(in crate::bridge) enum Freedom {
 impl Freedom {
     /// Where Codex would rely on its sandbox, the agent asks instead.
     pub fn of(agent: &Agent, settings: &Settings) -> Result<Self, Failure> {
-        let value = |json: &Option<Json>| json.as_ref().and_then(|it| it.parse::<Value>().ok());
+        let value = |json: &Option<Json>| json.as_ref().and_then(|it| it.read::<Value>());
         let approval = value(&settings.approval_policy).unwrap_or_default();
         let sandbox = value(&settings.sandbox_policy).unwrap_or_default();
         match (approval.as_str(), sandbox["type"].as_str()) {

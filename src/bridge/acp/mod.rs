@@ -99,7 +99,7 @@ impl Acp {
             }
         };
         // The three answers have these members in common.
-        let opened: LoadSessionResponse = answer.parse().unwrap_or_default();
+        let opened: LoadSessionResponse = answer.read().unwrap_or_default();
         let modes = opened.modes.into_iter().flat_map(|modes| modes.available_modes);
         self.modes = modes.map(|mode| mode.id).collect();
         self.options = opened.config_options.unwrap_or_default();
@@ -119,7 +119,7 @@ impl Acp {
         }
         let mut has_replayed = false;
         let mut hear = |params: &Json| {
-            has_replayed |= params.parse().is_ok_and(|SessionNotification { update, .. }| {
+            has_replayed |= params.read().is_some_and(|SessionNotification { update, .. }| {
                 matches!(
                     update,
                     SessionUpdate::UserMessageChunk(_) | SessionUpdate::AgentMessageChunk(_)

@@ -55,7 +55,7 @@ pub(super) fn ask(turn: &Turn, call: &Call, cwd: &Path) -> BoxFuture<'static, Ap
         });
         turn.ask(<CommandExecutionRequestApprovalParams as ServerRequest>::METHOD, params)
     };
-    let read = |answer: Json| answer.parse::<CommandExecutionRequestApprovalResponse>().ok();
+    let read = |answer: Json| answer.read::<CommandExecutionRequestApprovalResponse>();
     answer
         .map(move |answer| {
             answer.and_then(read).map_or(ApprovalDecision::Decline, |it| it.decision)

@@ -176,7 +176,7 @@ impl Acp {
         match message {
             Incoming::Notification { method, params } if method == "session/update" => {
                 // A kind of update that is newer than this version is passed over.
-                let Ok(SessionNotification { session_id, update, .. }) = params.parse() else {
+                let Some(SessionNotification { session_id, update, .. }) = params.read() else {
                     return Ok(());
                 };
                 let is_banner = matches!(&update, SessionUpdate::AgentMessageChunk(chunk)

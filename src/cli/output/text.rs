@@ -37,7 +37,7 @@ pub(in crate::cli) fn title(thread: &Thread, width: usize) -> String {
 
 /// What a variant with no fields is called in JSON.
 pub(in crate::cli) fn wire_name(variant: impl Serialize) -> String {
-    Json::of(&variant).parse().unwrap_or_default()
+    Json::of(&variant).read().unwrap_or_default()
 }
 
 /// `12,345`

@@ -160,7 +160,7 @@ fn hosted_link(step: &Step, item: &ThreadItem) -> Option<Link> {
     }
     let ItemBody::Custom(custom) = item.body() else { return None };
     let r#type = custom.kind.strip_prefix("openai/").filter(|_| step.original.is_some())?;
-    let Ids { id, call_id, approval_request_id } = custom.data.parse().ok()?;
+    let Ids { id, call_id, approval_request_id } = custom.data.read()?;
     match r#type {
         "mcp_approval_request" => Some(Link::Call(id)),
         _ if approval_request_id.is_some() => Some(Link::Output(approval_request_id)),

@@ -32,7 +32,7 @@ type Restored<'a> = (Extended<Handover>, &'a ItemId, &'a [Arc<Step>]);
 pub(super) fn origin(steps: &[Arc<Step>]) -> Option<Restored<'_>> {
     let [message, data, rest @ ..] = steps else { return None };
     let ItemBody::Custom(custom) = data.parts.first()?.item().body() else { return None };
-    let handover = Some(custom).filter(|custom| custom.kind == KIND)?.data.parse().ok()?;
+    let handover = Some(custom).filter(|custom| custom.kind == KIND)?.data.read()?;
     Some((handover, message.parts.first()?.item().id(), rest))
 }
 

@@ -200,7 +200,7 @@ impl Attachment {
             // The plain output of any other event is only shown to the user.
             ("hook_additional_context", _)
             | ("hook_success", Some("SessionStart" | "UserPromptSubmit")) => {
-                content.parse().unwrap_or_else(|_| Vec::from_iter(content.parse::<String>().ok()))
+                content.read().unwrap_or_else(|| Vec::from_iter(content.read::<String>()))
             }
             _ => Vec::from_iter(self.blocking_error.0.map(|error| error.blocking_error)),
         };

@@ -79,7 +79,7 @@ pub(super) fn record_result(
             replies = answers(call.arguments.parse().unwrap_or_default(), detail, &text);
         }
         Some(ItemBody::DynamicToolCall(call)) => {
-            ending = call.arguments.parse().ok().and_then(|task| end_of(&call.tool, task, &text));
+            ending = call.arguments.read().and_then(|task| end_of(&call.tool, task, &text));
         }
         _ => {}
     }

@@ -97,7 +97,7 @@ fn read_task(source: &Source<'_>) -> Result<(), ReadError> {
         }
         (Ok(history), shown) => (history, shown.unwrap_or_default()),
     };
-    let shown: Vec<screen::Shown> = shown.iter().filter_map(|json| json.parse().ok()).collect();
+    let shown: Vec<screen::Shown> = shown.iter().filter_map(|json| json.read()).collect();
     let mut task = Task::new(source, name_of(source.path));
     task.recorder.at(shown
         .first()
@@ -157,7 +157,7 @@ impl<'a> Task<'a> {
     /// The CLI's compaction repeats the messages that it keeps. Any other is its summary.
     fn compact(&mut self, compaction: Compaction, folded: &[Json]) {
         let identity = |json: &Json| {
-            let mut message: JsonObject = json.parse().ok()?;
+            let mut message: JsonObject = json.read()?;
             message.swap_remove("id").or(message.swap_remove("content"))
         };
         let (known, mut is_kept) =
@@ -167,7 +167,7 @@ impl<'a> Task<'a> {
             let wanted = identity(json);
             match known.iter().rposition(|known| known.is_some() && *known == wanted) {
                 Some(index) => is_kept[index] = true,
-                None => summary.extend(json.parse().ok().map(|it: Message| it.content.text())),
+                None => summary.extend(json.read().map(|it: Message| it.content.text())),
             }
         }
         let tail = is_kept.iter().rposition(|is_kept| !is_kept).map_or(0, |last| last + 1);

@@ -89,7 +89,7 @@ impl Task<'_> {
         };
         let question = match self.recorder.call_body(&call_id) {
             Some(ItemBody::DynamicToolCall(call)) if call.tool == "ask_question" => {
-                call.arguments.parse::<serde_json::Value>().ok()
+                call.arguments.read::<serde_json::Value>()
             }
             _ => None,
         };

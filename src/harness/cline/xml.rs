@@ -46,8 +46,8 @@ pub(super) fn submitted(tool: &str, arguments: &Json) -> Option<String> {
 }
 
 fn words(arguments: &Json) -> Option<String> {
-    let arguments: JsonObject = arguments.parse().ok()?;
-    WORDS.iter().find_map(|name| arguments.get(*name)?.parse().ok())
+    let arguments: JsonObject = arguments.read()?;
+    WORDS.iter().find_map(|name| arguments.get(*name)?.read())
 }
 
 /// Records a reply's thoughts, words and calls. Gives each call's id and tool.

@@ -178,13 +178,12 @@ fn tool_name(item: &Item) -> String {
 /// A function's arguments are JSON inside a string. A custom tool's are free text.
 fn arguments(item: &Item) -> Option<Json> {
     let given = item.arguments.as_ref()?;
-    let inner = || parse(&given.parse::<String>().ok()?).ok();
+    let inner = || parse(&given.read::<String>()?).ok();
     (item.r#type == "function_call").then(inner).flatten().or_else(|| Some(given.clone()))
 }
 
 fn web_search(action: Option<&Json>) -> WebSearch {
-    let action: serde_json::Value =
-        action.and_then(|action| action.parse().ok()).unwrap_or_default();
+    let action: serde_json::Value = action.and_then(|action| action.read()).unwrap_or_default();
     let query = [&action["query"], &action["queries"][0], &action["url"]]
         .into_iter()
         .find_map(|value| value.as_str());

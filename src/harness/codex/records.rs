@@ -57,7 +57,7 @@ impl Meta {
         while let Some(line) = lines.next()? {
             let Some(Ok(first)) = line.parse::<Envelope>() else { continue };
             let meta: Self = match (first.r#type.as_deref(), first.payload) {
-                (Some("session_meta"), Some(payload)) => payload.parse().ok(),
+                (Some("session_meta"), Some(payload)) => payload.read(),
                 (None, _) => line.parse().and_then(Result::ok),
                 _ => None,
             }

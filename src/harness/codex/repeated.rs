@@ -75,7 +75,7 @@ impl Outline {
             };
             outline.headers += usize::from(kind == "session_meta");
             if kind == "event_msg"
-                && let Ok(event) = payload.parse::<Event>()
+                && let Some(event) = payload.read::<Event>()
                 && event.starts_turn()
             {
                 outline.turns.push((line.number, event.turn_id.0.unwrap_or_default()));

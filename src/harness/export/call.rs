@@ -102,8 +102,8 @@ impl Call {
 
     /// The only argument of a command or a patch.
     pub fn sole_argument(&self) -> Option<String> {
-        let arguments: JsonObject = self.arguments.parse().ok()?;
-        arguments.first().filter(|_| arguments.len() == 1)?.1.parse().ok()
+        let arguments: JsonObject = self.arguments.read()?;
+        arguments.first().filter(|_| arguments.len() == 1)?.1.read()
     }
 }
 

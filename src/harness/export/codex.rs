@@ -146,7 +146,7 @@ fn shown(item: &ThreadItem) -> Option<Value> {
 
 /// An encrypted block, if OpenAI issued it. No other reasoning can be sent back.
 fn own_block(opaque: Option<&OpaqueContent>) -> Option<Value> {
-    opaque.filter(|opaque| opaque.format == Format::OpenaiResponses)?.data.parse().ok()
+    opaque.filter(|opaque| opaque.format == Format::OpenaiResponses)?.data.read()
 }
 
 fn message(role: &str, text: &str) -> Value {

@@ -269,7 +269,7 @@ fn thinking_block(reasoning: &Reasoning) -> Value {
     let mut block = json!({"type": "thinking", "thinking": thinking(reasoning)});
     let signature = reasoning.opaque.as_ref().and_then(|opaque| match opaque.format {
         Format::OpenaiResponses => Some(opaque.data.to_string()),
-        _ => opaque.data.parse::<Value>().ok()?["signature"].as_str().map(str::to_owned),
+        _ => opaque.data.read::<Value>()?["signature"].as_str().map(str::to_owned),
     });
     if let Some(signature) = signature {
         block["thinkingSignature"] = signature.into();

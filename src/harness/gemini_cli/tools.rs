@@ -90,7 +90,7 @@ fn outcome(parts: &[Part]) -> Outcome {
                 outcome.status = ItemStatus::Failed;
             }
             let known =
-                response.get("output").or(response.get("error")).and_then(|text| text.parse().ok());
+                response.get("output").or(response.get("error")).and_then(|text| text.read());
             outcome
                 .content
                 .push(ToolOutput::text(known.unwrap_or_else(|| Json::of(response).to_string())));

@@ -138,8 +138,7 @@ impl<'a> Session<'a> {
     fn context_edit(&mut self, link: &Link, entry: Entry) {
         let target = entry.target_id.unwrap_or_default();
         let replacement = entry.replacement.map(|json| {
-            let content =
-                json.parse().ok().and_then(|mut it: JsonObject| it.swap_remove("content"));
+            let content = json.read().and_then(|mut it: JsonObject| it.swap_remove("content"));
             let content: Json = content.unwrap_or(json);
             Outcome::new(tool_output(Some(&content)), false).text()
         });

@@ -125,7 +125,7 @@ pub(in crate::harness) fn tool_output(json: Option<&Json>) -> Vec<ToolOutput> {
 
 fn output_part(json: &Json) -> ToolOutput {
     let text = if json.as_str().starts_with('"') {
-        json.parse().ok()
+        json.read()
     } else {
         let block: Block = serde_json::from_str(json.as_str()).unwrap_or_default();
         if let Some(image_url) = block.image_url() {

@@ -93,7 +93,7 @@ pub(super) fn typed(tool: &str, arguments: Option<Json>, cwd: &str) -> ItemBody 
             parsed().and_then(Arguments::into_change).map(|change| changed(vec![change]))
         }
         "apply_patch" | "applypatch" => {
-            let patch = arguments.parse().ok().or_else(|| parsed()?.patch);
+            let patch = arguments.read().or_else(|| parsed()?.patch);
             patch.and_then(|patch: String| patch_changes(&patch)).map(changed)
         }
         _ => None,
@@ -110,7 +110,7 @@ impl Arguments {
             Ok(lines) if tool == "run_commands" => lines.join("\n"),
             Ok([_shell, flag, script]) if flag == "-lc" || flag == "-c" => script.clone(),
             Ok(words) => words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
-            Err(_) => command.parse().ok()?,
+            Err(_) => command.read()?,
         };
         let cwd = match self.workdir.0 {
             Some(folder) => std::path::Path::new(cwd).join(folder).to_string_lossy().into_owned(),

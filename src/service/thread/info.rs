@@ -56,7 +56,7 @@ pub(crate) fn fitting_name(mut name: String) -> String {
 
 /// The cursor of the thread's latest import.
 pub(crate) fn import_cursor(record: &ThreadRecord) -> Option<String> {
-    record.info.import_cursor.as_ref()?.parse().ok()
+    record.info.import_cursor.as_ref()?.read()
 }
 
 /// Fails for a name or a folder that is too long to be in every list.

@@ -164,7 +164,7 @@ impl Broker {
             }
             Signal::Live { thread, seq, what: Live::Progress { method, params }, .. } => {
                 let method = RELAYED_NOTIFICATIONS.iter().find(|known| **known == method)?;
-                let mut mirrored = Mirrored { seq, method, progress: params.parse().ok()?, params };
+                let mut mirrored = Mirrored { seq, method, progress: params.read()?, params };
                 if let Some(loaded) = self.threads.in_memory(thread).filter(|_| !is_held_up(thread))
                 {
                     loaded.touch();

@@ -215,7 +215,7 @@ impl LoadedThread {
 }
 
 fn vetoed(question: &ThreadChangingParams, guard: &Peer, reason: Option<String>) -> Error {
-    let operation: String = Json::of(&question.operation).parse().unwrap_or_default();
+    let operation: String = Json::of(&question.operation).read().unwrap_or_default();
     let (thread, guard) = (question.thread_id, guard.client_name());
     let why = reason.as_deref().unwrap_or("it gave no reason");
     let message = format!("`{guard}` guards thread {thread}, and stopped the {operation}: {why}");

@@ -71,7 +71,7 @@ impl Progress {
         struct Named {
             id: ItemId,
         }
-        let started = || self.item.as_ref()?.parse().ok().map(|Named { id }| id);
+        let started = || self.item.as_ref()?.read().map(|Named { id }| id);
         self.item_id.clone().or_else(started)
     }
 }
@@ -121,7 +121,7 @@ impl Stream {
     pub fn so_far(&self) -> impl Iterator<Item = Notice> {
         self.items.values().flat_map(|partial| {
             let progress = partial.progress.iter().map(|((method, _), Latest { params, text })| {
-                let mut params: JsonObject = params.parse().unwrap_or_default();
+                let mut params: JsonObject = params.read().unwrap_or_default();
                 params.extend(text.iter().map(|text| ("delta".to_owned(), Json::of(text))));
                 Notice::named(method, &params)
             });

@@ -41,7 +41,7 @@ impl Toolbox {
     pub fn new(settings: &Settings) -> Self {
         let mut clients = Vec::new();
         let specs = settings.dynamic_tools.iter().flatten();
-        for mut spec in specs.filter_map(|spec| spec.parse::<Spec>().ok()) {
+        for mut spec in specs.filter_map(|spec| spec.read::<Spec>()) {
             match spec.tools.take() {
                 Some(tools) => clients.extend(tools.into_iter().map(|tool| {
                     ClientTool::new(Spec { namespace: Some(spec.name.clone()), ..tool })
