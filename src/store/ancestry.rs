@@ -152,6 +152,18 @@ impl Ancestry {
         Ok(depths)
     }
 
+    /// Reads the last `count` entries in one call, if the head ends its lane and many of them will be
+    /// wanted. They are kept, and miss any redaction, until [`take_staged`](Self::take_staged).
+    pub async fn read_ahead(&mut self, count: usize) -> Result<()> {
+        const MOST: usize = 64;
+        let Position { lane, depth } = self.head;
+        let segment = Segment { lane, first: 1, last: depth };
+        let entries = self.store.entries(segment, Direction::Backward, count.min(MOST)).await?;
+        let entries = entries.into_iter().map(|(depth, entry)| (lane.at(depth), entry));
+        Arc::make_mut(&mut self.staged).entries.extend(entries);
+        Ok(())
+    }
+
     /// Stages a lane that branches off at the head. A head at depth 0 makes it a root.
     pub async fn stage_lane(&mut self, id: LaneId) -> Result<()> {
         let mut lane = Lane::default();

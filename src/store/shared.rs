@@ -1,6 +1,6 @@
 //! What servers that share a store need of each other.
 
-use super::NodeId;
+use super::{NodeId, ThreadRecord};
 use crate::model::{OwnerId, Seq, ThreadId, ThreadStartReason};
 
 /// What one server at a time may do.
@@ -23,11 +23,13 @@ pub(crate) enum Hold {
 #[derive(Default)]
 pub(crate) struct Claim {
     _kept: Option<Box<dyn Send + Sync>>,
+    /// With a thread's lock, that thread as the store had it once the lock was held.
+    pub thread: Option<ThreadRecord>,
 }
 
 impl Claim {
     pub fn new(kept: impl Send + Sync + 'static) -> Self {
-        Self { _kept: Some(Box::new(kept)) }
+        Self { _kept: Some(Box::new(kept)), thread: None }
     }
 }
 

@@ -221,11 +221,15 @@ impl Indexer {
                         .await?
                         .map(|all| all.needed_by(&waiter)),
                 };
-            let batch = match pending {
-                Some(pending) if pending.threads.is_empty() => return Ok(snapshot),
-                Some(pending) => self.batch(&snapshot, pending).await?,
-                None => None,
+            let Some(pending) = pending else {
+                self.discard(state).await?;
+                continue;
             };
+            if pending.threads.is_empty() {
+                return Ok(snapshot);
+            }
+            let (left, total) = (pending.threads.len(), pending.listed.len());
+            let batch = waiter.during(left, total, self.batch(&snapshot, pending)).await?;
             let Some((edits, pending)) = batch else {
                 self.discard(state).await?;
                 continue;
@@ -233,8 +237,7 @@ impl Indexer {
             if edits.is_empty() && pending.threads.is_empty() && pending.goal.cursor == 0 {
                 return Ok(snapshot);
             }
-            self.commit(state, edits, &pending).await?;
-            waiter.report(pending.threads.len(), pending.listed.len());
+            waiter.during(left, total, self.commit(state, edits, &pending)).await?;
             if commits.as_mut().is_some_and(was_written) {
                 sleep(began.elapsed() * REST).await;
             }

@@ -1,8 +1,8 @@
 //! A search that waits for the index: what it needs indexed, and who is told how far that has got.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::HashSet, pin::pin, time::Duration};
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 
 use crate::{
     model::ThreadId,
@@ -39,17 +39,43 @@ impl<'a> Waiter<'a> {
         self.writers.as_ref().is_none_or(|writers| writers.contains(thread))
     }
 
-    pub fn report(&mut self, left: usize, total: usize) {
-        if let Some((peer, told)) = &mut self.listener
-            && left > 0
-            && told.elapsed() >= PROGRESS_INTERVAL
-        {
+    /// Waits for a step of indexing, and tells meanwhile how many threads were `left` before it.
+    pub async fn during<T>(
+        &mut self,
+        left: usize,
+        total: usize,
+        step: impl Future<Output = T>,
+    ) -> T {
+        let Some((peer, told)) = &mut self.listener else { return step.await };
+        let progress = SearchProgressNotification {
+            indexed_threads: (total - left) as u64,
+            total_threads: total as u64,
+        };
+        let mut step = pin!(step);
+        loop {
+            match timeout_at(*told + PROGRESS_INTERVAL, &mut step).await {
+                Ok(done) => return done,
+                Err(_) => peer.send(&Notice::new(&progress).extended()),
+            }
             *told = Instant::now();
-            let progress = SearchProgressNotification {
-                indexed_threads: (total - left) as u64,
-                total_threads: total as u64,
-            };
-            peer.send(&Notice::new(&progress).extended());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{config::ClientConfig, service::Identity};
+
+    #[tokio::test]
+    async fn progress_is_told_while_a_step_is_still_under_way() {
+        let peer = Peer::new(ClientConfig::default(), None);
+        peer.identify(Identity { extended_items: true, ..Default::default() });
+        let mut waiter = Waiter::new(&Scope::Everything, Some(&peer));
+
+        let told = waiter.during(3, 5, peer.outbox().next_batch()).await;
+
+        let told: serde_json::Value = serde_json::from_slice(told[0].bytes()).unwrap();
+        assert_eq!(told["params"], serde_json::json!({"indexedThreads": 2, "totalThreads": 5}));
     }
 }

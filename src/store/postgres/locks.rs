@@ -7,15 +7,20 @@ use std::{
 };
 
 use deadpool_postgres::Client;
-use futures_util::FutureExt;
+use futures_util::{FutureExt, TryFutureExt, future::try_join};
 use tokio::{
     sync::{Mutex, Semaphore},
     time::{sleep, timeout},
 };
-use tokio_postgres::SimpleQueryMessage;
+use tokio_postgres::{Row, SimpleQueryMessage};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{database::Database, failure::Failure};
+use super::{
+    database::{Database, query},
+    failure::Failure,
+    read::{THREAD, record},
+    sql::Id,
+};
 use crate::store::{Claim, Result, SharedLock};
 
 /// How often a lock is tried by one who has no place to wait for it in the database.
@@ -44,9 +49,13 @@ impl Locks {
             SharedLock::Redact => "'threadle_entries'::regclass::oid::integer, 0".to_owned(),
         };
         let turn = self.queue(&key).lock_owned().await;
-        let transaction = self.database.patiently(|| self.acquire(&key)).await?;
+        let (transaction, thread) = self.database.patiently(|| self.acquire(lock, &key)).await?;
         Ok(match lock {
-            SharedLock::Write(_) => Claim::new((transaction, turn)),
+            SharedLock::Write(_) => {
+                let mut claim = Claim::new((transaction, turn));
+                claim.thread = thread.first().map(record).transpose()?;
+                claim
+            }
             // A redaction of the whole store outlasts the time that a transaction may be idle.
             SharedLock::Redact => {
                 Claim::new((AbortOnDropHandle::new(tokio::spawn(transaction.keep_busy())), turn))
@@ -62,20 +71,24 @@ impl Locks {
         queue
     }
 
-    async fn acquire(&self, key: &str) -> Result<Transaction, Failure> {
+    async fn acquire(&self, lock: SharedLock, key: &str) -> Result<Held, Failure> {
         let mut place = self.waiting.try_acquire().ok();
         loop {
             let sql = match place {
                 Some(_) => format!("SELECT pg_advisory_xact_lock({key})"),
                 None => format!("SELECT WHERE pg_try_advisory_xact_lock({key})"),
             };
-            if let Some(held) = Transaction::begin(self.database.locks.get().await?, &sql).await? {
+            let client = self.database.locks.get().await?;
+            if let Some(held) = Transaction::begin(client, &sql, lock).await? {
                 return Ok(held);
             }
             place = timeout(POLL, self.waiting.acquire()).await.ok().and_then(Result::ok);
         }
     }
 }
+
+/// A lock, and the row of the thread that it is for.
+type Held = (Transaction, Vec<Row>);
 
 /// A transaction that exists to hold a lock. Unlike the driver's, it owns its connection.
 struct Transaction {
@@ -86,13 +99,21 @@ struct Transaction {
 
 impl Transaction {
     /// The transaction, if `sql` gives a row in it.
-    async fn begin(client: Client, sql: &str) -> Result<Option<Self>, Failure> {
+    async fn begin(client: Client, sql: &str, lock: SharedLock) -> Result<Option<Held>, Failure> {
         let mut transaction = Self { client: None, is_answered: false };
         let client = transaction.client.insert(client);
-        let answers = client.simple_query(&format!("BEGIN; {sql}")).await?;
+        let begin = format!("BEGIN; {sql}");
+        // Sent behind the lock without waiting for it, which saves each write a round trip.
+        let read = async {
+            match lock {
+                SharedLock::Write(thread) => query(client, THREAD, &[&Id::from(thread)]).await,
+                SharedLock::Redact => Ok(Vec::new()),
+            }
+        };
+        let (answers, thread) = try_join(client.simple_query(&begin).err_into(), read).await?;
         transaction.is_answered = true;
         let has_row = answers.iter().any(|answer| matches!(answer, SimpleQueryMessage::Row(_)));
-        Ok(has_row.then_some(transaction))
+        Ok(has_row.then_some((transaction, thread)))
     }
 
     /// Ends only if the connection does.

@@ -12,10 +12,11 @@ use crate::{
     store::*,
 };
 
+pub(super) const THREAD: &str = "SELECT state, info FROM threadle_threads WHERE id = $1";
+
 impl Database {
     pub async fn thread(&self, id: ThreadId) -> Result<Option<ThreadRecord>> {
-        let sql = "SELECT state, info FROM threadle_threads WHERE id = $1";
-        self.query(sql, &[&Id::from(id)]).await?.first().map(record).transpose()
+        self.query(THREAD, &[&Id::from(id)]).await?.first().map(record).transpose()
     }
 
     pub async fn threads(&self, ids: &[ThreadId]) -> Result<Vec<ThreadRecord>> {

@@ -163,7 +163,11 @@ impl LoadedThread {
         // The store's lock comes first, so that no reader waits behind a writer that only waits.
         let claim = self.store.lock(SharedLock::Write(self.id)).await?;
         let lock = (claim, Arc::clone(&self.write).lock_owned().await);
-        let snapshot = self.catch_up().await?;
+        let is_current = |known: &ThreadSnapshot| lock.0.thread.as_ref() == Some(&known.record);
+        let snapshot = match self.last_seen().filter(is_current) {
+            Some(snapshot) => snapshot,
+            None => self.catch_up().await?,
+        };
         let basis = Basis::Stored(snapshot.record.clone());
         Ok(Draft::new(Arc::clone(self), snapshot, basis, lock))
     }

@@ -11,10 +11,10 @@ use crate::{
     },
     service::{
         connections::Notice,
-        history::{ThreadSnapshot, describe_whole},
+        history::{History, ThreadSnapshot, describe_whole},
         thread::events::{Event, Reporter},
     },
-    store::{Change, ItemRole, Lease, ThreadRecord},
+    store::{Ancestry, Change, ItemRole, Lease, ThreadRecord},
 };
 
 /// What a commit did.
@@ -160,10 +160,16 @@ impl LoadedThread {
         known: Option<ThreadSnapshot>,
         record: ThreadRecord,
     ) -> Result<()> {
-        let mut snapshot = ThreadSnapshot::load(Arc::clone(&self.store), record).await?;
-        let after = known.as_ref().map_or(snapshot.seq(), ThreadSnapshot::seq);
-        let missed = usize::try_from(snapshot.seq().saturating_sub(after)).unwrap_or(usize::MAX);
+        let after = known.as_ref().map_or(record.state.seq, ThreadSnapshot::seq);
+        let missed = usize::try_from(record.state.seq.saturating_sub(after)).unwrap_or(usize::MAX);
         let changes = self.store.changes(self.id, after, missed).await?;
+        let mut ancestry = Ancestry::new(Arc::clone(&self.store), self.family, record.state.head);
+        if !changes.is_empty()
+            && changes.iter().all(|(_, change)| matches!(change, Change::Added { .. }))
+        {
+            ancestry.read_ahead(changes.len()).await?;
+        }
+        let mut snapshot = ThreadSnapshot::over(record, History::load(ancestry).await?).await?;
         if let Some(known) =
             known.filter(|_| !changes.iter().any(|(_, change)| change.is_redaction()))
         {
@@ -173,6 +179,7 @@ impl LoadedThread {
         let lease = snapshot.record.state.open_turn;
         let is_run_here = lease == Some(Lease::Node(self.store.node()));
         let steers = if is_run_here { steers(&snapshot, &changes).await? } else { Vec::new() };
+        snapshot.history.ancestry.take_staged();
         let was_archived = snapshot.record.info.archived
             && changes.iter().any(|(_, change)| *change == Change::Archived);
         let owner = {
