@@ -24,15 +24,15 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install stable --profile minimal
-      - run: cargo +stable build --release --locked
+      - run: cargo +stable build --profile dist --locked
       - name: Run the tour, and check the version
         run: |
-          target/release/threadle demo
-          test "$(target/release/threadle --version)" = "threadle ${GITHUB_REF_NAME#v}"
+          target/dist/threadle demo
+          test "$(target/dist/threadle --version)" = "threadle ${GITHUB_REF_NAME#v}"
       - name: Pack
         run: |
           mkdir dist
-          tar -czf "dist/threadle-$GITHUB_REF_NAME-$TARGET.tar.gz" LICENSE-* README.md -C target/release threadle
+          tar -czf "dist/threadle-$GITHUB_REF_NAME-$TARGET.tar.gz" LICENSE-* README.md -C target/dist threadle
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}

@@ -18,7 +18,7 @@ use crate::{
 
 const CACHE_BYTES: u64 = 16 << 20;
 /// Until a batch ends, sled holds up reads and keeps a copy of a page for each of its rows.
-const BATCH_ROWS: usize = 4096;
+const BATCH_ROWS: usize = 512;
 /// How much a scan reads for each visit that it reports to sled's cache.
 const BYTES_PER_VISIT: usize = 3 << 10;
 
