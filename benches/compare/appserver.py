@@ -204,7 +204,9 @@ class Install:
 
     def assert_daemon_seen(self) -> None:
         """Memory figures and kills mean nothing if `pids` misses the owner of the store."""
-        assert "CODEX_HOME" in self.env or len(self.pids()) >= 2, "found a client process but no daemon"
+        assert "CODEX_HOME" in self.env or len(self.pids()) >= 2, (
+            "found a client process but no daemon"
+        )
 
     def run(self, *args: str, timeout: float = 60) -> subprocess.CompletedProcess[str]:
         return subprocess.run(

@@ -2,13 +2,15 @@
 
 import base64
 import json
+import re
 import struct
+import subprocess
 import zlib
 
 import pytest
 
 from editor import FULL_ACCESS, Editor, items, processes
-from rig import soon, write
+from rig import THREADLE, soon, write
 
 IN_CI = ["claude-code", "codex"]
 OTHERS = ["opencode", "gemini-cli", "qwen-code", "pi"]
@@ -163,3 +165,23 @@ def test_pi_is_refused_where_it_would_have_to_ask(rig):
     editor.attach("pi")
     turn = editor.say(editor.start("pi"), "<<run touch made>>")
     assert "never asks" in turn["error"]["message"] and not rig.model.requests
+
+
+def test_an_agent_on_a_laptop_answers_its_owners_turns_on_a_server(rig):
+    token = json.loads(rig.threadle("token", "create", "laptop", "--owner", "ann", "--json"))
+    listen = [THREADLE, "app-server", "--listen", "ws://127.0.0.1:0"]
+    with subprocess.Popen(listen, env=rig.env, stderr=subprocess.PIPE, text=True) as listener:
+        servers_own, laptop = dict(rig.env), rig.root / "laptop"
+        try:
+            addresses = (re.search(r"ws://[\d.]+:\d+", line) for line in listener.stderr)
+            rig.env["THREADLE_URL"] = next(filter(None, addresses))[0]
+            rig.env |= {"THREADLE_TOKEN": token["token"], "THREADLE_HOME": str(laptop)}
+            editor, _, thread = attached(rig, "codex")
+            turn = editor.say(thread, "<<run echo out-$((6*7)) | tee made.txt>>")
+        finally:
+            rig.env = servers_own
+            listener.terminate()
+    [command] = items(turn, "commandExecution")
+    assert "out-42" in command["aggregatedOutput"] and len(editor.asked) == 1
+    assert [(it["id"], it["owner"]) for it in rig.threads()] == [(thread, "ann")]
+    assert not (laptop / "store").exists()

@@ -64,7 +64,7 @@ class Transcript:
         self.write("assistant", [{"type": "text", "text": answer}])
         return self
 
-    def write(self, role: str, content: object) -> None:
+    def write(self, role: str, content: object, **more: object) -> None:
         parent, self.last = self.last, str(uuid.uuid4())
         record = {
             "type": role,
@@ -73,7 +73,7 @@ class Transcript:
             "sessionId": self.id,
             "cwd": self.cwd,
             "timestamp": "2026-01-05T10:00:00.000Z",
-            "message": {"role": role, "content": content},
+            "message": {"role": role, "content": content, **more},
         }
         with self.path.open("a") as file:
             file.write(json.dumps(record) + "\n")
@@ -103,6 +103,7 @@ async def follows_a_growing_transcript(machine: Machine) -> None:
             "read_item",
             "remember",
             "find_thread",
+            "read_usage",
             "read_thread",
             "handover",
         }
@@ -211,6 +212,31 @@ async def keeps_out_what_was_deleted_or_excluded(machine: Machine) -> None:
         assert "excluded" in await call(client, "find_thread", fails=True)
 
 
+async def sums_usage_on_a_teams_server(machine: Machine) -> None:
+    token = machine.run("token", "create", "laptop", "--owner", "ann")["token"]
+    laptop = Machine(machine.binary, machine.folder("laptop"))
+    for folder, tokens in [("mill", 70), ("mill/shed", 900)]:
+        session = Transcript(laptop, folder)
+        session.write("user", "Grind the flour")
+        usage = {"input_tokens": tokens, "output_tokens": 5}
+        session.write("assistant", [{"type": "text", "text": "Ground."}], model="m", usage=usage)
+    listen = [machine.binary, "app-server", "--listen", "ws://127.0.0.1:0"]
+    with subprocess.Popen(listen, env=machine.env, stderr=subprocess.PIPE, text=True) as listener:
+        try:
+            assert listener.stderr
+            addresses = (re.search(r"ws://[\d.]+:\d+", line) for line in listener.stderr)
+            url = next(filter(None, addresses))[0]
+            laptop.env |= {"THREADLE_URL": url, "THREADLE_TOKEN": token}
+            laptop.run("import", str(session.path))
+            async with laptop.server("mill") as client:
+                answer = await call(client, "read_usage")
+                assert answer == "m: 70 input (0 of it cached), 5 output\nTotal: 75 tokens.", answer
+                assert "Ground." in await call(client, "search_session", query="ground flour")
+        finally:
+            listener.terminate()
+    assert len(machine.run("list", "--owner", "ann")["data"]) == 2
+
+
 async def main(binary: str) -> None:
     with tempfile.TemporaryDirectory() as home:
         machine = Machine(binary, Path(home).resolve())
@@ -220,6 +246,7 @@ async def main(binary: str) -> None:
                 keeps_to_its_folder,
                 limits_searches_in_a_turn,
                 pins_and_unpins,
+                sums_usage_on_a_teams_server,
                 keeps_out_what_was_deleted_or_excluded,
             ]:
                 await check(machine)

@@ -16,6 +16,7 @@ from agents import OpenAIResponsesModel, set_tracing_disabled
 from openai import AsyncOpenAI
 
 from threadle import Client
+from threadle._history import shared_client
 
 set_tracing_disabled(True)
 
@@ -35,6 +36,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("THREADLE_HOME", str(tmp_path / "data"))
     yield
+    # It would reconnect to this home for the next test.
+    asyncio.run(shared_client().close())
     subprocess.run([binary, "daemon", "stop"], capture_output=True, check=False)
 
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Channel } from "../../typescript/src/async";
 import { agent, record, user } from "../../typescript/test/harness";
+import { DOUBLE_CLICK_MS } from "../src/ui/actions";
 import { GONE, IS_FIREFOX, launch, setUp } from "./browser";
 
 const browser = await launch();
@@ -147,6 +148,8 @@ test("a branch that was left can be read and checked out", async (t) => {
   await tree.getByRole("link", { name: /Red/ }).click();
   await page.getByText("This is a branch that the thread left.").waitFor();
   await transcript.getByText("Crimson").waitFor();
+  // Any sooner after the first checkout, this would be taken for half of a double click.
+  await page.waitForTimeout(DOUBLE_CLICK_MS);
   await button("Check out").first().click();
   await tree.getByRole("link", { name: /Blue Other branch/ }).waitFor();
   const { data } = await client.call("thread/items/list", {

@@ -154,3 +154,25 @@ fn list_prints_dates_and_projects_and_takes_times_as_people_type_them() {
         home.fails(2, &["list", "--since", "2026-03-05", "--until", "2026-03-01"]).contains("swap")
     );
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_terminal_only_output_that_is_longer_than_the_screen_is_paged() {
+    let home = Home::new();
+    let mut connection = home.connect();
+    for day in 0..8 {
+        Session::new(&format!("Fix lexer {day}"), "/code", MARCH + day * DAY)
+            .import(&mut connection);
+    }
+    let on_a_terminal = |rows: u32| {
+        let mut script = std::process::Command::new("script");
+        script.args(["-qec", &format!("stty rows {rows}; \"$BINARY\" list"), "/dev/null"]);
+        script.env_clear().env("BINARY", BINARY).env("THREADLE_HOME", &home.data);
+        script.env("PATH", "/usr/bin:/bin").env("TERM", "xterm");
+        Ran::of(script.env("THREADLE_PAGER", "sed s/^/paged:/")).stdout
+    };
+    let (low, high) = (on_a_terminal(5), on_a_terminal(50));
+    let paged = |screen: &str| screen.lines().filter(|line| line.contains("paged:")).count();
+    assert_eq!((low.matches("lexer").count(), high.matches("lexer").count()), (8, 8));
+    assert!(paged(&low) >= 8 && paged(&high) == 0, "{low}\n{high}");
+}

@@ -140,3 +140,19 @@ fn a_driven_session_is_not_recorded_and_gets_its_threads_brief() {
     assert!(session.brief().contains(RULE));
     assert_eq!(threads(&home).len(), 1);
 }
+
+#[test]
+fn with_a_servers_address_turns_are_recorded_there_and_the_brief_comes_from_there() {
+    let server = Home::new();
+    let listener = server.listen(&[]);
+    let token = crate::owners::token_of(&mut listener.connect(), "ann", json!({}));
+    let laptop =
+        Home::new().with_env("THREADLE_URL", &listener.url).with_env("THREADLE_TOKEN", token);
+    let mut session = Session::new(&laptop, &laptop.project);
+    session.turn(RULE).turn("Go on.").hook("Stop");
+
+    let [thread] = &threads(&server)[..] else { panic!("one session is one thread") };
+    assert_eq!((&thread["owner"], &thread["turnCount"]), (&json!("ann"), &json!(2)));
+    assert!(session.brief().contains(RULE));
+    assert!(!laptop.data.join("store").exists());
+}
