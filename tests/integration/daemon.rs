@@ -133,6 +133,21 @@ fn a_client_takes_over_from_a_retiring_daemon_and_warns_of_a_busy_one() {
 }
 
 #[test]
+fn a_client_says_so_when_every_daemon_is_older_than_itself() {
+    let home = Home::new();
+    let listener = UnixListener::bind(home.data.join("daemon.sock")).unwrap();
+    let old = thread::spawn(move || {
+        for mut client in listener.incoming().take(3).map(Result::unwrap) {
+            BufReader::new(&client).lines().next();
+            writeln!(client, "{}", json!("retiring")).unwrap();
+        }
+    });
+    let ran = Ran::of(&mut home.command(&["list"]));
+    assert!(ran.code == 1 && ran.stderr.contains("is older than this client"), "{ran:?}");
+    old.join().unwrap();
+}
+
+#[test]
 fn a_client_that_names_another_store_is_refused() {
     let home = Home::new();
     let _agent = home.connect();

@@ -23,6 +23,8 @@ use crate::{
 const START_PATIENCE: Duration = Duration::from_secs(120);
 const MIGRATION_POLL: Duration = Duration::from_millis(50);
 const POLL: Duration = Duration::from_millis(5);
+/// So many daemons in a row make way for a newer one only if this client starts older ones itself.
+const MAX_RETIREMENTS: u32 = 3;
 
 /// A connection to a server.
 #[derive(Debug)]
@@ -36,7 +38,7 @@ pub(crate) struct Link {
 pub(crate) async fn connect(options: &Options, visitor: &Visitor) -> Result<Link, ServerError> {
     let home = Home::prepare(&options.home)?;
     let mut began = Instant::now();
-    let mut lead = None;
+    let (mut lead, mut retirements) = (None, 0);
     loop {
         let store = store_fingerprint(options.store_url.as_deref());
         let client = Json::of(&visitor.config(options.client_config()));
@@ -54,7 +56,15 @@ pub(crate) async fn connect(options: &Options, visitor: &Visitor) -> Result<Link
             }
             Some((_, Greeting::Refused(why))) => return Err(ServerError::Refused(why)),
             _ if began.elapsed() > START_PATIENCE => break,
-            Some((_, Greeting::Retiring)) => {}
+            Some((_, Greeting::Retiring)) => {
+                retirements += 1;
+                if retirements == MAX_RETIREMENTS {
+                    return Err(ServerError::Refused(format!(
+                        "`{}` is older than this client, which is version {VERSION}; upgrade it",
+                        options.executable.display()
+                    )));
+                }
+            }
             None if home.is_migrating() => {
                 sleep(MIGRATION_POLL).await;
                 began = Instant::now();
