@@ -1,6 +1,6 @@
 //! What every backend promises.
 
-use std::{fmt::Display, io};
+use std::{collections::HashSet, fmt::Display, io, sync::Arc};
 
 use async_trait::async_trait;
 use uuid::Uuid;
@@ -241,6 +241,11 @@ pub(crate) enum ListScope {
     },
     Tagged {
         tag: Tag,
+        archived: bool,
+    },
+    /// It costs a look at the id of each thread that is passed over, but no read of it.
+    Among {
+        threads: Arc<HashSet<ThreadId>>,
         archived: bool,
     },
     Children(ThreadId),

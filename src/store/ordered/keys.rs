@@ -67,7 +67,9 @@ pub(super) fn external_id(key: &SessionKey) -> Vec<u8> {
 pub(super) fn listing(scope: &ListScope, order: ListOrder) -> Vec<u8> {
     let key = K::new(if order == ListOrder::Created { b'O' } else { b'U' });
     match scope {
-        ListScope::All { archived } => key.bytes(&[b'a', u8::from(*archived)]),
+        ListScope::All { archived } | ListScope::Among { archived, .. } => {
+            key.bytes(&[b'a', u8::from(*archived)])
+        }
         ListScope::Folder { cwd, archived } => key
             .bytes(&[b'd', u8::from(*archived)])
             .bytes(&blake3::hash(cwd.as_bytes()).as_bytes()[..16]),

@@ -47,6 +47,9 @@ pub(super) fn list(stored: &dyn Snapshot, query: &ListQuery) -> Result<Vec<Threa
     for row in stored.scan(range, direction) {
         let key = row?.0;
         let id = keys::last_id(&key)?;
+        if matches!(scope, ListScope::Among { threads, .. } if !threads.contains(&id)) {
+            continue;
+        }
         let state = read::state(stored, id)?
             .ok_or_else(|| StoreError::damaged(format!("listed thread {id} is missing")))?;
         let time = if order == ListOrder::Updated {

@@ -49,6 +49,10 @@ impl Database {
             &ListScope::Tagged { tag, archived } => {
                 return super::tags::list(self, tag, archived, query).await;
             }
+            ListScope::Among { threads, archived } => (
+                "archived = $4 AND id IN (SELECT unnest($5::uuid[]))",
+                &[archived, &threads.iter().copied().map(Id::from).collect::<Vec<_>>()],
+            ),
             ListScope::Children(parent) => ("parent = $4", &[&Id::from(*parent)]),
             ListScope::Family(family) => ("family = $4", &[&Id::from(*family)]),
         };

@@ -288,6 +288,9 @@ async fn lists_page_in_order(store: &Arc<dyn Store>) {
     );
     assert_eq!(paged(all, ListOrder::Updated, Direction::Backward).await, [0, 1, 2, 3, 4, 5, 6, 7]);
     assert_eq!(paged(folder, ListOrder::Created, Direction::Backward).await, [7, 5, 3, 1]);
+    let some = Arc::new([1, 4, 6, 8].map(|place| threads[place]).into());
+    let among = ListScope::Among { threads: some, archived: false };
+    assert_eq!(paged(among, ListOrder::Updated, Direction::Forward).await, [6, 4, 1]);
     assert_eq!(
         paged(ListScope::All { archived: true }, ListOrder::Created, Direction::Forward).await,
         [8]

@@ -43,10 +43,11 @@ pub fn every_filter_gives_what_a_walk_of_all_would(home: &Home) {
                             "projectId": format!("p{}", n % 7), "originator": format!("tool-{}", n % 4)});
         let mut session = Session { header, ..Session::new(&name, &cwd, updated(n)) };
         session.items.extend((n % 140 == 0).then(|| edit("src/rare.rs")));
+        session.items.extend((n % 10 != 3).then(|| edit("src/common.rs")));
         session.items.push(edit("README.md"));
         session.import(&mut connection);
     }
-    let cases: [(Value, &dyn Fn(i64) -> bool); 14] = [
+    let cases: [(Value, &dyn Fn(i64) -> bool); 15] = [
         (json!({"under": "/work/project-1"}), &|n| n % 3 == 1),
         (json!({"under": "/work/project"}), &|_| false),
         (json!({"under": "/", "cwd": ["/work/project-0/0", "/work/project-2/1"]}), &|n| {
@@ -62,6 +63,7 @@ pub fn every_filter_gives_what_a_walk_of_all_would(home: &Home) {
             (311..320).contains(&(updated(n) - MARCH))
         }),
         (json!({"file": "rare.rs"}), &|n| n % 140 == 0),
+        (json!({"file": "common.rs"}), &|n| n % 10 != 3),
         (json!({"file": "are.rs"}), &|_| false),
         (json!({"file": "README.md", "projectId": "p0"}), &|n| n % 7 == 0),
         (json!({"searchTerm": "OF ZEB"}), &|n| n % 130 == 0),

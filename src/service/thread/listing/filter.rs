@@ -1,6 +1,6 @@
 //! `thread/list`'s filters: which threads pass, and which of the store's listings hold them all.
 
-use std::{collections::HashSet, ops::Range};
+use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use crate::{
     model::{
@@ -21,7 +21,7 @@ pub(super) struct Filter<'a> {
     /// The times of the last change that pass, in Unix milliseconds.
     pub updated: Range<i64>,
     /// Only these threads.
-    pub among: Option<HashSet<ThreadId>>,
+    pub among: Option<Arc<HashSet<ThreadId>>>,
     /// A normal path. Only the search index knows who changed it.
     pub file: Option<String>,
     folders: Vec<String>,
@@ -37,11 +37,12 @@ impl<'a> Filter<'a> {
         let folders = params.cwd.iter().flat_map(CwdFilter::as_slice);
         let ms = |second: i64| second.saturating_mul(1000);
         let first = ext.updated_after.map_or(i64::MIN, |after| ms(after.saturating_add(1)));
+        let included = params.included_thread_ids.as_ref();
         Ok(Self {
             params,
             owner: caller.peer().acting_for(ext.owner.clone())?,
             updated: first..ext.updated_before.map_or(i64::MAX, ms),
-            among: params.included_thread_ids.as_ref().map(|ids| ids.iter().copied().collect()),
+            among: included.map(|ids| Arc::new(ids.iter().copied().collect())),
             file: ext.file.as_deref().map(file_filter).transpose()?,
             folders: folders.map(|cwd| config.absolute(cwd)).collect(),
             under: ext.under.as_ref().map(|folder| normal_path(&config.absolute(folder))),
@@ -68,6 +69,7 @@ impl<'a> Filter<'a> {
         providers.extend((!providers.is_empty()).then(|| Tag::provider(None)));
         let kind = |kind: &str| if kind == "vscode" { Tag::has_turns() } else { Tag::has_parent() };
         let folder = |cwd: &String| ListScope::Folder { cwd: cwd.clone(), archived };
+        let among = |threads| ListScope::Among { threads, archived };
         let candidates = [
             params.parent_thread_id.map(ListScope::Children).into_iter().collect(),
             tagged(self.owner.iter().map(|owner| Tag::owner(owner)).collect()),
@@ -81,6 +83,7 @@ impl<'a> Filter<'a> {
                     .map(Tag::under)
                     .collect(),
             ),
+            self.among.clone().map(among).into_iter().collect(),
             tagged(any_of(&params.originators, Tag::originator)),
             tagged(any_of(&params.source_kinds, kind)),
             tagged(providers),

@@ -1,7 +1,8 @@
 //! The stored threads that a request lists, in its order.
 //!
 //! Most filters have a listing in the store, in either order, so a page costs what it holds. The
-//! others give a set of threads. Where a short walk does not fill the page, all of the set is read.
+//! others give a set of threads, which is read whole if it is small or a short walk does not fill
+//! the page.
 
 mod filter;
 
@@ -67,7 +68,7 @@ impl<'a> Listing<'a> {
         if let Some(earlier) = &self.filter.among {
             threads.retain(|id| earlier.contains(id));
         }
-        self.filter.among = Some(threads);
+        self.filter.among = Some(threads.into());
     }
 
     /// The next threads: a page and one more, if there are so many.
