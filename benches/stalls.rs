@@ -81,8 +81,13 @@ async fn beside_a_long_thread(items: usize) -> Result<()> {
         println!("| The first search of {name}, after {items} items were written | {took} | | | |");
     }
     let write = json!({"threadId": long, "items": [{"type": "agentMessage", "text": "More."}]});
-    for method in ["thread/read", "thread/resume", "thread/fork"] {
-        let slow = [(method, json!({"threadId": long, "includeTurns": true}))];
+    let slow_calls = [
+        ("thread/read", json!({"threadId": long, "includeTurns": true})),
+        ("thread/resume", json!({"threadId": long})),
+        ("thread/fork", json!({"threadId": long})),
+    ];
+    for (method, params) in slow_calls {
+        let slow = [(method, params)];
         race(&home, &format!("`{method}` of {items} items"), &slow, ("turn/record", write.clone()))
             .await?;
     }

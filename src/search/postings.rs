@@ -145,7 +145,9 @@ impl Lookup<'_> {
     }
 
     fn read(&self, mut postings: SegmentPostings, is_exact: bool, among: Among) -> Vec<Posting> {
-        let mut list = Vec::new();
+        let in_scope = || self.scope.iter().map(|slots| slots.docs.len()).sum();
+        let most = among.map_or_else(in_scope, <[_]>::len).min(postings.doc_freq() as usize);
+        let mut list = Vec::with_capacity(most);
         let mut note = |postings: &SegmentPostings, slot| {
             let count = postings.term_freq().try_into().unwrap_or(u16::MAX);
             list.push(Posting { doc: postings.doc(), slot, count, is_exact });
