@@ -145,8 +145,9 @@ impl Lookup<'_> {
     }
 
     fn read(&self, mut postings: SegmentPostings, is_exact: bool, among: Among) -> Vec<Posting> {
-        let in_scope = || self.scope.iter().map(|slots| slots.docs.len()).sum();
-        let most = among.map_or_else(in_scope, <[_]>::len).min(postings.doc_freq() as usize);
+        let ends = self.scope.first().zip(self.scope.last());
+        let span = ends.map_or(0, |(first, last)| (first.docs.start..last.docs.end).len());
+        let most = among.map_or(span, <[_]>::len).min(postings.doc_freq() as usize);
         let mut list = Vec::with_capacity(most);
         let mut note = |postings: &SegmentPostings, slot| {
             let count = postings.term_freq().try_into().unwrap_or(u16::MAX);
