@@ -107,27 +107,31 @@ fn a_newer_client_replaces_only_an_idle_daemon() {
     eventually("the old daemon has exited", || !home.is_owned());
 }
 
-/// Plays an older daemon for one client.
-fn older_daemon(home: &Home, greeting: Value) -> thread::JoinHandle<()> {
+/// Plays an older daemon for so many clients.
+fn older_daemon(home: &Home, greeting: Value, clients: usize) -> thread::JoinHandle<()> {
     let listener = UnixListener::bind(home.data.join("daemon.sock")).unwrap();
     thread::spawn(move || {
-        let (mut client, _) = listener.accept().unwrap();
+        let greet = |mut client: UnixStream| {
+            BufReader::new(&client).lines().next();
+            writeln!(client, "{greeting}").unwrap();
+        };
+        listener.incoming().take(clients - 1).map(Result::unwrap).for_each(greet);
+        let (last, _) = listener.accept().unwrap();
         drop(listener);
-        BufReader::new(&client).lines().next();
-        writeln!(client, "{greeting}").unwrap();
+        greet(last);
     })
 }
 
 #[test]
 fn a_client_takes_over_from_a_retiring_daemon_and_warns_of_a_busy_one() {
     let home = Home::new();
-    let old = older_daemon(&home, json!("retiring"));
+    let old = older_daemon(&home, json!("retiring"), 1);
     home.connect().start_thread();
     old.join().unwrap();
 
     let home = Home::new();
     let status = json!({"pid": 0, "version": "0.0.1", "store": "sled", "connections": 1, "busy": true, "startedAt": 0});
-    let old = older_daemon(&home, json!({"welcome": status}));
+    let old = older_daemon(&home, json!({"welcome": status}), 1);
     assert!(home.run(&["list"]).stderr.contains("warning: the daemon is version 0.0.1"));
     old.join().unwrap();
 }
@@ -135,13 +139,7 @@ fn a_client_takes_over_from_a_retiring_daemon_and_warns_of_a_busy_one() {
 #[test]
 fn a_client_says_so_when_every_daemon_is_older_than_itself() {
     let home = Home::new();
-    let listener = UnixListener::bind(home.data.join("daemon.sock")).unwrap();
-    let old = thread::spawn(move || {
-        for mut client in listener.incoming().take(3).map(Result::unwrap) {
-            BufReader::new(&client).lines().next();
-            writeln!(client, "{}", json!("retiring")).unwrap();
-        }
-    });
+    let old = older_daemon(&home, json!("retiring"), 3);
     let ran = Ran::of(&mut home.command(&["list"]));
     assert!(ran.code == 1 && ran.stderr.contains("is older than this client"), "{ran:?}");
     old.join().unwrap();
