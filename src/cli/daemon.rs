@@ -112,7 +112,7 @@ fn describe(out: &mut impl Write, daemon: &Status, home: &Path) -> io::Result<()
 }
 
 async fn stop(context: &Context) -> Result<()> {
-    let pid = daemon::stop(&context.home()?).await?.map(|daemon| daemon.pid);
+    let pid = daemon::stop(&context.home()?).await?;
     context.print(&json!({"stopped": pid.is_some(), "pid": pid}), |out| match pid {
         Some(pid) => writeln!(out, "Stopped the daemon (process {pid})."),
         None => writeln!(out, "No daemon is running."),

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// How long an owner that is on its way out is waited for.
-const HANDOVER_PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const HANDOVER_PATIENCE: Duration = Duration::from_secs(30);
 /// How long an owner that admits no others is waited for.
 const EXCLUSIVE_PATIENCE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(2);
@@ -106,17 +106,10 @@ impl Home {
         }
     }
 
-    /// Waits until the daemon `pid` no longer owns the home.
-    pub(super) async fn released_by(&self, pid: u32) -> Result<(), ServerError> {
-        let began = Instant::now();
-        while self.holder().pid == pid && try_lock(&self.owner_lock())?.is_none() {
-            if began.elapsed() > HANDOVER_PATIENCE {
-                let why = format!("the daemon has not stopped; it is safe to `kill -9 {pid}`");
-                return Err(ServerError::Refused(why));
-            }
-            tokio::time::sleep(POLL).await;
-        }
-        Ok(())
+    /// The process id of the daemon that owns the home. It may be starting or closing, and not listen.
+    pub(super) fn daemon(&self) -> Result<Option<u32>, ServerError> {
+        let LockHolder { pid, daemon, .. } = self.holder();
+        Ok((daemon && try_lock(&self.owner_lock())?.is_none()).then_some(pid))
     }
 
     /// Whether its last owner had yet to open the store, and how far it had got with a migration.

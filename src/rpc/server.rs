@@ -1,6 +1,6 @@
 //! The one owner of a home's store.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use tokio::runtime::Handle;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -95,6 +95,12 @@ impl Server {
 
     pub(super) async fn close(&self) {
         self.running.close().await;
+    }
+
+    /// Leaves the home's lock for the system to free. Whoever waits for it then knows that nothing
+    /// more will be written there, not even to the log.
+    pub(super) fn keep_home_until_exit(&self) {
+        mem::forget(self.running.lock.clone());
     }
 
     /// A new connection from this process.

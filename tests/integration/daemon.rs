@@ -72,6 +72,23 @@ fn stop_ends_the_daemon_and_tells_its_clients() {
 }
 
 #[test]
+fn a_daemon_holds_its_home_until_its_last_line_is_logged() {
+    let home = Home::new();
+    home.connect();
+    let log = home.data.join("daemon.log");
+    // Opening a pipe waits for its reader, so the daemon stands still before that line.
+    fs::remove_file(&log).unwrap();
+    assert!(Command::new("mkfifo").arg(&log).status().unwrap().success());
+    let mut stop = home.command(&["daemon", "stop"]).stdout(Stdio::null()).spawn().unwrap();
+    let store = fs::File::open(home.data.join("store/lock")).unwrap();
+    eventually("the store is closed", || store.try_lock().is_ok());
+    assert_eq!(home.json(&["daemon", "status"])["running"], false);
+    assert!(home.is_owned());
+    assert!(fs::read_to_string(&log).unwrap().contains("stopped"));
+    assert!(stop.wait().unwrap().success());
+}
+
+#[test]
 fn a_daemon_run_by_hand_serves_clients() {
     let home = Home::new();
     let mut daemon = home.command(&["daemon", "run"]).stderr(Stdio::null()).spawn().unwrap();

@@ -15,7 +15,7 @@ use crate::platform::{self, LocalStream};
 use crate::{
     config::Options,
     model::Json,
-    rpc::{Home, ServerError, VERSION, Visitor},
+    rpc::{Home, ServerError, VERSION, Visitor, home::HANDOVER_PATIENCE},
 };
 
 /// How long a client waits for a daemon that another client is starting. Recovering a large store
@@ -98,13 +98,23 @@ pub(crate) async fn status(home: &Home) -> Result<Option<Status>, ServerError> {
     ask(home, HelloKind::Status).await
 }
 
-/// Ends the home's daemon, if it has one, and waits until it has let go of the store.
-pub(crate) async fn stop(home: &Home) -> Result<Option<Status>, ServerError> {
-    let daemon = ask(home, HelloKind::Stop).await?;
-    if let Some(daemon) = &daemon {
-        home.released_by(daemon.pid).await?;
+/// Ends the home's daemon, if it has one, and waits until it has exited. Returns its process id.
+pub(crate) async fn stop(home: &Home) -> Result<Option<u32>, ServerError> {
+    let began = Instant::now();
+    let mut heard = ask(home, HelloKind::Stop).await?.map(|daemon| daemon.pid);
+    let Some(pid) = heard.or(home.daemon()?) else { return Ok(None) };
+    while home.daemon()? == Some(pid) {
+        if began.elapsed() > HANDOVER_PATIENCE {
+            let why = format!("the daemon has not stopped; it is safe to `kill -9 {pid}`");
+            return Err(ServerError::Refused(why));
+        }
+        // One that is still opening its store has to be told once it listens.
+        if heard.is_none() {
+            heard = ask(home, HelloKind::Stop).await?.map(|daemon| daemon.pid);
+        }
+        sleep(POLL).await;
     }
-    Ok(daemon)
+    Ok(Some(pid))
 }
 
 async fn ask(home: &Home, kind: HelloKind) -> Result<Option<Status>, ServerError> {
@@ -142,5 +152,26 @@ async fn greet(
             }
             _ => Err(failed()(error)),
         },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::pin::pin;
+
+    use tokio::time::timeout;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn stop_waits_for_a_daemon_that_owns_the_home_and_does_not_listen() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::prepare(folder.path()).unwrap();
+        let lock = home.own(true).await.unwrap();
+        let mut stopping = pin!(stop(&home));
+        assert!(timeout(4 * POLL, &mut stopping).await.is_err());
+        drop(lock);
+        assert_eq!(stopping.await.unwrap(), Some(std::process::id()));
+        assert_eq!(stop(&home).await.unwrap(), None);
     }
 }

@@ -45,7 +45,8 @@ impl Daemon {
         Ok(Self { server, listener, socket_file, store, started_at: seconds(now_ms()) })
     }
 
-    /// Serves until `signal`, a client's request, or `idle_timeout` without work.
+    /// Serves until `signal`, a client's request, or `idle_timeout` without work. The process is
+    /// then to exit.
     pub async fn run(self, idle_timeout: Option<Duration>, signal: impl Future<Output = ()>) {
         let Exit(reason) = tokio::select! {
             exit = self.admit_clients(idle_timeout) => exit,
@@ -54,6 +55,7 @@ impl Daemon {
         let Self { server, listener, socket_file, .. } = self;
         // From here a new client starts a new daemon, which waits for the store.
         drop((socket_file, listener));
+        server.keep_home_until_exit();
         server.shutdown().await;
         tracing::info!(reason, "stopped");
     }
