@@ -34,7 +34,7 @@ pub(super) struct Args {
     command: Vec<String>,
 }
 
-/// The flag of the commands that listen.
+// The flag of the commands that listen.
 #[derive(Debug, Default, clap::Args)]
 pub(super) struct Beside {
     /// Run this coding agent to answer turns. Whoever can start a turn can then have commands run.

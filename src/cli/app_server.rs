@@ -54,7 +54,7 @@ struct AccessArgs {
     allow_origin: Vec<String>,
 }
 
-/// Flags that Codex's clients pass, for things that threadle does not have.
+// Flags that Codex's clients pass, for things that threadle does not have.
 #[derive(Debug, clap::Args)]
 struct CodexOnly {
     #[arg(long, hide = true)]

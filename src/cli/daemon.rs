@@ -37,7 +37,7 @@ pub(super) async fn run(command: Command, context: &Context) -> Result<()> {
     match command {
         Command::Run => serve(context, false).await,
         Command::Serve => serve(context, true).await,
-        Command::Detach => Ok(daemon::detach()?),
+        Command::Detach => unreachable!("the go-between needs no runtime, and has run"),
         Command::Status => status(context).await,
         Command::Stop => stop(context).await,
     }

@@ -80,7 +80,10 @@ struct Global {
     config: Vec<Override>,
 }
 
+// Only the arguments of the command that is run are set up, which halves the time to start. A doc
+// comment on a struct of arguments would then replace its command's description.
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Take a tour, on a throw-away home and with no model
     Demo,
@@ -226,11 +229,12 @@ fn run(Cli { command, mut global }: Cli) -> Result<()> {
         hook::run(args, global);
         return Ok(());
     }
+    if let Command::Daemon(daemon::Command::Detach) = command {
+        return Ok(crate::rpc::daemon::detach()?);
+    }
     let options = match &command {
         // The command that started it has read the settings, and handed over those that a daemon needs.
-        Command::Daemon(daemon::Command::Detach | daemon::Command::Serve) => {
-            settings::from_environment()?
-        }
+        Command::Daemon(daemon::Command::Serve) => settings::from_environment()?,
         // A mistake in the settings must not keep anyone from stopping a daemon.
         Command::Daemon(daemon::Command::Status | daemon::Command::Stop)
         | Command::Demo
@@ -242,10 +246,7 @@ fn run(Cli { command, mut global }: Cli) -> Result<()> {
         }
         _ => settings::load(&global.config)?,
     };
-    let is_pipe = matches!(
-        command,
-        Command::AppServer(_) | Command::Call(_) | Command::Daemon(daemon::Command::Detach)
-    ) && !global.no_daemon;
+    let is_pipe = matches!(command, Command::AppServer(_) | Command::Call(_)) && !global.no_daemon;
     let runtime = runtime(is_pipe)?;
     let context = Context::new(options, &global);
     let outcome = runtime.block_on(async {
@@ -260,7 +261,7 @@ fn run(Cli { command, mut global }: Cli) -> Result<()> {
     outcome
 }
 
-/// A process that only carries bytes, or starts another, is quicker and smaller with no workers.
+/// A process that only carries bytes is quicker and smaller with no workers.
 fn runtime(is_pipe: bool) -> io::Result<Runtime> {
     let mut builder = if is_pipe {
         runtime::Builder::new_current_thread()
@@ -268,4 +269,20 @@ fn runtime(is_pipe: bool) -> io::Result<Runtime> {
         runtime::Builder::new_multi_thread()
     };
     builder.enable_all().build()
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn each_command_keeps_its_description_once_its_arguments_are_set_up() {
+        let (listed, mut built) = (Cli::command(), Cli::command());
+        built.build();
+        for (listed, built) in listed.get_subcommands().zip(built.get_subcommands()) {
+            assert_eq!(built.get_about(), listed.get_about(), "{}", listed.get_name());
+        }
+    }
 }

@@ -10,7 +10,7 @@ use crate::{
     protocol::{ErrorKind, Extended, ThreadListParams, ThreadReadParams, ThreadSortKey},
 };
 
-/// The thread that a command is to read.
+// The thread that a command is to read.
 #[derive(Debug, clap::Args)]
 pub(super) struct Which {
     /// The thread [default: the latest in this folder]
