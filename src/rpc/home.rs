@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
@@ -20,6 +20,8 @@ pub(super) const HANDOVER_PATIENCE: Duration = Duration::from_secs(30);
 /// How long an owner that admits no others is waited for.
 const EXCLUSIVE_PATIENCE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(2);
+/// More than any [`LockHolder`] takes.
+const NOTE_BYTES: usize = 256;
 
 /// A data folder that exists, and that only this user can enter.
 #[derive(Debug, Clone)]
@@ -157,14 +159,15 @@ impl Lock {
     }
 
     fn note(&self, owner: &LockHolder) -> io::Result<()> {
-        self.0.set_len(0)?;
-        (&self.0).write_all(&serde_json::to_vec(owner)?)
+        // One write covers the last note, so that no reader finds the file empty in between.
+        let note = format!("{:<NOTE_BYTES$}", serde_json::to_string(owner)?);
+        platform::write_at(&self.0, note.as_bytes(), 0)
     }
 }
 
 fn try_lock(path: &Path) -> Result<Option<Lock>, ServerError> {
     let failed = || ServerError::io(format!("lock {}", path.display()));
-    let file = platform::private_file().append(true).open(path).map_err(failed())?;
+    let file = platform::private_file().write(true).open(path).map_err(failed())?;
     match file.try_lock() {
         Ok(()) => Ok(Some(Lock(file))),
         Err(TryLockError::WouldBlock) => Ok(None),
