@@ -20,6 +20,8 @@ use crate::{
 
 /// The length at which commits wait for sled, so that the log can start over.
 const FULL_BYTES: u64 = 4 << 20;
+/// How far the file grows at a time.
+const GROWTH_BYTES: usize = 256 << 10;
 
 pub(super) struct Wal {
     file: File,
@@ -122,8 +124,17 @@ impl Wal {
         Ok(())
     }
 
-    /// Starts over, once sled has synced every record. The file keeps its usual size, since a sync
-    /// is quicker when it does not grow.
+    /// Fills the file with zeros ahead of the next records, if little is left of it. A sync takes
+    /// half the time when it need not also record that the file has grown.
+    pub fn grow_ahead(&self) -> Result<()> {
+        let length = self.file.metadata()?.len();
+        if length < FULL_BYTES.min(self.end + GROWTH_BYTES as u64 / 8) {
+            platform::write_at(&self.file, &vec![0; GROWTH_BYTES], length)?;
+        }
+        Ok(())
+    }
+
+    /// Starts over, once sled has synced every record. The file keeps its usual size.
     pub fn rewind(&mut self) -> Result<()> {
         if std::mem::take(&mut self.end) > 2 * FULL_BYTES {
             self.file.set_len(FULL_BYTES)?;
@@ -171,6 +182,18 @@ mod tests {
             wal.append(&write(99), wal.commits() + 1).unwrap();
             assert_eq!(keys(&path, 10).unwrap(), [&[11, 12, 13][..cut / length], &[99]].concat());
         }
+    }
+
+    #[test]
+    fn records_go_into_the_room_that_was_made_for_them() {
+        let (path, mut wal, _) = three_commits();
+        wal.grow_ahead().unwrap();
+        let length = fs::metadata(&path).unwrap().len();
+        assert_eq!(keys(&path, 10), Ok(vec![11, 12, 13]));
+        wal.append(&write(14), 14).unwrap();
+        wal.grow_ahead().unwrap();
+        assert_eq!(fs::metadata(&path).unwrap().len(), length);
+        assert_eq!(keys(&path, 10), Ok(vec![11, 12, 13, 14]));
     }
 
     #[test]

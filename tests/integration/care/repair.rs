@@ -12,7 +12,7 @@ fn log(home: &Home) -> PathBuf {
 /// Where each commit is in the log of a store that sled has had none of.
 fn records(home: &Home) -> Vec<Range<usize>> {
     let (log, mut records, mut start) = (fs::read(log(home)).unwrap(), Vec::new(), 0);
-    while let Some(length) = log[start..].first_chunk() {
+    while let Some(length) = log[start..].first_chunk().filter(|length| **length != [0; 4]) {
         let end = start + 8 + u32::from_be_bytes(*length) as usize;
         records.push(start..end);
         start = end;

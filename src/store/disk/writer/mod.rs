@@ -149,6 +149,12 @@ impl Writer {
         for (reply, admitted) in replies {
             drop(reply.send(outcome.clone().and(admitted)));
         }
+        if let (Ok(()), Ok(room), Some(current)) = (outcome, room, &self.current)
+            && room > 2 * room_for(self.unsent.bytes)
+        {
+            // This only saves time.
+            drop(current.wal.grow_ahead());
+        }
         held
     }
 
