@@ -250,9 +250,11 @@ impl LoadedThread {
 
     /// Interrupts a turn that was left open by a server or a connection that is gone.
     pub async fn recover(self: &Arc<Self>) -> Result<()> {
-        if !self.is_orphaned().await? {
-            return Ok(());
-        }
+        // It is rare, and would otherwise make the future of every request larger.
+        if self.is_orphaned().await? { Box::pin(self.close_orphan()).await } else { Ok(()) }
+    }
+
+    async fn close_orphan(self: &Arc<Self>) -> Result<()> {
         let mut draft = self.edit().await?;
         if self.is_orphaned().await? {
             draft.set_time(draft.record().state.updated_at_ms);

@@ -70,7 +70,7 @@ impl LoadedThread {
         }
     }
 
-    /// Returns whether the peer was subscribed.
+    /// Returns whether the peer was subscribed. The cached context goes with the last subscriber.
     pub fn unsubscribe(&self, peer: PeerId) -> bool {
         let mut state = self.state.lock();
         let Some(index) = state.subscribers.iter().position(|subscriber| subscriber.id() == peer)
@@ -79,6 +79,12 @@ impl LoadedThread {
         };
         state.subscribers.remove(index);
         state.last_used = Instant::now();
+        if let Some(snapshot) = &state.snapshot
+            && state.subscribers.is_empty()
+            && state.turn.is_none()
+        {
+            snapshot.window.clear();
+        }
         true
     }
 }
