@@ -3,13 +3,15 @@
 //! A released struct never gains a field, since a program may name all that it has. The field goes
 //! into a `#[non_exhaustive]` struct beside it, named for it with `Ext`, and the pair is listed here.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use indexmap::IndexMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser::SerializeMap};
+use serde_json::value::RawValue;
 
 use super::{
     catalog::{Describe, describe},
     *,
 };
-use crate::model::{Json, JsonObject, Thread};
+use crate::model::{Json, Thread};
 
 /// A struct whose JSON has more members than it has fields.
 pub trait Extensible: private::Sealed {
@@ -73,7 +75,7 @@ impl<T: Extensible + Serialize> Serialize for Extended<T> {
         if self.ext == T::Ext::default() {
             return self.base.serialize(serializer);
         }
-        merge(&Json::of(&self.base), &Json::of(&self.ext)).serialize(serializer)
+        Merged(Json::of(&self.base).raw(), Some(Json::of(&self.ext).raw())).serialize(serializer)
     }
 }
 
@@ -86,19 +88,32 @@ impl<'de, T: Extensible + de::DeserializeOwned> Deserialize<'de> for Extended<T>
     }
 }
 
-/// Where both have a member, `ext`'s holds the extension of the struct, or of each struct, in it.
-fn merge(base: &Json, ext: &Json) -> Json {
-    if let (Ok(mut members), Ok(more)) = (base.parse::<JsonObject>(), ext.parse::<JsonObject>()) {
-        for (name, value) in more {
-            members.entry(name).and_modify(|own| *own = merge(own, &value)).or_insert(value);
+/// The JSON of a struct with that of its extension. Where both have a member, the second holds the
+/// extension of the struct, or of each struct, in the first.
+struct Merged<'a>(&'a RawValue, Option<&'a RawValue>);
+
+impl Serialize for Merged<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        fn split<'a, T: Deserialize<'a>>(Merged(base, ext): &Merged<'a>) -> Option<(T, T)> {
+            let ext = ext.map(RawValue::get).filter(|ext| *ext != "{}")?;
+            let more = serde_json::from_str(ext).ok()?;
+            Some((serde_json::from_str(base.get()).ok()?, more))
         }
-        return Json::of(&members);
+
+        if let Some((members, mut more)) = split::<IndexMap<&str, &RawValue>>(self) {
+            let mut map = serializer.serialize_map(None)?;
+            for (name, own) in members {
+                map.serialize_entry(name, &Merged(own, more.shift_remove(name)))?;
+            }
+            more.iter().try_for_each(|(name, value)| map.serialize_entry(name, value))?;
+            return map.end();
+        }
+        if let Some((elements, more)) = split::<Vec<&RawValue>>(self) {
+            let mut more = more.into_iter();
+            return serializer.collect_seq(elements.iter().map(|own| Merged(own, more.next())));
+        }
+        self.0.serialize(serializer)
     }
-    if let (Ok(mut elements), Ok(more)) = (base.parse::<Vec<Json>>(), ext.parse::<Vec<Json>>()) {
-        elements.iter_mut().zip(&more).for_each(|(own, value)| *own = merge(own, value));
-        return Json::of(&elements);
-    }
-    base.clone()
 }
 
 macro_rules! extensions {
@@ -169,10 +184,10 @@ mod tests {
 
     #[test]
     fn an_extension_reaches_into_nested_structs_and_changes_no_released_member() {
-        let base = r#"{"data":[{"id":1e400},{"id":2}],"seq":1}"#.parse().unwrap();
-        let ext = r#"{"data":[{},{"owner":"a"}],"seq":null,"more":true}"#.parse().unwrap();
+        let base: Json = r#"{"data":[{"id":1e400},{"id":2}],"seq":1}"#.parse().unwrap();
+        let ext: Json = r#"{"data":[{},{"owner":"a"}],"seq":null,"more":true}"#.parse().unwrap();
         let merged = r#"{"data":[{"id":1e400},{"id":2,"owner":"a"}],"seq":1,"more":true}"#;
-        assert_eq!(merge(&base, &ext).as_str(), merged);
+        assert_eq!(Json::of(&Merged(base.raw(), Some(ext.raw()))).as_str(), merged);
     }
 
     #[test]

@@ -32,6 +32,10 @@ impl Json {
         self.0.get()
     }
 
+    pub(crate) fn raw(&self) -> &RawValue {
+        &self.0
+    }
+
     /// Whether this is `null`.
     pub fn is_null(&self) -> bool {
         self.as_str() == "null"
