@@ -1,5 +1,5 @@
 //! A page with each filter, and usage reports, at 1,000 threads and at many. Then a prune of a
-//! tenth of them. The size is the larger number of threads.
+//! tenth of them, and a search. The size is the larger number of threads.
 //!
 //! The threads are spread over a year, 50 folders, 3 models and 20 owners. A filter that is `1 in
 //! 40` fills a page at both sizes, and one that is `rare` matches the same 5 threads at both.
@@ -102,8 +102,10 @@ async fn measure(store: &str, home: Home, many: usize) -> Result<()> {
     let pruned =
         client.call_raw("thread/prune", json!({"updatedBefore": START + 365 * DAY / 10})).await?;
     let deleted = pruned.parse::<Value>()?["deleted"].take();
+    let (pruning, began) = (began.elapsed().as_secs_f64(), Instant::now());
+    client.call_raw("item/search", json!({"query": "zebra"})).await?;
     println!(
-        "\n`thread/prune` deleted {deleted} threads in {:.1} s.\n",
+        "\n`thread/prune` deleted {deleted} threads in {pruning:.1} s. The next search took {:.1} s.\n",
         began.elapsed().as_secs_f64()
     );
     Ok(())

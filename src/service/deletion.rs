@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{
     thread::{Draft, Threads},
@@ -94,8 +94,11 @@ impl Pruning {
         let mut seen: HashSet<_> = generations[0].iter().copied().collect();
         while let Some(latest) = generations.last().filter(|latest| !latest.is_empty()) {
             let mut children = Vec::new();
-            for &parent in latest {
-                let stored = list_all(&*threads.store, ListScope::Children(parent)).await?;
+            let list = |parent| async move {
+                list_all(&*threads.store, ListScope::Children(parent)).await.map(|it| (parent, it))
+            };
+            let mut lists = stream::iter(latest.clone()).map(list).buffered(WIDTH);
+            while let Some((parent, stored)) = lists.try_next().await? {
                 let own = ephemeral.iter().filter(|thread| thread.info.parent == Some(parent));
                 let ids = stored.iter().chain(own).map(ThreadRecord::id);
                 children.extend(ids.filter(|id| seen.insert(*id)));

@@ -18,11 +18,19 @@ pub(crate) struct Sweeper {
     deleted: Notify,
     /// A clone is held by whatever needs deleted history to stay where it is for now.
     hold: Arc<()>,
+    /// A clone is held by whatever would be slowed by a sweep in the background.
+    deferral: Arc<()>,
 }
 
 impl Sweeper {
     pub fn new(threads: Arc<Threads>, tasks: Tasks) -> Self {
-        Self { threads, tasks, deleted: Notify::new(), hold: Arc::default() }
+        Self {
+            threads,
+            tasks,
+            deleted: Notify::new(),
+            hold: Arc::default(),
+            deferral: Arc::default(),
+        }
     }
 
     /// Says that a thread was deleted.
@@ -33,6 +41,11 @@ impl Sweeper {
     /// Keeps every server from sweeping, until the claim is dropped.
     pub async fn hold(&self) -> Result<Claim> {
         Ok(Claim::new((Arc::clone(&self.hold), self.threads.store.hold(Hold::Everything).await?)))
+    }
+
+    /// Starts no sweep in the background until the claim is dropped. One that is asked for still runs.
+    pub fn defer(&self) -> Claim {
+        Claim::new(Arc::clone(&self.deferral))
     }
 
     fn is_held(&self) -> bool {
@@ -58,7 +71,7 @@ impl Sweeper {
                     }
                 }
             }
-            if sweep_is_due && !self.is_held() {
+            if sweep_is_due && !self.is_held() && Arc::strong_count(&self.deferral) == 1 {
                 sweep_is_due = self
                     .sweep()
                     .await

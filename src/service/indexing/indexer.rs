@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashSet, VecDeque},
+    mem,
     sync::Arc,
     time::Duration,
 };
@@ -285,6 +286,7 @@ impl Indexer {
         mut pending: Pending,
     ) -> Result<Option<(Vec<Edit>, Pending)>> {
         let mut feed = Feed::new(&self.threads.store, indexed, BATCH_BYTES);
+        let mut has_swept = false;
         while let Some(&thread) = pending.threads.front() {
             let (progress, earlier_edits) = (indexed.progress(thread)?, feed.edits.len());
             let record = self.threads.store.thread(thread).await?;
@@ -299,7 +301,10 @@ impl Indexer {
                 }
                 None => {
                     // After a sweep its lanes end where its forks do. Without one, hits are still checked.
-                    let _ = self.sweeper.sweep().await;
+                    // A thread that is deleted after that sweep is in the journal again.
+                    if !mem::replace(&mut has_swept, true) {
+                        let _ = self.sweeper.sweep().await;
+                    }
                     feed.lanes(thread).await?;
                 }
             }

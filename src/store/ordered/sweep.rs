@@ -1,28 +1,35 @@
 //! Removing what a deleted thread left, down to where forks still stand on it.
 
+use std::collections::HashSet;
+
 use super::{Batch, Snapshot, chunks, keys, read};
 use crate::{
     model::{Depth, ThreadId},
     store::*,
 };
 
-/// Rows removed in one step, so that other writes get their turn.
+/// About how many rows one step removes, so that other writes get their turn.
 const STEP: usize = 512;
 
-/// The next batch of the work that deletions left, if there is any.
+/// The next batch of the work that deletions left, if there is any. Families share no row, so it
+/// takes one thread from each of several, and they share its sync.
 pub(super) fn step(stored: &dyn Snapshot, spared: &[ThreadId]) -> Result<Option<Batch>> {
-    for row in stored.scan(keys::under(keys::SWEEPS), Direction::Forward) {
+    let (mut batch, mut families) = (Batch::freeing_space(), HashSet::new());
+    for (seen, row) in stored.scan(keys::under(keys::SWEEPS), Direction::Forward).enumerate() {
+        if !families.is_empty() && seen.max(batch.writes.len()) >= STEP {
+            break;
+        }
         let (key, value) = row?;
         let family = keys::last_id(&value)?;
-        if !spared.contains(&family) {
-            return sweep(stored, keys::last_id(&key)?, family).map(Some);
+        if !spared.contains(&family) && families.insert(family) {
+            batch.writes.extend(sweep(stored, keys::last_id(&key)?, family)?.writes);
         }
     }
-    Ok(None)
+    Ok(Some(batch).filter(|_| !families.is_empty()))
 }
 
 fn sweep(stored: &dyn Snapshot, thread: ThreadId, family: ThreadId) -> Result<Batch> {
-    let mut batch = Batch::freeing_space();
+    let mut batch = Batch::default();
     if read::state(stored, thread)?.is_some() {
         batch.remove(keys::sweep(thread));
         return Ok(batch);

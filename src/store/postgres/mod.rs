@@ -142,7 +142,13 @@ impl Store for Postgres {
 
     async fn sweep(&self, spared: &[ThreadId]) -> Result<bool> {
         let spared: Vec<_> = spared.iter().copied().map(Id::from).collect();
-        let sql = "SELECT threadle_sweep($1, $2) OR threadle_trim_journal() > 0 AS swept";
+        // A short thread takes four steps, so many share a transaction and its sync.
+        let sql = "
+            WITH RECURSIVE steps (swept) AS (
+                SELECT threadle_sweep($1, $2)
+                UNION ALL SELECT threadle_sweep($1, $2) FROM steps
+                WHERE swept AND clock_timestamp() < statement_timestamp() + interval '20 ms')
+            SELECT bool_or(swept) OR threadle_trim_journal() > 0 AS swept FROM steps";
         let rows = self.database.query(sql, &[&Id::from(self.node()), &spared]).await?;
         rows.first().map_or(Ok(false), |row| column(row, "swept"))
     }

@@ -20,6 +20,7 @@ macro_rules! contract {
             the_change_log_reads_from_any_point,
             touched_names_every_written_thread,
             a_sweep_leaves_exactly_what_forks_reach,
+            many_families_are_swept_together,
             a_deep_chain_of_forks_finds_every_ancestor,
             a_restored_fragment_reads_as_written,
             a_short_reference_finds_its_entry,
@@ -367,6 +368,29 @@ async fn a_sweep_leaves_exactly_what_forks_reach(store: &Arc<dyn Store>) {
     for thread in [root, child, grandchild] {
         assert_eq!((thread.stored().await, store.lane(thread.lane()).await.unwrap()), (0, None));
         assert!(store.changes(thread.record.id(), 0, 10).await.unwrap().is_empty());
+    }
+}
+
+async fn many_families_are_swept_together(store: &Arc<dyn Store>) {
+    let mut families = Vec::new();
+    for _ in 0..40 {
+        let root = Writer::with(store, &["a", "b", "c"]).await;
+        let (kept, gone) = (root.fork(1, &["d"]).await, root.fork(2, &["e"]).await);
+        for deleted in [&root, &gone] {
+            store.delete(&deleted.record).await.unwrap();
+        }
+        families.push([root, kept, gone]);
+    }
+    let mut steps = 0;
+    while store.sweep(&[]).await.unwrap() {
+        steps += 1;
+    }
+    // On PostgreSQL a step ends by the clock.
+    assert!(steps < families.len() || store.is_shared(), "{steps}");
+    for [root, kept, gone] in families {
+        assert_eq!((root.stored().await, gone.stored().await), (1, 0));
+        assert_eq!(store.lane(gone.lane()).await.unwrap(), None);
+        assert_eq!(kept.texts(Direction::Forward).await, ["a", "d"]);
     }
 }
 

@@ -134,6 +134,7 @@ impl Replication {
             self.announce_start(write.thread, reason).await?;
         }
         match self.threads.in_memory(write.thread) {
+            Some(loaded) if write.kind == WriteKind::Deleted && loaded.last_seen().is_none() => {}
             // This server's own write counts too, if the reply to it was lost.
             Some(loaded) => loaded.refresh(write.seq).await?,
             None if is_foreign => {

@@ -30,7 +30,9 @@ pub(crate) async fn thread_prune(
         return Err(invalid("updatedBefore is in Unix seconds, and this looks like milliseconds"));
     }
     let pruning = deletion::Pruning { owner: caller.peer().acting_for(owner)?, updated_before };
+    let deferral = service.sweeper.defer();
     let deleted = pruning.run(&service.threads, dry_run == Some(true)).await;
+    drop(deferral);
     service.sweeper.wake();
     Ok(ThreadPruneResponse { deleted: deleted? })
 }
