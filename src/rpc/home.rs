@@ -89,7 +89,7 @@ impl Home {
         loop {
             if let Some(lock) = try_lock(&self.owner_lock())? {
                 let owner = LockHolder { opening: true, ..LockHolder::this_process(daemon) };
-                // The note only serves error messages, so a full disk need not keep the store shut.
+                // The note only informs those who wait, so a full disk need not keep the store shut.
                 let _ = lock.note(&owner);
                 return Ok(lock);
             }

@@ -134,6 +134,7 @@ impl Replication {
             self.announce_start(write.thread, reason).await?;
         }
         match self.threads.in_memory(write.thread) {
+            // The deletion is published already, and a refresh would query the store to learn that.
             Some(loaded) if write.kind == WriteKind::Deleted && loaded.last_seen().is_none() => {}
             // This server's own write counts too, if the reply to it was lost.
             Some(loaded) => loaded.refresh(write.seq).await?,
