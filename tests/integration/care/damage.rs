@@ -70,17 +70,19 @@ fn a_repair_keeps_the_threads_of_a_database_that_sled_itself_cannot_open() {
         thread
     });
     home.stop_daemon();
-    home.connect().thread_of(&["latest"]);
-    home.stop_daemon();
+    // sled erases whatever follows the damage, so that goes in its last write. A commit or a read
+    // of threadle's could move pages of the threads above behind it.
+    edit_rows(&home, |rows| drop(rows.insert("~", "latest.").unwrap()));
     // This leaves a snapshot that reaches beyond the damage.
-    home.ok(&["--no-daemon", "list"]);
+    edit_rows(&home, |_| ());
     let path = home.data.join("store/sled.1/db");
     let mut log = fs::read(&path).unwrap();
     let at = memchr::memmem::find(&log, b"latest.").unwrap();
     log[at] ^= 1;
     fs::write(path, log).unwrap();
 
-    assert!(home.fails(1, &["verify"]).contains("`threadle repair`"));
+    let complaint = home.fails(1, &["verify"]);
+    assert!(complaint.contains("sled cannot read") && complaint.contains("`threadle repair`"));
     home.ok(&["repair", "--yes"]);
     let mut client = home.connect();
     for (seed, thread) in threads.iter().enumerate() {
